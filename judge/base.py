@@ -1,0 +1,81 @@
+"""The one kind of object that is trained with, benchmarked and served."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pydantic import SerializerFunctionWrapHandler, model_serializer
+
+from ..parsers import DataError, Rollout
+from .imports import import_path
+from .runtime import gather, run_sync
+from .score import Score
+from .settings import Settings
+from .types import type_name
+
+
+class Judge(Settings):
+    """Turns rollouts into scores. Its fields are its whole configuration.
+
+    A simple judge writes `score`; one that batches writes `score_many`. Clients and weights
+    are never attributes, so that a judge pickles, compares and round-trips through a spec.
+    """
+
+    async def score(self, rollout: Rollout) -> Score:
+        """Score one rollout."""
+        if type(self).score_many is Judge.score_many:
+            raise NotImplementedError(f"{type(self).__name__} must define score or score_many")
+        [score] = await self.score_many([rollout])
+        return score
+
+    async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        """Score rollouts together, and keep their order."""
+        return await gather(self.score(rollout) for rollout in rollouts)
+
+    def run(self, rollouts: Iterable[Rollout]) -> list[Score]:
+        """`score_many` for synchronous code: any thread, inside a running loop, after a fork."""
+        batch = list(rollouts)
+        for index, rollout in enumerate(batch):
+            if not isinstance(rollout, Rollout):
+                raise TypeError(
+                    f"item {index} is a {type(rollout).__name__}, not a Rollout: "
+                    "make one with read_rollout(prompt, completion, reference=...)"
+                )
+            try:
+                self.check(rollout)
+            except DataError as error:
+                raise DataError(f"rollout {rollout.id or index}: {error}") from None
+        return run_sync(self.score_many(batch))
+
+    def check(self, rollout: Rollout) -> None:
+        """Raise `DataError` if the row lacks something that this judge needs. Calls no model."""
+        if self.needs_reference and not any(text.strip() for text in rollout.references):
+            state = "missing" if rollout.reference is None else "empty"
+            raise DataError(f"the reference is {state}, and the {self.name} judge needs one")
+
+    @property
+    def name(self) -> str:
+        """A short label for metrics and messages."""
+        kind = type_name(import_path(type(self)))
+        return type(self).__name__ if ":" in kind else kind
+
+    @property
+    def needs_reference(self) -> bool:
+        """Whether every rollout must have a reference."""
+        return False
+
+    @property
+    def needs_groups(self) -> bool:
+        """Whether a call must hold every rollout of each of its groups."""
+        return False
+
+    @property
+    def scores_outcome(self) -> bool:
+        return True
+
+    @property
+    def scores_turns(self) -> bool:
+        return False
+
+    @model_serializer(mode="wrap")
+    def _with_type(self, fields: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {"type": type_name(import_path(type(self))), **fields(self)}

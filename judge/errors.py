@@ -1,0 +1,9 @@
+"""Faults that must stop a run instead of becoming a score."""
+
+
+class SpecError(ValueError):
+    """A spec does not describe a valid judge."""
+
+
+class JudgeError(RuntimeError):
+    """A judge cannot work: a bad key, an unknown model, a dead provider, a broken function."""

@@ -1,0 +1,93 @@
+"""The user's own function as a judge."""
+
+import asyncio
+import inspect
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal
+
+from pydantic import Field, ValidationInfo, field_serializer, field_validator
+
+from ...parsers import Rollout
+from ..base import Judge
+from ..errors import JudgeError
+from ..imports import anchor, import_object, import_path
+from ..runtime import shared
+from ..score import Score
+from ..settings import spec_folder
+
+
+class Function(Judge):
+    """Call a function, sync or async, from a `Rollout` to a number in [0, 1] or a `Score`."""
+
+    call: str | Callable[..., Any]
+    """The function, or where to find it: `module:name` or `file.py:name`."""
+    on_error: Literal["raise", "undecided"] = "raise"
+    """What an exception becomes. It is never neutral, since the policy may have caused it."""
+    threads: int = Field(default=0, ge=0, le=1024)
+    """Run a blocking function in this many threads. With 0 it runs in the caller's."""
+    turns: bool = False
+    """Whether the function's scores have `turns`."""
+
+    @field_validator("call")
+    @classmethod
+    def _takes_a_rollout(cls, call: str | Callable[..., Any], info: ValidationInfo) -> Any:
+        if isinstance(call, str):
+            call = anchor(call, spec_folder(info))
+        try:
+            inspect.signature(import_object(call) if isinstance(call, str) else call).bind(None)
+        except TypeError as error:
+            raise ValueError(f"needs a function of one argument, a Rollout: {error}") from None
+        return call
+
+    @field_serializer("call")
+    def _path(self, call: str | Callable[..., Any]) -> str:
+        return call if isinstance(call, str) else import_path(call)
+
+    @property
+    def name(self) -> str:
+        name = self._path(self.call).rpartition(":")[2].rpartition(".")[2]
+        return name if name.isidentifier() else "function"
+
+    @property
+    def scores_turns(self) -> bool:
+        return self.turns
+
+    async def score(self, rollout: Rollout) -> Score:
+        function = import_object(self.call) if isinstance(self.call, str) else self.call
+        try:
+            if self.threads:
+                pool = shared(("threads", self.threads), lambda: ThreadPoolExecutor(self.threads))
+                result = await asyncio.get_running_loop().run_in_executor(pool, function, rollout)
+            else:
+                result = function(rollout)
+            if inspect.isawaitable(result):
+                result = await result
+        except Exception as error:
+            problem = f"raised {type(error).__name__}: {error}"
+            if self.on_error == "undecided" and not isinstance(error, JudgeError):
+                return Score.undecided(f"{self.name} {problem}")
+            advice = "set on_error: undecided to give such rollouts no credit"
+            raise self._error(rollout, f"{problem} ({advice})") from error
+        return self._as_score(result, rollout)
+
+    def _as_score(self, result: Any, rollout: Rollout) -> Score:
+        if isinstance(result, Score):
+            self._check_turns(result.turns, rollout)
+            return result
+        # __float__ admits NumPy and torch scalars, and keeps out text.
+        if not hasattr(result, "__float__") or not 0 <= float(result) <= 1:
+            problem = f"returned {result!r:.80}; expected a number from 0 to 1, or a Score"
+            raise self._error(rollout, problem)
+        return Score(value=float(result), reason=f"{self.name} gave {float(result):g}")
+
+    def _check_turns(self, turns: Sequence[Score], rollout: Rollout) -> None:
+        if turns and not self.turns:
+            raise self._error(rollout, "returned turn scores; declare that with turns: true")
+        if turns and len(turns) != len(rollout.turns):
+            problem = f"returned {len(turns)} turn scores for {len(rollout.turns)} turns"
+            raise self._error(rollout, problem)
+
+    def _error(self, rollout: Rollout, problem: str) -> JudgeError:
+        where = "" if rollout.id is None else f"rollout {rollout.id}: "
+        return JudgeError(f"{where}{self._path(self.call)} {problem}")

@@ -1,0 +1,89 @@
+"""What a judge says about a rollout, and what saying it cost."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+Status = Literal["scored", "undecided", "failed", "skipped"]
+
+
+class Usage(BaseModel):
+    """Model calls made for a score. A cached verdict is a cache hit and nothing else."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_hits: int = 0
+    cost: float | None = 0.0
+    """US dollars, or None if any call's price is unknown."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        if self is NO_USAGE or other is NO_USAGE:
+            return other if self is NO_USAGE else self
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cache_hits=self.cache_hits + other.cache_hits,
+            cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
+        )
+
+
+NO_USAGE = Usage()
+
+
+def total_usage(scores: Iterable["Score"]) -> Usage:
+    return sum((score.usage for score in scores), NO_USAGE)
+
+
+class Score(BaseModel):
+    """A judge's view of one rollout. `value` and `status` are about the outcome alone.
+
+    >>> Score(value=0.5).status, Score.undecided("only prose").value
+    ('scored', None)
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    value: float | None = Field(default=None, ge=0, le=1, allow_inf_nan=False)
+    status: Status = "scored"
+    reason: str = ""
+    turns: list["Score"] = Field(default_factory=list)
+    """Empty, or one score for each turn."""
+    parts: dict[str, "Score"] = Field(default_factory=dict)
+    """The scores of the inner judges that ran, by name."""
+    usage: Usage = Field(default_factory=lambda: NO_USAGE)
+    """The total, which includes that of `parts` and `turns`."""
+    details: dict[str, Any] = Field(default_factory=dict)
+    """The judge's evidence, as JSON: the extracted answer, the model's reply and the like."""
+
+    @model_validator(mode="after")
+    def _value_fits_status(self) -> Self:
+        if self.status == "scored" and self.value is None:
+            raise ValueError("a score needs a value, or use Score.undecided, .failed or .skipped")
+        if self.status != "scored" and self.value is not None:
+            raise ValueError(f"a score that is {self.status} has no value, got {self.value}")
+        return self
+
+    @classmethod
+    def undecided(cls, why: str, **fields: Any) -> Self:
+        """The judge could not tell, or the rollout defeated it. Earns no credit."""
+        return cls(status="undecided", reason=why, **fields)
+
+    @classmethod
+    def failed(cls, why: str, **fields: Any) -> Self:
+        """Our side broke, after retries. Neutral in training."""
+        return cls(status="failed", reason=why, **fields)
+
+    @classmethod
+    def skipped(cls, why: str = "", **fields: Any) -> Self:
+        """Not this judge's business. Left out."""
+        return cls(status="skipped", reason=why, **fields)
+
+    @property
+    def credit(self) -> float | None:
+        """The value as a reward: 0 if undecided, None if failed or skipped."""
+        return 0.0 if self.status == "undecided" else self.value

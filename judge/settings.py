@@ -1,0 +1,39 @@
+"""The base of everything that a spec can hold."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationInfo, model_validator
+
+from ..parsers.errors import suggest
+
+
+class Settings(BaseModel):
+    """Frozen configuration that refuses a field it does not know."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        validate_by_name=True,
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+        protected_namespaces=(),
+        hide_input_in_errors=True,  # A key pasted into the wrong field must not reach a log.
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_fields_only(cls, given: Any) -> Any:
+        if isinstance(given, Mapping):
+            known = {field.alias or name for name, field in cls.model_fields.items()}
+            for name in given:
+                if name not in known and name not in cls.model_fields:
+                    raise ValueError(f"unknown field {name!r}; {suggest(name, known)}")
+        return given
+
+
+def spec_folder(info: ValidationInfo) -> Path:
+    """Where relative paths start: beside the spec file, else in the working directory."""
+    return (info.context or {}).get("folder") or Path.cwd()

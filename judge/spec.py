@@ -1,0 +1,109 @@
+"""Specs: judges written as YAML, JSON or a dict."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, SerializeAsAny, ValidationError, ValidationInfo
+
+from ..parsers.errors import suggest
+from .base import Judge
+from .errors import SpecError
+from .imports import anchor, import_object
+from .settings import spec_folder
+from .spec_file import check_size, read_spec_file
+from .types import known_types, type_path
+
+SPEC_VERSION = 1
+
+Spec = Judge | str | os.PathLike[str] | Mapping[str, Any] | Callable[..., Any]
+
+
+def load(spec: Spec = "answer") -> Judge:
+    """Make a judge from a type name, a spec file, inline YAML or JSON, a dict or a function.
+
+    >>> load({"type": "cascade", "judges": ["answer", "format"]}).name
+    'cascade'
+    """
+    source, folder = "spec", Path.cwd()
+    try:
+        if isinstance(spec, os.PathLike) or (isinstance(spec, str) and _names_a_file(spec)):
+            source = os.fspath(spec)
+            file = Path(source).expanduser()
+            spec, folder = read_spec_file(file), file.resolve().parent
+        elif isinstance(spec, str) and _is_inline(spec):
+            spec = read_spec_file(spec)
+        check_size(spec)
+        return _build(spec, folder)
+    except ValidationError as error:
+        raise SpecError(f"{source}: {_describe(error)}") from None
+    except ValueError as error:
+        raise SpecError(f"{source}: {error}") from error.__cause__
+
+
+def _is_inline(text: str) -> bool:
+    return text.lstrip().startswith("{") or ": " in text or "\n" in text
+
+
+def _names_a_file(text: str) -> bool:
+    if type_path(text):
+        return False
+    if os.path.exists(text):
+        return True
+    return not _is_inline(text) and text.lower().endswith((".yaml", ".yml", ".json"))
+
+
+def _build(spec: Any, folder: Path) -> Judge:
+    if isinstance(spec, Judge):
+        return spec
+    if isinstance(spec, type) and issubclass(spec, Judge):
+        return spec()
+    if callable(spec):
+        spec = {"type": "function", "call": spec}
+    if isinstance(spec, str):
+        spec = {"type": spec}
+    if not isinstance(spec, Mapping):
+        got = "nothing" if spec is None else f"a {type(spec).__name__}"
+        raise ValueError(f"expected a judge's type name, or a mapping with a 'type', got {got}")
+    fields = dict(spec)
+    if (version := fields.pop("version", 1)) != SPEC_VERSION:
+        raise ValueError(
+            f"version: this fairturn reads spec version {SPEC_VERSION}, got {version!r}"
+        )
+    if not isinstance(kind := fields.pop("type", None), str):
+        raise ValueError(f"a judge needs a 'type', one of: {', '.join(sorted(known_types()))}")
+    return _judge_class(kind, folder).model_validate(fields, context={"folder": folder})
+
+
+def _judge_class(kind: str, folder: Path) -> type[Judge]:
+    path = anchor(kind, folder) if ":" in kind else type_path(kind)
+    if path is None:
+        raise ValueError(f"unknown judge type {kind!r}; {suggest(kind, known_types())}")
+    found = import_object(path)
+    if not (isinstance(found, type) and issubclass(found, Judge)):
+        raise ValueError(
+            f"{kind} is not a Judge class; for a function, write {{type: function, call: {kind}}}"
+        )
+    return found
+
+
+def _describe(error: ValidationError) -> str:
+    problems = []
+    for problem in error.errors():
+        place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "literal_error":
+            allowed = problem.get("ctx", {})["expected"].split("'")[1::2]
+            if allowed and isinstance(given := problem["input"], str):
+                message = f"unknown value {given!r}; {suggest(given, allowed)}"
+        problems.append(f"{place.lstrip('.')}: {message}" if place else message)
+    return "\n  ".join(problems)
+
+
+def _build_child(spec: Any, info: ValidationInfo) -> Judge:
+    return _build(spec, spec_folder(info))
+
+
+Child = Annotated[SerializeAsAny[Judge], BeforeValidator(_build_child)]
+"""The type of a field that holds another judge."""

@@ -1,0 +1,35 @@
+"""The names that a spec's `type` can take.
+
+They are import paths, so a judge's module and its libraries load only when it is used.
+"""
+
+from functools import cache
+from importlib.metadata import entry_points
+
+BUILT_IN = {
+    "answer": "fairturn.judge.rules.answer:Answer",
+    "cascade": "fairturn.judge.combinators.cascade:Cascade",
+    "format": "fairturn.judge.rules.format:Format",
+    "function": "fairturn.judge.rules.function:Function",
+    "gate": "fairturn.judge.combinators.gate:Gate",
+    "reference": "fairturn.judge.llm.reference:Reference",
+    "route": "fairturn.judge.combinators.route:Route",
+    "weighted": "fairturn.judge.combinators.weighted:Weighted",
+}
+
+
+@cache
+def known_types() -> dict[str, str]:
+    """Every type's import path. Other packages add theirs, but cannot replace ours."""
+    return {point.name: point.value for point in entry_points(group="fairturn.judges")} | BUILT_IN
+
+
+def type_path(name: str) -> str | None:
+    return BUILT_IN.get(name) or known_types().get(name)
+
+
+@cache
+def type_name(path: str) -> str:
+    """The name for a class's import path; an unregistered class goes by the path itself."""
+    names = {known: name for name, known in BUILT_IN.items()}
+    return names.get(path) or next((n for n, p in known_types().items() if p == path), path)

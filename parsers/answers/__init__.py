@@ -1,0 +1,1 @@
+"""The verifier: extract, normalise, compare."""

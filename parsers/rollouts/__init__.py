@@ -1,0 +1,1 @@
+"""Raw rollouts, in any common shape, to `Rollout` records."""

@@ -1,0 +1,36 @@
+"""Fixtures that every test folder uses."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def gold():
+    """Find a file of the public gold sets, which the project does not ship, or skip the test."""
+    folder = Path(os.environ.get("FAIRTURN_GOLD", ROOT.parent / "shared"))
+
+    def find(name):
+        if not (folder / name).exists():
+            pytest.skip(f"no {name} under FAIRTURN_GOLD")
+        return folder / name
+
+    return find
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    """No test reads the user's verdict cache, or another test's."""
+    monkeypatch.setenv("FAIRTURN_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
