@@ -1,0 +1,89 @@
+"""What the combinators share: one rule, applied to the outcome and to each turn."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from ...parsers import Rollout
+from ..base import Judge
+from ..errors import JudgeError
+from ..groups import group_key
+from ..score import Score, total_usage
+
+Rule = Callable[[Mapping[str, Score]], Score]
+
+_SKIPPED = Score.skipped()
+
+
+class Combinator(Judge):
+    """A judge whose needs are those of the judges inside it."""
+
+    @property
+    def children(self) -> Sequence[Judge]:
+        raise NotImplementedError
+
+    def check(self, rollout: Rollout) -> None:
+        for child in self.children:
+            child.check(rollout)
+
+    @property
+    def needs_reference(self) -> bool:
+        return any(child.needs_reference for child in self.children)
+
+    @property
+    def needs_groups(self) -> bool:
+        return any(child.needs_groups for child in self.children)
+
+    @property
+    def scores_outcome(self) -> bool:
+        return any(child.scores_outcome for child in self.children)
+
+    @property
+    def scores_turns(self) -> bool:
+        return any(child.scores_turns for child in self.children)
+
+
+async def score_some(
+    judge: Judge, rollouts: Sequence[Rollout], wanted: Iterable[int]
+) -> dict[int, Score]:
+    """Score the rollouts at the wanted positions, with their group-mates if the judge needs them."""
+    indices = list(wanted)
+    if judge.needs_groups:
+        groups = {group_key(rollouts[index]) for index in indices}
+        indices = [i for i, rollout in enumerate(rollouts) if group_key(rollout) in groups]
+    if not indices:
+        return {}
+    scores = await judge.score_many([rollouts[index] for index in indices])
+    if len(scores) != len(indices):
+        raise JudgeError(f"{judge.name} gave {len(scores)} scores for {len(indices)} rollouts")
+    return dict(zip(indices, scores, strict=True))
+
+
+def combine(parts: Mapping[str, Score], rule: Rule, turn_rule: Rule | None = None) -> Score:
+    """Merge the inner judges' scores for one rollout. A part with no turn scores skips each."""
+    counts = {name: len(part.turns) for name, part in parts.items() if part.turns}
+    if len(set(counts.values())) > 1:
+        raise JudgeError(f"judges disagree on how many turns one rollout has: {counts}")
+    turns = [
+        (turn_rule or rule)({n: p.turns[k] if p.turns else _SKIPPED for n, p in parts.items()})
+        for k in range(max(counts.values(), default=0))
+    ]
+    return rule(parts).model_copy(
+        update={"turns": turns, "parts": dict(parts), "usage": total_usage(parts.values())}
+    )
+
+
+def verdict_of(name: str, score: Score) -> Score:
+    """An inner judge's decision alone, with its name on the reason."""
+    reason = f"{name}: {score.reason}" if score.reason else name
+    return Score(value=score.value, status=score.status, reason=reason)
+
+
+def unique_names(judges: Sequence[Judge]) -> list[str]:
+    """Each judge's name; a repeated one is numbered from its second use."""
+    names: list[str] = []
+    for judge in judges:
+        name, count = judge.name, 1
+        while name in names:
+            count += 1
+            name = f"{judge.name}_{count}"
+        names.append(name)
+    return names

@@ -1,0 +1,80 @@
+"""Pay for one thing only when another holds."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from pydantic import Field
+
+from ...parsers import Rollout
+from ..base import Judge
+from ..score import Score
+from ..spec import Child
+from .base import Combinator, combine, score_some, verdict_of
+
+
+class Gate(Combinator):
+    """`then` counts only if `if` passes. A rollout that does not pass scores 0."""
+
+    condition: Child = Field(alias="if")
+    then: Child
+    threshold: float = Field(default=0.5, gt=0, le=1)
+    """The least value of `if` that passes."""
+    floor: float = Field(default=0.0, ge=0, lt=1)
+    """What passing alone earns for the outcome; `then` is scaled into the rest."""
+
+    @property
+    def children(self) -> Sequence[Judge]:
+        return [self.condition, self.then]
+
+    async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        conditions = await score_some(self.condition, rollouts, range(len(rollouts)))
+        # Only a turn judge knows which turns it skips, so it sees every rollout.
+        wanted = [i for i, c in conditions.items() if self.then.scores_turns or self._opens(c)]
+        results = await score_some(self.then, rollouts, wanted)
+        return [
+            combine(
+                {"if": condition} | ({"then": results[i]} if i in results else {}),
+                self._outcome,
+                partial(self._turn, condition),
+            )
+            for i, condition in conditions.items()
+        ]
+
+    def _opens(self, condition: Score) -> bool:
+        if condition.status == "skipped":
+            return all(self._opens(turn) for turn in condition.turns)
+        return (condition.value or 0) >= self.threshold
+
+    def _outcome(self, parts: Mapping[str, Score]) -> Score:
+        condition = parts["if"]
+        if condition.status == "skipped" and self.then.scores_outcome:
+            condition = self._worst_turn(condition)
+        return self._apply(condition, parts.get("then"), self.floor)
+
+    def _worst_turn(self, condition: Score) -> Score:
+        """A condition on turns holds for the outcome if it holds for every turn."""
+        closed = [turn for turn in condition.turns if not self._opens(turn)]
+        # A turn that the policy got wrong is not excused by another that we failed to judge.
+        return min(closed, key=lambda turn: turn.status == "failed", default=condition)
+
+    def _turn(self, outcome: Score, parts: Mapping[str, Score]) -> Score:
+        condition, result = parts["if"], parts.get("then")
+        if self.then.scores_turns:
+            if result is None or result.status == "skipped":
+                return Score.skipped()
+            if condition.status == "skipped":
+                condition = outcome
+        return self._apply(condition, result, 0.0)
+
+    def _apply(self, condition: Score, result: Score | None, floor: float) -> Score:
+        if not self._opens(condition) and condition.status != "skipped":
+            closed = verdict_of("if", condition)
+            return (
+                Score(value=0.0, reason=closed.reason) if condition.status == "scored" else closed
+            )
+        if result is None or result.status == "skipped":
+            return verdict_of("if", condition)
+        verdict = verdict_of("then", result)
+        if verdict.credit is None or not floor:
+            return verdict
+        return Score(value=min(1.0, floor + (1 - floor) * verdict.credit), reason=verdict.reason)

@@ -1,0 +1,91 @@
+"""A different judge for each domain of a mixed data set."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from ...parsers import DataError, Rollout
+from ...parsers.errors import suggest
+from ..base import Judge
+from ..runtime import gather
+from ..score import Score
+from ..spec import Child
+from .base import Combinator, combine, score_some, verdict_of
+
+_DEFAULT = "default"
+
+
+class Route(Combinator):
+    """Pick the judge by a column of the row."""
+
+    column: str = Field(min_length=1)
+    """The column's name; `a.b` reaches into a column that holds a mapping."""
+    routes: dict[str, Child] = Field(min_length=1)
+    default: Child | None = None
+    """The judge for any other value. Without it, another value is an error."""
+
+    @field_validator("routes", mode="before")
+    @classmethod
+    def _keys_are_text(cls, routes: Any) -> Any:
+        if not isinstance(routes, Mapping):
+            return routes
+        return {_as_key(value): judge for value, judge in routes.items()}
+
+    @property
+    def children(self) -> Sequence[Judge]:
+        return [*self.routes.values(), *([self.default] if self.default else [])]
+
+    @property
+    def needs_reference(self) -> bool:
+        return all(child.needs_reference for child in self.children)
+
+    def check(self, rollout: Rollout) -> None:
+        self._judge(self._route(rollout)).check(rollout)
+
+    async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        routes = [self._route(rollout) for rollout in rollouts]
+        members: dict[str | None, list[int]] = {}
+        for index, route in enumerate(routes):
+            members.setdefault(route, []).append(index)
+        results = await gather(score_some(self._judge(r), rollouts, members[r]) for r in members)
+        scores = dict(zip(members, results, strict=True))
+        return [
+            combine({_DEFAULT if route is None else route: scores[route][index]}, _the_only_part)
+            for index, route in enumerate(routes)
+        ]
+
+    def _judge(self, route: str | None) -> Judge:
+        judge = self.default if route is None else self.routes[route]
+        assert judge is not None
+        return judge
+
+    def _route(self, rollout: Rollout) -> str | None:
+        value = self._value(rollout)
+        if value is not None and _as_key(value) in self.routes:
+            return _as_key(value)
+        if self.default is None:
+            problem = f"no route for {self.column} = {value!r:.80}"
+            raise DataError(f"{problem}; {suggest(value, self.routes)}")
+        return None
+
+    def _value(self, rollout: Rollout) -> Any:
+        value: Any = rollout.meta
+        # A missing column is an error even with a default: a typo would send every row there.
+        for name in [self.column] if self.column in value else self.column.split("."):
+            if value is None:
+                break
+            if not isinstance(value, Mapping) or name not in value:
+                known = map(str, value) if isinstance(value, Mapping) else ()
+                raise DataError(f"no column {self.column!r} to route by; {suggest(name, known)}")
+            value = value[name]
+        return value
+
+
+def _as_key(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _the_only_part(parts: Mapping[str, Score]) -> Score:
+    [(name, score)] = parts.items()
+    return verdict_of(name, score)
