@@ -1,6 +1,7 @@
 """Text to facts, with no model and no network."""
 
 from .errors import DataError
+from .rollouts.reader import read_rollout
 from .rollouts.records import Message, Rollout, ToolCall, ToolResult, Turn
 
 __all__ = [
@@ -10,4 +11,5 @@ __all__ = [
     "ToolCall",
     "ToolResult",
     "Turn",
+    "read_rollout",
 ]

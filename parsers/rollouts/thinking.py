@@ -1,0 +1,56 @@
+"""Keeps what the policy thought apart from what it said."""
+
+import re
+
+from .records import Defect
+from .template import headers, without_end_tokens
+
+THINK_TAG = re.compile(r"<(/?)(?:think|thinking|seed:think)>")
+
+
+def visible_text(text: str, prompt: str | None = None) -> str:
+    """What the policy said aloud, without its thinking or the template's end tokens.
+
+    >>> visible_text("<think>3?</think> 4<|im_end|>"), visible_text("3?", "2+2? <think>")
+    ('4', '')
+    """
+    opened = prompt is not None and opens_thinking(prompt)
+    if "<" not in text:
+        return "" if opened else text.strip()
+    return split_thinking(text, opened)[0]
+
+
+def opens_thinking(prompt: str) -> bool:
+    """Whether the prompt leaves the policy inside a thinking block."""
+    if "<" not in prompt or not (tags := list(THINK_TAG.finditer(prompt))) or tags[-1][1]:
+        return False
+    if not prompt[tags[-1].end() :].strip():
+        return True
+    # An instruction may mention the tag. Only in the assistant's own message is it a prefill.
+    found = headers(prompt)
+    return bool(found) and found[-1][0] == "assistant" and found[-1][2] <= tags[-1].start()
+
+
+def split_thinking(text: str, opened: bool = False) -> tuple[str, str, list[Defect]]:
+    """The visible text, the thinking, and what was wrong with the tags."""
+    said: list[str] = []
+    thought: list[str] = []
+    defects: list[Defect] = []
+    position = 0
+    for tag in THINK_TAG.finditer(text):
+        if tag[1] and not opened:
+            thought += said
+            said = []
+            if not defects:
+                defects.append("unopened_thinking")
+        (thought if opened or tag[1] else said).append(text[position : tag.start()])
+        opened, position = not tag[1], tag.end()
+    (thought if opened else said).append(text[position:])
+    if opened:
+        defects.append("unclosed_thinking")
+    return join(said), join(thought), defects
+
+
+def join(pieces: list[str]) -> str:
+    """Pieces go on their own lines, so that `4<think></think>2` never reads as 42."""
+    return "\n".join(filter(None, map(without_end_tokens, pieces)))
