@@ -1,0 +1,110 @@
+"""The verdict cache: JSON strings on disk. A fault here costs a warning, never a run."""
+
+import asyncio
+import logging
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import diskcache
+from diskcache.core import MODE_RAW
+
+from .runtime import shared
+
+FORMAT = "v1"
+"""The name of the subfolder. Another format takes another, so that versions never meet."""
+
+_LOCK_SECONDS = 10
+_PAUSE_SECONDS = 60
+
+_log = logging.getLogger("fairturn")
+
+
+def open_cache(setting: bool | Path) -> "VerdictCache | None":
+    if setting is False:
+        return None
+    folder = (_usual_folder() if setting is True else setting).absolute()
+    return shared(("cache", folder), lambda: VerdictCache(folder))
+
+
+def _usual_folder() -> Path:
+    if chosen := os.environ.get("FAIRTURN_CACHE_DIR"):
+        return Path(chosen).expanduser()
+    home = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
+    return Path(os.path.expanduser(home), "fairturn")
+
+
+class _TextOnly(diskcache.Disk):
+    """diskcache unpickles a row, or opens a file, if the database says so. This never does."""
+
+    def store(self, value: Any, read: bool, key: Any = None) -> Any:
+        return 0, MODE_RAW, None, value
+
+    def fetch(self, mode: int, filename: Any, value: Any, read: bool) -> Any:
+        return value if mode == MODE_RAW and isinstance(value, str) else None
+
+    def remove(self, file_path: Any) -> None:
+        """No value is kept in a file, so a row that names one is forged."""
+
+
+class VerdictCache:
+    """SQLite blocks, so one thread does all the work, in the order in which it was asked."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder / FORMAT
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="fairturn-cache")
+        self._store: diskcache.Cache | None = None
+        self._unwritten: deque[tuple[str, str]] = deque()
+        self._paused_until = 0.0
+        self._warned = False
+
+    async def get_many(self, keys: Sequence[str]) -> dict[str, str]:
+        found: dict[str, str] = {}
+
+        def read(store: diskcache.Cache) -> None:
+            for key in keys:
+                if isinstance(text := store.get(key), str):
+                    found[key] = text
+
+        await asyncio.wrap_future(self._thread.submit(self._try, read))
+        return found
+
+    async def put(self, key: str, text: str) -> None:
+        self._unwritten.append((key, text))
+        await asyncio.wrap_future(self._thread.submit(self._flush))
+
+    def _flush(self) -> None:
+        """Write all that has gathered in one transaction."""
+        entries = [self._unwritten.popleft() for _ in range(len(self._unwritten))]
+
+        def write(store: diskcache.Cache) -> None:
+            with store.transact():
+                for key, text in entries:
+                    store.set(key, text)
+
+        if entries:
+            self._try(write)
+
+    def _try(self, work: Callable[[diskcache.Cache], None]) -> None:
+        if time.monotonic() < self._paused_until:
+            return
+        try:
+            if self._store is None:
+                self._store = diskcache.Cache(
+                    str(self._folder), _LOCK_SECONDS, _TextOnly, eviction_policy="none"
+                )
+            work(self._store)
+        except Exception as error:  # A damaged database can raise nearly anything.
+            self._store, self._paused_until = None, time.monotonic() + _PAUSE_SECONDS
+            if not self._warned:
+                self._warned = True
+                _log.warning(
+                    "The verdict cache in %s cannot be used (%r), so scoring goes on without it. "
+                    "If it is corrupt, delete that folder.",
+                    self._folder,
+                    error,
+                )
