@@ -1,1 +1,5 @@
 """Scores to rewards and advantages."""
+
+from .reward import reward_function
+
+__all__ = ["reward_function"]

@@ -1,0 +1,100 @@
+"""The file of scored rollouts."""
+
+import json
+import multiprocessing
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from fairturn.judge import JudgeError
+from fairturn.training import reward_function
+
+
+@pytest.fixture
+def log(tmp_path):
+    return tmp_path / "run" / "log.jsonl"
+
+
+def rows_of(log):
+    return [json.loads(line) for line in log.read_bytes().splitlines()]
+
+
+def rescored(log, *flags):
+    command = [Path(sys.executable).with_name("fairturn"), "score", log, *flags]
+    return [json.loads(line) for line in subprocess.check_output(command).splitlines()]
+
+
+def test_a_row_holds_the_rollout_its_columns_and_its_score(log):
+    reward_function(log=log)(
+        prompts=["Naïve \ud83d?"],
+        completions=["\udc00 \\boxed{7}"],
+        answer=["007"],
+        level=[np.int64(3)],
+        extra=[{"image": object(), "loss": float("nan")}],
+        trainer_state=SimpleNamespace(global_step=12),
+        environments=[object()],
+    )
+    [row] = rows_of(log)
+    assert row.pop("score")["value"] == 1.0
+    assert row == {
+        "version": 1,
+        "prompt": "Naïve \ud83d?",
+        "completion": "\udc00 \\boxed{7}",
+        "reference": "007",
+        "answer": "007",
+        "level": 3,
+        "extra": {"image": None, "loss": None},
+        "reward": 1.0,
+        "step": 12,
+    }
+
+
+def test_the_command_gives_the_same_scores(log, root):
+    rows = rows_of(root / "examples/rollouts.jsonl")
+    spec = root / "examples/math.yaml"
+    reward_function(spec, reference_column="truth", log=log)(
+        prompts=[row["prompt"] for row in rows],
+        completions=[row["completion"] for row in rows],
+        truth=[row["reference"] for row in rows],
+        **{decoy: ["0"] * len(rows) for decoy in ("question", "response", "answer", "messages")},
+    )
+    logged = [(row["score"]["value"], row["score"]["reason"]) for row in rows_of(log)]
+    assert [(row["value"], row["reason"]) for row in rescored(log, "--judge", spec)] == logged
+    assert len({value for value, _ in logged}) > 2
+
+
+def test_the_call_that_stops_a_run_is_logged(log, obedient):
+    with pytest.raises(JudgeError):
+        reward_function(obedient, log=log)(prompts=["a", "b"], completions=["1", "failed"])
+    assert [row["reward"] for row in rows_of(log)] == [1.0, None]
+
+
+def test_a_torn_last_line_costs_only_itself(log, obedient):
+    log.parent.mkdir()
+    log.write_text('{"version": 1, "pro')
+    reward_function(obedient, log=log)(prompts=["a"], completions=["1"])
+    torn, whole = log.read_text().splitlines()
+    assert (torn, json.loads(whole)["reward"]) == ('{"version": 1, "pro', 1.0)
+
+
+def test_a_bad_path_is_refused_before_training(tmp_path):
+    with pytest.raises(IsADirectoryError):
+        reward_function(log=tmp_path)
+
+
+def test_processes_and_threads_share_a_log(log):
+    reward = reward_function("format", log=log)
+    call = {"prompts": ["p" * 20_000] * 3, "completions": ["x"] * 3}
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(2, spawn) as processes, ThreadPoolExecutor(4) as threads:
+        jobs = [(processes, threads)[n % 2].submit(reward, **call, n=[n] * 3) for n in range(120)]
+        for job in jobs:
+            job.result()
+    written = [row["n"] for row in rows_of(log)]
+    assert written[0::3] == written[1::3] == written[2::3]
+    assert sorted(written[0::3]) == list(range(120))

@@ -1,0 +1,178 @@
+"""A judge as the function that a trainer calls."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, NoReturn
+
+from ..judge import Judge, JudgeError, Score, load
+from ..judge.spec import Spec
+from ..parsers import DataError, Rollout
+from .batch import Row, assign_roles, find_groups, read_columns, read_row
+from .log import LOG_VERSION, append_rows
+from .metrics import summarise
+from .options import RewardOptions
+from .rewards import Groups, fill_neutral, level_ties, merge_turns
+
+
+def reward_function(
+    judge: Spec = "answer",
+    *,
+    name: str | None = None,
+    reference_column: str | None = None,
+    group_size: int | None = None,
+    group_column: str | None = None,
+    messages_column: str | None = None,
+    on_failure: float | None = None,
+    tolerance: float = 0.0,
+    turns: Literal["merged", "outcome"] | None = None,
+    turn_weight: float = 1.0,
+    trust_inline: bool = False,
+    log: str | os.PathLike[str] | None = None,
+) -> "RewardFunction":
+    """Make a judge, or anything that `load` takes, into a reward function for TRL or any loop.
+
+    >>> reward = reward_function("answer")
+    >>> reward(prompts=["Half of 1?"] * 2, completions=["0.5", "2"], answer=["1/2"] * 2)
+    [1.0, 0.0]
+
+    Args:
+        name: What the trainer's metrics call it; the judge's name by default.
+        reference_column: Where the right answer is, if not under a usual name.
+        group_size: Each call holds whole groups of this many consecutive rollouts.
+        group_column: The column that names each rollout's group.
+        messages_column: A column with the real messages, to read in place of `completions`.
+        on_failure: The reward where a judge failed and no neutral one exists. None raises.
+        tolerance: A group whose rewards lie within this of each other is tied.
+        turns: For a judge that scores turns: add them to the outcome, or use the outcome alone.
+        turn_weight: What the sum of turn scores is multiplied by, with `turns="merged"`.
+        trust_inline: Your word that tool results inside the text came from the environment.
+        log: A JSON Lines file to append each rollout to, with its score and reward.
+    """
+    options = RewardOptions(
+        reference_column=reference_column,
+        group_size=group_size,
+        group_column=group_column,
+        messages_column=messages_column,
+        on_failure=on_failure,
+        tolerance=tolerance,
+        turns=turns,
+        turn_weight=turn_weight,
+        trust_inline=trust_inline,
+        # Absolute, since a worker may have another working directory.
+        log=None if log is None else Path(log).expanduser().absolute(),
+    )
+    return RewardFunction(load(judge), options, name)
+
+
+class RewardFunction:
+    """`reward(prompts=..., completions=..., **columns)` gives one float for each completion."""
+
+    def __init__(self, judge: Judge, options: RewardOptions, name: str | None = None) -> None:
+        options.check_fit(judge)
+        self.judge = judge
+        self.options = options
+        self.__name__ = name or judge.name
+        if options.log:
+            append_rows(options.log, [])  # A bad path should stop us before the model is loaded.
+
+    def __repr__(self) -> str:
+        return f"<reward function {self.__name__}>"
+
+    def __call__(
+        self, /, prompts: Sequence[Any], completions: Sequence[Any], **columns: Any
+    ) -> list[float]:
+        rows = read_columns(prompts, completions, columns)
+        if not rows:
+            return []
+        rollouts, groups = self.read(rows)
+        scores = self.judge.run(rollouts)
+        if len(scores) != len(rows):
+            raise JudgeError(
+                f"{self.judge.name} gave {len(scores)} scores for {len(rows)} rollouts"
+            )
+        rewards = self.rewards(scores, groups)
+        self.report(rows, scores, rewards, columns)
+        return [
+            self._refuse(index, scores) if reward is None else reward
+            for index, reward in enumerate(rewards)
+        ]
+
+    def read(self, rows: list[Row]) -> tuple[list[Rollout], Groups]:
+        """The rows as rollouts that know their group, and the positions of each group."""
+        options = self.options
+        assign_roles(
+            rows,
+            needs_reference=self.judge.needs_reference,
+            reference=options.reference_column,
+            group=options.group_column,
+            messages=options.messages_column,
+        )
+        rollouts = []
+        for index, row in enumerate(rows):
+            try:
+                rollouts.append(read_row(row, options.trust_inline))
+            except DataError as error:
+                raise DataError(f"rollout {index}: {error}") from None
+        groups = find_groups(
+            rollouts,
+            size=options.group_size,
+            by_column=options.group_column is not None,
+            must_be_whole=self.judge.needs_groups,
+        )
+        if options.group_column is None:
+            for number, group in enumerate(groups):
+                for index in group:
+                    rollouts[index] = replace(rollouts[index], group=str(number))
+        return rollouts, groups
+
+    def rewards(self, scores: Sequence[Score], groups: Groups) -> list[float | None]:
+        """Each rollout's reward, or None where any number would be a false advantage."""
+        options = self.options
+        if options.turns == "merged":
+            values = merge_turns(scores, groups, options.turn_weight)
+        else:
+            values = [score.credit for score in scores]
+        values = fill_neutral(level_ties(values, groups, options.tolerance), groups)
+        return [options.on_failure if value is None else value for value in values]
+
+    def report(
+        self,
+        rows: Sequence[Row],
+        scores: Sequence[Score],
+        rewards: Sequence[float | None],
+        extras: dict[str, Any],
+    ) -> None:
+        """Tell the log file and the trainer's hooks."""
+        if self.options.log:
+            step = getattr(extras.get("trainer_state"), "global_step", None)
+            append_rows(
+                self.options.log,
+                (
+                    {"version": LOG_VERSION}
+                    | row
+                    | {"version": LOG_VERSION, "score": score, "reward": reward}
+                    | ({} if step is None else {"step": step})
+                    for row, score, reward in zip(rows, scores, rewards, strict=True)
+                ),
+            )
+        if log_metric := extras.get("log_metric"):
+            for metric, value in summarise(scores, self.__name__).items():
+                log_metric(metric, value)
+        if log_extra := extras.get("log_extra"):
+            # The trainer saves these as Parquet, which has no place for a lone surrogate.
+            reasons = [score.reason.encode("utf-8", "replace").decode() for score in scores]
+            log_extra(f"{self.__name__}/reason", reasons)
+
+    def _refuse(self, index: int, scores: Sequence[Score]) -> NoReturn:
+        score = scores[index]
+        cause = next((s for s in (score, *score.turns) if s.status == "failed"), score)
+        if all(other.credit is None for other in scores):
+            problem = "nothing else in the call was scored"
+        else:
+            problem = "it has no group-mate in the call"
+        raise JudgeError(
+            f"{self.__name__} {cause.status} on rollout {index} ({cause.reason or 'no reason'}), "
+            f"and {problem}, so no reward is neutral. To go on regardless, give on_failure a number"
+        )
