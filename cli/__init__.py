@@ -1,1 +1,5 @@
 """The `fairturn` command."""
+
+from .main import main
+
+__all__ = ["main"]

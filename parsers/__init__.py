@@ -1,5 +1,6 @@
 """Text to facts, with no model and no network."""
 
+from .data.reader import read_rollouts
 from .errors import DataError
 from .rollouts.reader import read_rollout
 from .rollouts.records import Message, Rollout, ToolCall, ToolResult, Turn
@@ -12,4 +13,5 @@ __all__ = [
     "ToolResult",
     "Turn",
     "read_rollout",
+    "read_rollouts",
 ]

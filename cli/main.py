@@ -1,0 +1,75 @@
+"""Picks the command, and turns its outcome into an exit status.
+
+Commands import the library inside `run`, so that `--help` and usage errors are instant.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from . import score
+from .options import with_hint
+from .terminal import library_messages, say
+
+COMMANDS = {
+    "score": score,
+}
+
+CANNOT_RUN = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. Returns 0 if all is well, 1 if it found something, 2 if it could not run."""
+    args = _parser().parse_args(argv)
+    try:
+        with library_messages():
+            return COMMANDS[args.command].run(args)
+    except KeyboardInterrupt:
+        say("fairturn: interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except Exception as error:
+        say(_describe(error))
+        return CANNOT_RUN
+
+
+def _describe(error: Exception) -> str:
+    import traceback
+
+    from ..judge import JudgeError, SpecError
+    from ..parsers import DataError
+    from ..parsers.extras import MissingExtraError
+
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"fairturn: {error.filename}: {error.strerror}"
+    if isinstance(error, SpecError | JudgeError | DataError | MissingExtraError | OSError):
+        return f"fairturn: {with_hint(str(error))}"
+    return "".join(traceback.format_exception(error))  # A bug, here or in the user's own judge.
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:  # pyright: ignore[reportIncompatibleMethodOverride]
+        from importlib.metadata import version
+
+        print(f"fairturn {version('fairturn')}")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="fairturn", description="Rewards for RL on language models.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        about = module.__doc__
+        module.add_arguments(
+            commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        )
+    return parser

@@ -1,0 +1,59 @@
+"""Options that several commands share."""
+
+import argparse
+from typing import Any
+
+_COLUMNS = {
+    "prompt": "the question",
+    "completion": "the policy's output",
+    "reference": "the right answer",
+    "id": "the row's id",
+    "group": "the name that one question's rollouts share",
+}
+
+
+def add_judge(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--judge",
+        default="answer",
+        metavar="SPEC",
+        help="a judge's type name, a spec file, or inline YAML or JSON (default: answer)",
+    )
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help="JSON Lines, JSON, CSV, TSV or Parquet, gzipped or not; - is standard input",
+    )
+    group = parser.add_argument_group(
+        "reading FILE", "Columns with the usual names are found by themselves. a.b is b inside a."
+    )
+    for role, content in _COLUMNS.items():
+        group.add_argument(f"--{role}-column", metavar="NAME", help=f"the column with {content}")
+    group.add_argument(
+        "--trust-inline",
+        action="store_true",
+        help="vouch that the environment wrote the tool results inside text completions",
+    )
+    group.add_argument("--encoding", metavar="NAME", help="the text encoding (default: detected)")
+
+
+def data_options(args: argparse.Namespace) -> dict[str, Any]:
+    """What `add_data` collected, as the reader's keyword arguments."""
+    named = {role: getattr(args, f"{role}_column") for role in _COLUMNS}
+    return {
+        "columns": {role: name for role, name in named.items() if name is not None},
+        "trust_inline": args.trust_inline,
+        "encoding": args.encoding,
+    }
+
+
+def with_hint(message: str) -> str:
+    """Where the library asks for a column's name, add the option that gives it."""
+    ask = "name the one to use"
+    for role in _COLUMNS:
+        if f"no {role} column" in message or f"the {role} could be" in message:
+            return message.replace(ask, f"{ask} with --{role}-column")
+    return message

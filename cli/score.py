@@ -1,0 +1,49 @@
+"""Score each row of a data file, and write one JSON line for each."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from .options import add_data, add_judge, data_options
+from .terminal import progress_bar, say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_judge(parser)
+    parser.add_argument("--out", metavar="FILE", help="where to write (default: standard output)")
+    existing = parser.add_mutually_exclusive_group()
+    existing.add_argument("--resume", action="store_true", help="finish an interrupted --out file")
+    existing.add_argument("--overwrite", action="store_true", help="replace an existing --out file")
+    add_data(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from ..judge import load
+    from ..judge.files.score_file import is_file, score_file
+    from ..parsers import DataError
+    from ..parsers.data.formats import read_records
+
+    out = None if args.out in (None, "-") else Path(args.out).expanduser()
+    if args.resume and out is None:
+        raise DataError("--resume needs the --out file to finish")
+    judge = load(args.judge)
+    rows = read_records(args.file, encoding=args.encoding) if is_file(args.file) else ()
+    # Scores that scroll by on the terminal would tear the bar, and show progress themselves.
+    show = sys.stderr.isatty() and (out is not None or not sys.stdout.isatty())
+    try:
+        with progress_bar(rows, show) as advance:
+            summary = score_file(
+                args.file,
+                judge,
+                out,
+                resume=args.resume,
+                overwrite=args.overwrite,
+                on_progress=lambda summary: advance(summary.rows),
+                **data_options(args),
+            )
+    except KeyboardInterrupt:
+        if out is not None:
+            say(f"To finish {out}, run the same command with --resume.")
+        raise
+    say(summary)
+    return 1 if summary.counts["failed"] else 0

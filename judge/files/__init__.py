@@ -1,0 +1,1 @@
+"""Scoring a whole data file, as `fairturn score` does."""

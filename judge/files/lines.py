@@ -1,0 +1,50 @@
+"""The score-file format: one JSON line for each row of the input."""
+
+import json
+from typing import Any
+
+from ...parsers import DataError
+from ...parsers.data.reader import Row, short_hash
+from ..base import Judge
+from ..score import Score
+
+VERSION = 1
+LINE_START = b'{"id": '
+
+
+def judge_hash(judge: Judge) -> str:
+    return short_hash(json.dumps(judge.model_dump(), default=_plain))
+
+
+def write_line(row: Row, score: Score, judge: str) -> bytes:
+    """All ASCII, so that lone surrogates survive and control characters reach no terminal."""
+    line = {"id": row.id, **score.model_dump()}
+    line |= {"version": VERSION, "judge_hash": judge, "row_hash": row.digest}
+    try:
+        text = json.dumps(line, default=_plain, allow_nan=False)
+    except ValueError:  # JSON has no NaN, which a judge's details may.
+        text = json.dumps(json.loads(json.dumps(line, default=_plain), parse_constant=str))
+    return f"{text}\n".encode()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def read_line(line: bytes, row: Row, judge: str) -> Score:
+    """The score on a line, provided that this judge gave it to this row."""
+    try:
+        fields = json.loads(line)
+        if fields["version"] != VERSION:
+            raise DataError(f"it has format version {fields['version']!r}, not {VERSION}")
+        if fields["judge_hash"] != judge:
+            raise DataError("it was written by a different judge, or one with other settings")
+        if (fields["id"], fields["row_hash"]) != (row.id, row.digest):
+            raise DataError(f"it was written for a different input than {row.place}")
+        return Score.model_validate({name: fields[name] for name in Score.model_fields})
+    except DataError:
+        raise
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise DataError("it is not a line of a score file") from None

@@ -1,0 +1,42 @@
+"""The totals of a score file."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import get_args
+
+from ..score import NO_USAGE, Score, Status, Usage
+
+
+@dataclass
+class Summary:
+    counts: Counter[str] = field(default_factory=Counter)
+    credit: float = 0.0
+    usage: Usage = field(default_factory=lambda: NO_USAGE)
+    resumed: int = 0
+    """How many of the rows an earlier run scored."""
+
+    def add(self, score: Score) -> None:
+        self.counts[score.status] += 1
+        self.credit += score.credit or 0.0
+        self.usage += score.usage
+
+    @property
+    def rows(self) -> int:
+        return self.counts.total()
+
+    @property
+    def mean(self) -> float | None:
+        """The mean reward: undecided counts 0, and failed and skipped are left out."""
+        judged = self.counts["scored"] + self.counts["undecided"]
+        return self.credit / judged if judged else None
+
+    def __str__(self) -> str:
+        earlier = f" ({self.resumed:,} from an earlier run)" if self.resumed else ""
+        counts = ", ".join(f"{self.counts[status]:,} {status}" for status in get_args(Status))
+        mean = "none" if self.mean is None else f"{self.mean:.4f}"
+        cost = "unknown" if self.usage.cost is None else f"${self.usage.cost:,.4f}"
+        return (
+            f"{self.rows:,} row{'' if self.rows == 1 else 's'}{earlier}: {counts}\n"
+            f"mean {mean}, model calls {self.usage.calls:,}, "
+            f"cache hits {self.usage.cache_hits:,}, cost {cost}"
+        )

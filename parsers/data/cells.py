@@ -1,0 +1,176 @@
+"""From a row's values to the arguments of `read_rollout`."""
+
+import ast
+import math
+import re
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import DataError
+from .columns import column_value, plain_name
+from .json_files import parse_json
+from .layout import Layout
+from .record import Record
+
+_MAX_LITERAL_CHARS = 1_000_000
+_QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
+# NumPy prints its lists without commas.
+_QUOTED_LIST = re.compile(rf"\[\s*+(?:{_QUOTED}\s*+,?\s*+)++\]")
+_GSM8K_ENDING = re.compile(r"(?:^####[ \t]*+([^\s#].*+)|[ \t]####[ \t]*+(-?\d[\d,./]*+))\Z", re.M)
+_CUT_OFF = ("length", "max_tokens", "max_output_tokens")
+_FLAGS = {"true": True, "yes": True, "1": True, "1.0": True}
+_FLAGS |= {"false": False, "no": False, "0": False, "0.0": False}
+_SHAREGPT_ROLES = {"human": "user", "gpt": "assistant"}
+
+
+def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
+    """Raises `DataError` if a cell cannot play its role."""
+    meta = {name: value for name, value in record.values.items() if name not in layout.values()}
+    spelt = {plain_name(name): name for name in meta}
+
+    def take(name: str) -> Any:
+        value = meta.pop(spelt.get(plain_name(name), name), None)
+        return None if _is_blank(value) else value
+
+    prompt, completion = _conversation(record, layout)
+    truncated = _flag(take("truncated"))
+    if truncated is None:
+        truncated = meta.get(spelt.get("finishreason", "")) in _CUT_OFF
+    tools = _list("tools", take("tools"))
+    spans = _list("environment_spans", take("environment_spans"))
+    if isinstance(inner := _decode(meta.get(spelt.get("meta", ""))), Mapping):
+        del meta[spelt["meta"]]
+        meta = {**inner, **meta}
+    return {
+        "prompt": prompt,
+        "completion": completion,
+        "reference": _reference(cell(record, layout, "reference"), record.all_text),
+        "group": label(cell(record, layout, "group")),
+        "tools": tools,
+        "truncated": truncated,
+        "environment_spans": spans,
+        "meta": meta,
+    }
+
+
+def cell(record: Record, layout: Layout, role: str) -> Any:
+    """A role's value. Numbers that stand for text keep their digits: 1.10 is not 1.1."""
+    if role not in layout:
+        return None
+    value = column_value(record.values, layout[role])
+    if record.exact and (role == "reference" or isinstance(value, float)):
+        value = column_value(record.exact, layout[role])
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def label(value: Any) -> str | None:
+    """An id or a group's name as text."""
+    return None if _is_blank(value) else str(value).strip()
+
+
+def _is_blank(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def _conversation(record: Record, layout: Layout) -> tuple[Any, Any]:
+    if "messages" in layout:
+        return _split(_messages(cell(record, layout, "messages"), decode=True), layout["messages"])
+    prompt = _messages(cell(record, layout, "prompt"), record.all_text)
+    completion = _messages(cell(record, layout, "completion"), record.all_text)
+    if completion is None:
+        raise DataError(f"the completion, in column {layout['completion']!r}, is missing")
+    if isinstance(completion, list) and completion and all(isinstance(c, str) for c in completion):
+        if len(completion) > 1:
+            raise DataError(
+                f"column {layout['completion']!r} holds {len(completion)} completions; "
+                "give each a row of its own"
+            )
+        [completion] = completion
+    return "" if prompt is None else prompt, completion
+
+
+def _messages(value: Any, decode: bool) -> Any:
+    if decode and isinstance(items := _decode(value), list) and items:
+        value = items if all(map(_is_message, items)) else value
+    if isinstance(value, list):
+        return [_from_sharegpt(item) for item in value]
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _is_message(item: Any) -> bool:
+    if not isinstance(item, dict):
+        return False
+    kinds = ("function_call", "function_call_output", "reasoning", "text", "thinking", "tool_use")
+    return (
+        ("role" in item and ("content" in item or "tool_calls" in item))
+        or item.get("type") in kinds
+        or item.keys() == {"from", "value"}
+    )
+
+
+def _from_sharegpt(item: Any) -> Any:
+    if isinstance(item, dict) and "role" not in item and "value" in item and "from" in item:
+        role = str(item["from"])
+        return {"role": _SHAREGPT_ROLES.get(role, role), "content": item["value"]}
+    return item
+
+
+def _split(messages: Any, column: str) -> tuple[list[Any], list[Any]]:
+    """The prompt is all that comes before the policy first speaks."""
+    if not isinstance(messages, list):
+        raise DataError(f"column {column!r} must hold a list of messages")
+    for index, item in enumerate(messages):
+        if isinstance(item, dict) and item.get("role") not in ("system", "developer", "user"):
+            return messages[:index], messages[index:]
+    raise DataError(f"column {column!r} has no assistant message, so there is nothing to score")
+
+
+def _reference(value: Any, all_text: bool) -> Any:
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if all_text and _QUOTED_LIST.fullmatch(text):
+        answers = [_literal(quoted) for quoted in re.findall(_QUOTED, text)]
+        if all(isinstance(answer, str) for answer in answers):
+            return answers
+    if "####" in text and (ending := _GSM8K_ENDING.search(text)):
+        return ending[1] or ending[2]
+    return value
+
+
+def _flag(value: Any) -> bool | None:
+    if value is None:
+        return None
+    if (flag := _FLAGS.get(str(value).strip().lower())) is None:
+        raise DataError(f"column 'truncated' must be true or false, got {value!r:.40}")
+    return flag
+
+
+def _list(column: str, value: Any) -> list[Any] | None:
+    if value is not None and not isinstance(value := _decode(value), list):
+        raise DataError(f"column {column!r} must hold a list, got {value!r:.40}")
+    return value
+
+
+def _decode(value: Any) -> Any:
+    """A list or a mapping that is spelt out as text; any other value as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        return value if (decoded := _literal(value.strip())) is None else decoded
+    return value
+
+
+def _literal(text: str) -> Any:
+    """Read JSON, or the Python spelling that pandas writes to CSV. None if it is neither."""
+    try:
+        return parse_json(text)[0]
+    except ValueError:
+        if len(text) > _MAX_LITERAL_CHARS:
+            return None
+    try:
+        with warnings.catch_warnings(action="ignore"):  # LaTeX is full of unknown escapes.
+            return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return None
