@@ -6,12 +6,13 @@ from typing import Any
 
 from ..judge.groups import group_indices
 from ..parsers import DataError, Rollout, read_rollout
+from ..parsers.data.cells import label, rollout_arguments
 from ..parsers.data.columns import column_names, column_value, find_column
+from ..parsers.data.record import Record
 
 Row = dict[str, Any]
 
 _TRAINER_EXTRAS = {"trainer_state", "log_metric", "log_extra", "completion_ids", "environments"}
-_ROLLOUT_FIELDS = ("reference", "tools", "id", "truncated", "tokens")
 
 
 def read_columns(prompts: Any, completions: Any, given: Mapping[str, Any]) -> list[Row]:
@@ -23,7 +24,7 @@ def read_columns(prompts: Any, completions: Any, given: Mapping[str, Any]) -> li
         if is_data and name not in _TRAINER_EXTRAS and name not in columns:
             columns[name] = values
     if (ids := given.get("completion_ids")) is not None:
-        columns["tokens"] = [len(tokens) for tokens in ids]
+        columns["completion_tokens"] = [len(tokens) for tokens in ids]
     for name, values in columns.items():
         if not _is_list(values):
             got = type(values).__name__
@@ -75,17 +76,13 @@ def assign_roles(
         row.update(found)
 
 
-def read_row(row: Row, trust_inline: bool) -> Rollout:
-    meta = {k: v for k, v in row.items() if k not in ("prompt", "completion", "reference")}
-    fields = {name: row.get(name) for name in _ROLLOUT_FIELDS}
-    return read_rollout(
-        row["prompt"],
-        row["completion"],
-        group=row.get("group"),
-        meta=meta,
-        trust_inline=trust_inline,
-        **fields,
-    )
+def read_row(row: Row, *, trust_inline: bool, grouped: bool) -> Rollout:
+    """Read a row as a file's row is read, so that a log scores the same again."""
+    roles = ("prompt", "completion", "reference", "id", *(["group"] if grouped else []))
+    layout = {role: role for role in roles if role in row}
+    arguments = rollout_arguments(Record("", row), layout)
+    arguments |= {"id": label(row.get("id")), "tokens": row.get("completion_tokens")}
+    return read_rollout(**arguments, trust_inline=trust_inline)
 
 
 def find_groups(

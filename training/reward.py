@@ -109,19 +109,20 @@ class RewardFunction:
             group=options.group_column,
             messages=options.messages_column,
         )
+        by_column = options.group_column is not None
         rollouts = []
         for index, row in enumerate(rows):
             try:
-                rollouts.append(read_row(row, options.trust_inline))
+                rollouts.append(read_row(row, trust_inline=options.trust_inline, grouped=by_column))
             except DataError as error:
                 raise DataError(f"rollout {index}: {error}") from None
         groups = find_groups(
             rollouts,
             size=options.group_size,
-            by_column=options.group_column is not None,
+            by_column=by_column,
             must_be_whole=self.judge.needs_groups,
         )
-        if options.group_column is None:
+        if not by_column:
             for number, group in enumerate(groups):
                 for index in group:
                     rollouts[index] = replace(rollouts[index], group=str(number))
@@ -150,8 +151,7 @@ class RewardFunction:
             append_rows(
                 self.options.log,
                 (
-                    {"version": LOG_VERSION}
-                    | row
+                    row
                     | {"version": LOG_VERSION, "score": score, "reward": reward}
                     | ({} if step is None else {"step": step})
                     for row, score, reward in zip(rows, scores, rewards, strict=True)
