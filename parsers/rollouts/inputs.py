@@ -1,8 +1,9 @@
 """The caller's values around a completion, in the one form that a `Rollout` holds."""
 
+import json
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from numbers import Number
+from numbers import Integral, Number
 from typing import Any
 
 from ..errors import DataError
@@ -62,3 +63,49 @@ def _one_answer(value: Any) -> str | None:
     raise DataError(
         f"a reference must be text, a number or a flat list of those, got {type(value).__name__}"
     )
+
+
+def read_tools(value: Any) -> tuple[Mapping[str, Any], ...]:
+    """Tool schemas from any provider's form, or from the JSON text that Parquet files hold."""
+    if is_missing(value):
+        return ()
+    if isinstance(value, str):
+        try:
+            value = json.loads(value or "[]") or []
+        except (ValueError, RecursionError) as error:
+            raise DataError(f"tools is text, but not JSON: {error}") from None
+    return tuple(_tool(plain(tool)) for tool in as_list(value, "tools", "a list of schemas"))
+
+
+def _tool(tool: Any) -> Mapping[str, Any]:
+    if isinstance(tool, Mapping):
+        tool = tool["function"] if isinstance(tool.get("function"), Mapping) else tool
+        if name := tool.get("name") or tool.get("type"):
+            schema = tool.get("parameters") or tool.get("input_schema") or tool.get("inputSchema")
+            about = tool.get("description") or ""
+            return {"name": name, "description": about, "parameters": schema or {}}
+    raise DataError(f"each tool must be a JSON schema with a name, got {tool!r:.80}")
+
+
+def read_tokens(value: Any) -> int | list[int] | None:
+    """A total, or a count for each turn."""
+    value = plain(value)
+    if is_missing(value):
+        return None
+    counts = value if isinstance(value, list | tuple) else [value]
+    for count in counts:
+        whole = isinstance(count, Integral) or (isinstance(count, float) and count.is_integer())
+        if not whole or count < 0:
+            raise DataError(f"tokens must be a count or one count per turn, got {value!r:.80}")
+    return [int(count) for count in counts] if counts is value else int(value)
+
+
+def read_flag(value: Any, name: str) -> bool | None:
+    """A true or false that may have come from a spreadsheet, where "False" is text."""
+    value = plain(value)
+    if is_missing(value) or value == "":
+        return None
+    word = str(value).lower()
+    if word not in ("true", "false", "1", "0", "1.0", "0.0"):
+        raise DataError(f"{name} must be true or false, got {value!r:.80}")
+    return word in ("true", "1", "1.0")

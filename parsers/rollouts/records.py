@@ -79,6 +79,12 @@ class Turn:
     """The index of the turn's first message, if the completion was a list."""
     span: tuple[int, int] | None = None
     """Where `raw` starts and ends in the completion, if that was text."""
+    starts_in_thinking: bool = False
+    """Whether thinking was already open, as when the template wrote `<think>`."""
+    thinking_apart: bool = False
+    """Whether thinking arrived in a field of its own."""
+    ends_on_call: bool = False
+    """Whether nothing was said after the last call, so that `text` only leads up to it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -98,6 +104,8 @@ class Rollout:
     """Whether generation was cut off."""
     meta: Mapping[str, Any] = field(default_factory=dict)
     """The row's other columns."""
+    tokens: int | None = None
+    """How many tokens the policy wrote in all, if known."""
 
     @property
     def references(self) -> tuple[str, ...]:
@@ -113,5 +121,18 @@ class Rollout:
 
     @property
     def final_text(self) -> str:
-        """The visible text that holds the rollout's answer, if it has one."""
-        return self.turns[-1].text if self.turns else ""
+        """The visible text that holds the rollout's answer, if it has one.
+
+        That is the last turn with answer tags since the user last spoke, or else the last
+        turn that does not end on a call. Unless those were words to the user, or the very last
+        turn, the policy went on working and there is no answer.
+        """
+        for back, turn in enumerate(reversed(self.turns)):
+            if back and turn.reply is not None:
+                break
+            if "</answer>" in turn.text.partition("<answer>")[2]:
+                return turn.text
+        for back, turn in enumerate(reversed(self.turns)):
+            if not turn.ends_on_call:
+                return turn.text if not back or turn.reply is not None else ""
+        return ""

@@ -19,13 +19,14 @@ END_TOKENS = (
     "<pad>",
     "</s>",
 )
-_HEADER = re.compile(
+HEADER = re.compile(
     r"<\|im_start\|>(system|user|assistant|tool)\b\n?"
     r"|<\|start_header_id\|>(\w{1,16})<\|end_header_id\|>"
     r"|<start_of_turn>(user|model)\n"
     r"|<｜(User|Assistant)｜>"
     r"|<\|(system|user|assistant)\|>"
 )
+TEMPLATE_TOKEN = re.compile("|".join([HEADER.pattern, *map(re.escape, END_TOKENS)]))
 _ROLES = {"model": "assistant", "ipython": "tool"}
 
 
@@ -42,8 +43,13 @@ def without_end_tokens(text: str) -> str:
 
 def headers(text: str) -> list[tuple[str, int, int]]:
     """The role, start and end of each token that opens a message."""
-    found = [(m[m.lastindex or 0].lower(), *m.span()) for m in _HEADER.finditer(text)]
+    found = [(m[m.lastindex or 0].lower(), *m.span()) for m in HEADER.finditer(text)]
     return [(_ROLES.get(role, role), start, end) for role, start, end in found]
+
+
+def without_template(text: str) -> str:
+    """Drop every end token and header, wherever it stands."""
+    return TEMPLATE_TOKEN.sub("", text).strip()
 
 
 @lru_cache(maxsize=64)  # A group shares its prompt.

@@ -2,7 +2,6 @@
 
 import re
 
-from .records import Defect
 from .template import headers, without_end_tokens
 
 THINK_TAG = re.compile(r"<(/?)(?:think|thinking|seed:think)>")
@@ -17,7 +16,15 @@ def visible_text(text: str, prompt: str | None = None) -> str:
     opened = prompt is not None and opens_thinking(prompt)
     if "<" not in text:
         return "" if opened else text.strip()
-    return split_thinking(text, opened)[0]
+    said: list[str] = []
+    position = 0
+    for tag in THINK_TAG.finditer(text):
+        if not opened:
+            said.append(text[position : tag.start()])
+            if tag[1]:
+                said.clear()
+        opened, position = not tag[1], tag.end()
+    return join(said if opened else [*said, text[position:]])
 
 
 def opens_thinking(prompt: str) -> bool:
@@ -29,26 +36,6 @@ def opens_thinking(prompt: str) -> bool:
     # An instruction may mention the tag. Only in the assistant's own message is it a prefill.
     found = headers(prompt)
     return bool(found) and found[-1][0] == "assistant" and found[-1][2] <= tags[-1].start()
-
-
-def split_thinking(text: str, opened: bool = False) -> tuple[str, str, list[Defect]]:
-    """The visible text, the thinking, and what was wrong with the tags."""
-    said: list[str] = []
-    thought: list[str] = []
-    defects: list[Defect] = []
-    position = 0
-    for tag in THINK_TAG.finditer(text):
-        if tag[1] and not opened:
-            thought += said
-            said = []
-            if not defects:
-                defects.append("unopened_thinking")
-        (thought if opened or tag[1] else said).append(text[position : tag.start()])
-        opened, position = not tag[1], tag.end()
-    (thought if opened else said).append(text[position:])
-    if opened:
-        defects.append("unclosed_thinking")
-    return join(said), join(thought), defects
 
 
 def join(pieces: list[str]) -> str:

@@ -1,0 +1,140 @@
+"""The parts of a chat message, under the names that the providers give them."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import DataError
+from .calls import make_call
+from .inputs import as_list, is_missing, plain
+from .records import Message, ToolCall
+from .template import prompt_messages
+
+Item = Mapping[str, Any]
+
+THINKING = ("reasoning_content", "reasoning", "thinking")
+_BLOCKS = ("text", "thinking", "redacted_thinking", "tool_use", "server_tool_use", "output_text")
+_ROLES = {"human": "user", "gpt": "assistant", "ai": "assistant", "model": "assistant"}
+_ROLES |= dict.fromkeys(("function", "ipython", "observation"), "tool")
+
+
+def read_items(value: Any, name: str) -> list[Item]:
+    """Messages or Responses items, from a list, a single one or a provider's whole reply."""
+    value = plain(value)
+    if isinstance(value, Mapping):
+        value = _unwrap(value)
+    items = [plain(item) for item in as_list(value, name, "text or a list of messages")]
+    for index, item in enumerate(items):
+        if not isinstance(item, Mapping) or not (role_of(item) or kind_of(item)):
+            raise DataError(
+                f"item {index} of {name} must be a message with a role, got {item!r:.80}"
+            )
+    if items and all(not role_of(item) and kind_of(item) in _BLOCKS for item in items):
+        return [{"role": "assistant", "content": items}]
+    return items
+
+
+def _unwrap(reply: Item) -> Any:
+    if isinstance(reply.get("choices"), list) and len(reply["choices"]) == 1:
+        reply = reply["choices"][0]
+    if isinstance(reply.get("message"), Mapping):
+        return [{**reply["message"], "finish_reason": reply.get("finish_reason")}]
+    return reply["output"] if reply.get("object") == "response" else [reply]
+
+
+def read_prompt(prompt: Any) -> tuple[Message, ...]:
+    if isinstance(prompt, str):
+        return prompt_messages(prompt) if "<" in prompt else (Message("user", prompt),)
+    if is_missing(prompt):
+        return ()
+    return tuple(map(as_message, read_items(prompt, "the prompt")))
+
+
+def as_message(item: Item) -> Message:
+    """Earlier calls and results in a prompt are kept as text, for judges to read."""
+    if not (role := role_of(item)):
+        if kind_of(item).endswith("_output"):
+            return Message("tool", text_of(item.get("output")))
+        return Message("assistant", text_of([item]) if kind_of(item).endswith("_call") else "")
+    calls = [_describe(call) for call in calls_of(item)]
+    return Message(role, "\n".join(filter(None, [text_of(content_of(item)), *calls])))
+
+
+def role_of(item: Item) -> str:
+    role = item.get("role") or item.get("from")
+    return _ROLES.get(role.lower(), role.lower()) if isinstance(role, str) else ""
+
+
+def kind_of(item: Item) -> str:
+    return kind if isinstance(kind := item.get("type"), str) else ""
+
+
+def content_of(item: Item) -> Any:
+    return item.get("content", item.get("value"))
+
+
+def parts_of(content: Any) -> list[Item]:
+    content = plain(content)
+    if is_missing(content):
+        return []
+    parts = map(plain, content if isinstance(content, list | tuple) else [content])
+    return [p if isinstance(p, Mapping) else {"text": str(p)} for p in parts if p is not None]
+
+
+def text_of(content: Any, depth: int = 0) -> str:
+    """Content as text. Media becomes a placeholder, and other data becomes JSON."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(filter(None, (_part_text(part, depth) for part in parts_of(content))))
+
+
+def _part_text(part: Item, depth: int) -> str:
+    kind = kind_of(part)
+    if (kind or len(part) == 1) and isinstance(part.get("text"), str):
+        return part["text"]
+    if kind in (*THINKING, "redacted_thinking"):
+        return ""
+    if kind == "tool_result" and depth < 4:
+        return text_of(part.get("content"), depth + 1)
+    if any(medium in kind for medium in ("image", "audio", "video", "input_file")):
+        return f"[{kind}]"
+    if kind.endswith(("tool_use", "_call")):
+        return _describe(call_of(part))
+    return _as_json({k: v for k, v in part.items() if not str(k).startswith("encrypted_")})
+
+
+def _describe(call: ToolCall) -> str:
+    return f"{call.name}({call.raw or _as_json(call.arguments)})"
+
+
+def _as_json(value: Any) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+    except (RecursionError, ValueError):
+        return "[unreadable data]"
+
+
+def calls_of(message: Item) -> list[ToolCall]:
+    parts = parts_of(message.get("tool_calls")) + parts_of(message.get("function_call"))
+    return [call_of(part, _is_padded(message)) for part in parts]
+
+
+def call_of(part: Item, padded: bool = False) -> ToolCall:
+    """A call from an OpenAI `tool_calls` entry, a Responses item or an Anthropic block."""
+    inner = plain(part.get("function") or part.get("custom"))
+    body = inner if isinstance(inner, Mapping) else part
+    given = (body.get(key) for key in ("arguments", "input", "args", "action", "code"))
+    arguments = next((value for value in given if value is not None), None)
+    name = body.get("name")
+    if name is None and kind_of(part) not in ("function_call", "tool_call"):
+        name = kind_of(part).removesuffix("_call") if kind_of(part).endswith("_call") else None
+    if isinstance(arguments, str) and kind_of(part).startswith(("custom", "code_interpreter")):
+        arguments = {"input": arguments}
+    if isinstance(arguments, Mapping) and (padded or _is_padded(part)):
+        arguments = {key: value for key, value in arguments.items() if value is not None}
+    return make_call(name, arguments, part.get("call_id") or part.get("id"))
+
+
+def _is_padded(item: Item) -> bool:
+    """Arrow gives every record all the keys of its column, so a None there was never written."""
+    return any(item.get(key, "") is None for key in ("name", "tool_call_id", "text"))

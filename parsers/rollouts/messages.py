@@ -1,0 +1,178 @@
+"""Turns from OpenAI messages, Responses items and Anthropic blocks."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from .content import (
+    THINKING,
+    Item,
+    as_message,
+    call_of,
+    calls_of,
+    content_of,
+    kind_of,
+    parts_of,
+    role_of,
+    text_of,
+)
+from .draft import Draft
+from .protocol import detect, may_have_protocol
+from .records import Message, ToolCall
+from .text import TextReader
+from .thinking import THINK_TAG
+
+_SPOKEN = ("", "text", "output_text", "refusal")
+
+
+class MessageReader:
+    """One turn for each assistant message, or for each run of Responses output items."""
+
+    def __init__(
+        self,
+        items: Sequence[Item],
+        prompt: Sequence[Message],
+        *,
+        opened: bool,
+        trust: bool,
+        tools: bool,
+    ) -> None:
+        self.drafts: list[Draft] = []
+        self.leading: list[Message] = []
+        """What came before the policy's first message. It belongs to the prompt."""
+        self.cut_off = False
+        """Whether the provider says that it stopped the last message at a limit."""
+        self._opened, self._trust = opened, trust
+        self._joinable = self._spoke = False
+        said = "\n".join(_spoken(item) for item in items if role_of(item) == "assistant")
+        self._protocol = detect(prompt, said, tools=tools, shell=any(map(_is_shell, items)))
+        for index, item in enumerate(items):
+            role, kind = role_of(item), kind_of(item)
+            if role == "assistant" or (not role and not kind.endswith("_output")):
+                self._add_output(index, item)
+            elif self.drafts:
+                self._add_input(self.drafts[-1], item)
+                self._joinable = False
+            else:
+                self.leading.append(as_message(item))
+
+    def _add_output(self, index: int, item: Item) -> None:
+        is_message, kind = bool(role_of(item)), kind_of(item)
+        if not self._joinable or (self._spoke and (is_message or kind == "reasoning")):
+            self.drafts.append(Draft(message=index))
+            self._spoke = False
+        self._joinable, self._spoke = True, self._spoke or is_message
+        draft = self.drafts[-1]
+        if is_message:
+            self._add_message(draft, item)
+        else:
+            self._add_part(draft, item)
+        stop = item.get("finish_reason") or item.get("stop_reason") or item.get("status")
+        self.cut_off = stop in ("length", "max_tokens", "incomplete")
+        if self.cut_off:
+            draft.note("cut_off")
+
+    def _add_message(self, draft: Draft, message: Item) -> None:
+        thoughts = (text_of(message.get(key)) for key in THINKING)
+        draft.think_apart(next(filter(None, thoughts), ""))
+        parts = parts_of(content_of(message)) or parts_of(message.get("refusal"))
+        calls = calls_of(message)
+        for is_spoken, run in groupby(parts, key=lambda part: kind_of(part) in _SPOKEN):
+            if is_spoken:
+                self._add_text(draft, "".join(map(_words, run)), has_calls=bool(calls))
+            else:
+                for part in run:
+                    self._add_part(draft, part)
+        # Some trainers keep the call's text beside its parsed form.
+        written = [_signature(call) for call in draft.calls]
+        if written != [_signature(call) for call in calls]:
+            for call in calls:
+                draft.call(call)
+
+    def _add_text(self, draft: Draft, text: str, *, has_calls: bool) -> None:
+        if self._opened and not draft.raw and not draft.thinking_apart:
+            # The prompt shows the template at work on the first message only.
+            first = THINK_TAG.search(text)
+            draft.starts_in_thinking = len(self.drafts) == 1 or bool(first and first[1])
+        opened = draft.starts_in_thinking and not draft.raw
+        if not opened and not may_have_protocol(text):
+            draft.say(text)
+            draft.raw += text
+            return
+        protocol = self._protocol._replace(commands=False) if has_calls else self._protocol
+        reader = TextReader(draft, protocol, trust=self._trust)
+        reader.thinking = opened
+        reader.read(text)
+        reader.close()
+
+    def _add_part(self, draft: Draft, part: Item) -> None:
+        kind = kind_of(part)
+        if kind in THINKING or kind == "redacted_thinking":
+            fields = (part.get(key) for key in ("thinking", "text", "content", "summary"))
+            draft.think_apart(next(filter(None, map(text_of, fields)), ""))
+        elif kind.endswith("tool_result"):
+            # Only a provider writes these, for the tools that it runs itself.
+            _add_result(draft, part, trusted=kind != "tool_result" or self._trust)
+        elif kind.endswith(("tool_use", "_call")):
+            call = call_of(part)
+            draft.call(call)
+            ran = (part.get(key) for key in ("output", "outputs", "results", "error"))
+            output = next((value for value in ran if value is not None), None)
+            if output is not None or kind == "web_search_call":
+                failed = part.get("status") == "failed" or bool(part.get("error"))
+                draft.result(text_of(output), trusted=True, id=call.id, is_error=failed)
+        elif not kind.startswith(("image", "audio", "mcp_", "compaction", "container")):
+            draft.note("malformed_message")
+
+    def _add_input(self, draft: Draft, item: Item) -> None:
+        if role_of(item) in ("tool", ""):
+            _add_result(draft, item, trusted=True)
+            return
+        parts = parts_of(content_of(item))
+        rest = [part for part in parts if not kind_of(part).endswith("tool_result")]
+        for part in parts:
+            if kind_of(part).endswith("tool_result"):
+                _add_result(draft, part, trusted=True)
+        if rest or not parts:
+            draft.hear(text_of(rest))
+
+
+def _add_result(draft: Draft, item: Item, *, trusted: bool) -> None:
+    ids = [item.get(key) for key in ("tool_call_id", "tool_use_id", "call_id")]
+    ids += [part.get("text") for part in parts_of(item.get("tool_call_ids"))]
+    content = content_of(item) if content_of(item) is not None else item.get("output")
+    flag = item.get("is_error")
+    if item.get("status") == "error" or (
+        isinstance(content, dict) and kind_of(content).endswith("_error")
+    ):
+        flag = True
+    draft.result(
+        text_of(content),
+        trusted=trusted,
+        id=next((str(id) for id in ids if isinstance(id, str | int) and id != ""), None),
+        name=name if isinstance(name := item.get("name"), str) else None,
+        is_error=flag if isinstance(flag, bool) else None,
+    )
+
+
+def _words(part: Item) -> str:
+    words = part.get("text") or part.get("refusal")
+    return words if isinstance(words, str) else ""
+
+
+def _spoken(message: Item) -> str:
+    content = content_of(message)
+    return content if isinstance(content, str) else "".join(map(_words, parts_of(content)))
+
+
+def _signature(call: ToolCall) -> tuple[str, Any]:
+    return call.name, call.arguments
+
+
+def _is_shell(item: Item) -> bool:
+    """Signs of a shell agent that the policy cannot write: a parsed action, or a shell's reply."""
+    if role_of(item) == "assistant":
+        return isinstance(item.get("action"), str)
+    content = content_of(item)
+    is_text = isinstance(content, str)
+    return is_text and (content.endswith("\nbash-$") or content.startswith("<returncode>"))
