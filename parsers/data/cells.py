@@ -42,6 +42,7 @@ def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
     if isinstance(inner := _decode(meta.get(spelt.get("meta", ""))), Mapping):
         del meta[spelt["meta"]]
         meta = {**inner, **meta}
+    tokens = meta.get("completion_tokens")
     return {
         "prompt": prompt,
         "completion": completion,
@@ -50,6 +51,7 @@ def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
         "tools": tools,
         "truncated": truncated,
         "environment_spans": spans,
+        "tokens": tokens if type(tokens) is int else None,
         "meta": meta,
     }
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from ..errors import DataError
 from .columns import KNOWN_NAMES, plain_name
-from .json_files import json_document, json_lines
+from .json_files import REMARK, json_document, json_lines
 from .parquet import parquet
 from .record import Record
 from .source import Source, open_bytes, source_name, text_pieces, whole_lines
-from .tables import table
+from .tables import MAX_TITLE_LINES, table
 
 log = logging.getLogger("fairturn.data")
 
@@ -49,12 +49,12 @@ def _records(
     def next_line() -> str:
         for piece in rest:
             head.append(piece)
-            if piece.strip():
+            if piece.strip() and (len(head) > MAX_TITLE_LINES or not REMARK.match(piece)):
                 return piece.rstrip()
         return ""
 
     first = next_line().lstrip()
-    if not first:
+    if not any(map(str.strip, head)):
         return iter(())
     pieces = chain(head, rest)
     suffix = name.lower().removesuffix(".gz").rpartition(".")[2]

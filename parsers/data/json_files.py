@@ -12,6 +12,8 @@ from .record import MAX_ROW_CHARS, TOO_LONG, Record
 from .source import mend
 
 MAX_DEPTH = 100
+REMARK = re.compile(r"[ \t]*+(?:#|//|```)")
+"""Opens a comment, or the Markdown fence around pasted data. No line of JSON starts so."""
 
 # A string ends with its line at the latest, so that one stray quote spoils one row only.
 _STRING = r'"(?:[^"\\\r\n]++|\\.)*+(?P<end>["\\]?)'
@@ -22,7 +24,7 @@ _LONGEST_INT = 4000  # Python refuses to convert much longer ones.
 
 def json_lines(lines: Iterable[str]) -> Iterator[Record]:
     first = True
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(_without_remarks(lines), 1):
         if text := line.strip(_BLANK):
             record = _record(text.removesuffix(","), number)
             yield from _unwrap(record) if first else [record]
@@ -31,9 +33,22 @@ def json_lines(lines: Iterable[str]) -> Iterator[Record]:
 
 def json_document(pieces: Iterable[str]) -> Iterator[Record]:
     """The items of an array, or objects that follow one another over many lines each."""
-    for index, (line, text, in_array) in enumerate(_items(pieces)):
+    for index, (line, text, in_array) in enumerate(_items(_without_remarks(pieces))):
         record = _record(text, line)
         yield from [record] if in_array or index else _unwrap(record)
+
+
+def _without_remarks(pieces: Iterable[str]) -> Iterator[str]:
+    """Remarks become blank lines, so that the others keep their numbers."""
+    line_ended, in_remark = True, False
+    for piece in pieces:
+        if line_ended:
+            in_remark = bool(REMARK.match(piece))
+        line_ended = piece.endswith(("\n", "\r"))
+        if not in_remark:
+            yield piece
+        elif line_ended:
+            yield "\n"
 
 
 def _items(pieces: Iterable[str]) -> Iterator[tuple[int, str, bool]]:

@@ -15,7 +15,7 @@ from .layout import Layout, Layouts
 from .record import Record
 from .source import Source, source_name
 
-LOOK_AHEAD = 100
+LOOK_AHEAD = 10_000
 """If none of this many first rows has the columns needed, the fault is the file's."""
 
 _MAX_ANNOUNCED = 10
@@ -89,7 +89,7 @@ def read_rows(
             row = row.spoilt(error)
         held.append(row)
         if number == LOOK_AHEAD:
-            _check_columns(name, layouts)
+            _check_columns(f"{name}: in the first {LOOK_AHEAD:,} rows", layouts)
         if layouts.usable or number >= LOOK_AHEAD:
             yield from held
             held.clear()
@@ -99,9 +99,9 @@ def read_rows(
     yield from held
 
 
-def _check_columns(name: str, layouts: Layouts) -> None:
+def _check_columns(where: str, layouts: Layouts) -> None:
     if layouts.problem and not layouts.usable:
-        raise DataError(f"{name}: {layouts.problem}")
+        raise DataError(f"{where}: {layouts.problem}")
 
 
 def _own_id(record: Record, given: str | None, number: int) -> str | int:

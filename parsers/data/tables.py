@@ -4,7 +4,7 @@ import csv
 from collections import deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 from ..errors import DataError
 from .columns import plain_name
@@ -28,14 +28,14 @@ class _Header:
 
 
 def table(lines: Iterator[str], expected: Collection[str]) -> Iterator[Record]:
-    """The rows under the header, which is the line with the most `expected` plain names."""
+    """The rows under the header, the first line with two `expected` names, or else with one."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
     header, read_ahead = _find_header(lines, expected)
     names = _names(header, expected)
     for line, cells in _split(chain(read_ahead, lines), header):
         if isinstance(cells, str):
             yield Record(f"line {line}", error=cells)
-        elif any(cell.strip(" \t\xa0\x1a") for cell in cells) and not _repeats(cells, header):
+        elif not _is_filler(cells, header):
             yield _record(f"line {line}", cells, names)
 
 
@@ -44,6 +44,8 @@ def _find_header(lines: Iterator[str], expected: Collection[str]) -> tuple[_Head
     best, best_rank = None, (-1, False)
     for number, line in enumerate(islice(lines, MAX_TITLE_LINES + 1), 1):
         seen.append(line)
+        if best_rank >= (1, True) and line.count('"') % 2:
+            break  # A cell of several lines opens here, and a table inside it is not our header.
         if len(line) > _MAX_HEADER_CHARS or not line.strip():
             continue
         for delimiter in _DELIMITERS:
@@ -53,7 +55,7 @@ def _find_header(lines: Iterator[str], expected: Collection[str]) -> tuple[_Head
             if rank > best_rank:
                 padded = delimiter != "\t" and 0 < line.count(f"{delimiter} ") == len(cells) - 1
                 best, best_rank = _Header(number, cells, delimiter, padded), rank
-        if best_rank[0] > 2:  # No title looks this much like a header.
+        if best_rank[0] >= 2:  # No title looks this much like a header.
             break
     if best is None or any("\0" in cell for cell in best.cells):
         raise DataError("not JSON Lines, JSON, Parquet, or CSV with a header")
@@ -72,9 +74,12 @@ def _names(header: _Header, expected: Collection[str]) -> list[str]:
     return names
 
 
-def _repeats(cells: list[str], header: _Header) -> bool:
-    """Files that were joined end to end have the header again."""
-    return len(cells) > 1 and [cell.lstrip("\ufeff ") for cell in cells] == header.cells
+def _is_filler(cells: list[str], header: _Header) -> bool:
+    """A blank row, a Markdown fence, or the header again, as in files joined end to end."""
+    if not any(cell.strip(" \t\xa0\x1a") for cell in cells):
+        return True
+    bare = [cell.lstrip("\ufeff ") for cell in cells]
+    return len(header.cells) > 1 and bare in (["```"], header.cells)
 
 
 def _split(lines: Iterator[str], header: _Header) -> Iterator[tuple[int, list[str] | str]]:
@@ -129,5 +134,6 @@ def _record(place: str, cells: list[str], names: list[str]) -> Record:
         texts = [mend(cell) for cell in cells]
     except DataError as error:
         return Record(place, error=str(error))
-    values = {name: text for name, text in zip(names, texts, strict=False) if name}
+    # A short row keeps every name, so that no other column takes over a missing cell's role.
+    values = {name: text for name, text in zip_longest(names, texts) if name}
     return Record(place, values, all_text=True, mended=texts != cells)
