@@ -10,6 +10,11 @@ _COLUMNS = {
     "id": "the row's id",
     "group": "the name that one question's rollouts share",
 }
+_OTHERWISE = {
+    "completion": "If the file holds only questions, add a model's completions to it first.",
+    "reference": "If the file has no references, pick a judge that needs none, "
+    "such as --judge format.",
+}
 
 
 def add_judge(parser: argparse.ArgumentParser) -> None:
@@ -54,6 +59,8 @@ def with_hint(message: str) -> str:
     """Where the library asks for a column's name, add the option that gives it."""
     ask = "name the one to use"
     for role in _COLUMNS:
-        if f"no {role} column" in message or f"the {role} could be" in message:
-            return message.replace(ask, f"{ask} with --{role}-column")
+        missing = f"no {role} column" in message
+        if missing or f"the {role} could be" in message:
+            advice = f"\n{_OTHERWISE[role]}" if missing and role in _OTHERWISE else ""
+            return message.replace(ask, f"{ask} with --{role}-column") + advice
     return message

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..judge import load
+    from ..judge import JudgeError, load
     from ..judge.files.score_file import is_file, score_file
     from ..parsers import DataError
     from ..parsers.data.formats import read_records
@@ -41,8 +41,8 @@ def run(args: argparse.Namespace) -> int:
                 on_progress=lambda summary: advance(summary.rows),
                 **data_options(args),
             )
-    except KeyboardInterrupt:
-        if out is not None:
+    except (KeyboardInterrupt, JudgeError):
+        if out is not None and out.is_file() and out.stat().st_size:
             say(f"To finish {out}, run the same command with --resume.")
         raise
     say(summary)

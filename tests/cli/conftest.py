@@ -1,0 +1,81 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+JUDGES = """
+import os
+import time
+
+from fairturn.judge import Judge, Score
+
+
+def exact(rollout):
+    if rollout.final_text == os.environ.get("STALL_AT"):
+        time.sleep(60)
+    if rollout.final_text == os.environ.get("BREAK_AT"):
+        raise RuntimeError("the sandbox is down")
+    with open("judged.txt", "a", errors="replace") as judged:
+        print(rollout.id, file=judged)
+    return float(rollout.final_text in rollout.references)
+
+
+class Exact(Judge):
+    needs_reference = property(lambda self: True)
+
+    async def score(self, rollout):
+        if rollout.final_text == "?":
+            return Score.undecided("unclear")
+        return Score(value=exact(rollout))
+
+
+class GroupSize(Judge):
+    needs_groups = property(lambda self: True)
+
+    async def score_many(self, rollouts):
+        groups = [rollout.group for rollout in rollouts]
+        return [Score(value=groups.count(group) / 10) for group in groups]
+"""
+
+
+class Command:
+    """`fairturn score` as a real process, in a scratch folder that holds some judges."""
+
+    def __init__(self):
+        self.started = []
+
+    def start(self, *arguments, judge="judges.py:Exact", **options):
+        command = [sys.executable, "-m", "fairturn.cli", "score", *arguments]
+        command += ["--judge", json.dumps({"type": judge}) if "." in judge else judge]
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        self.started.append(subprocess.Popen(command, **pipes | options))
+        return self.started[-1]
+
+    def __call__(self, *arguments, input=b"", **options):
+        process = self.start(*arguments, **options)
+        out, err = process.communicate(input, timeout=60)
+        lines = [json.loads(line) for line in out.splitlines()]
+        return process.returncode, lines, err.decode()
+
+
+@pytest.fixture
+def score(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("judges.py").write_text(JUDGES)
+    command = Command()
+    yield command
+    for process in command.started:
+        with process:
+            process.kill()
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(rows):
+        text = "".join((row if isinstance(row, str) else json.dumps(row)) + "\n" for row in rows)
+        (tmp_path / "rows.jsonl").write_text(text)
+        return "rows.jsonl"
+
+    return write
