@@ -75,8 +75,7 @@ class Caller:
         distinct = dict(zip(keys, requests, strict=True))
         stored = await self._stored(list(distinct))
         new = {key: request for key, request in distinct.items() if key not in stored}
-        sent = await self._trial(new) if new and self._line.mostly_fails else {}
-        sent |= await self._send({key: new[key] for key in new if key not in sent})
+        sent = await (self._last_chance(new) if new and self._line.trouble else self._send(new))
         ours = await self._is_our_fault([s.result for s in sent.values()])
 
         outcomes = []
@@ -106,14 +105,17 @@ class Caller:
                     replies[key] = _REPLY.validate_python(entry)
         return replies
 
-    async def _trial(self, requests: Mapping[str, Request]) -> dict[str, Sent]:
-        """Give a failing provider a few requests with which to show that it has recovered."""
+    async def _last_chance(self, requests: Mapping[str, Request]) -> dict[str, Sent]:
+        """A failing provider must show that it has recovered: on a few requests, then on all."""
         self._line.reopen()
         sent = await self._send(dict(list(requests.items())[:_TRIAL_SIZE]))
         faults = [s.result for s in sent.values() if isinstance(s.result, Fault)]
         if 2 * len(faults) > len(sent):
-            raise JudgeError(f"most recent calls failed, and it still fails: {faults[-1].cause}")
+            raise JudgeError(self._line.trouble or faults[-1].cause)
         self._line.forgive()
+        sent |= await self._send({key: requests[key] for key in requests if key not in sent})
+        if trouble := self._line.trouble:  # An overloaded server passes a small trial.
+            raise JudgeError(trouble)
         return sent
 
     async def _send(self, requests: Mapping[str, Request]) -> dict[str, Sent]:
@@ -127,7 +129,8 @@ class Caller:
                     flight.task.cancel()
                     self._land(key, flight)
         sent = dict(zip(flights, results, strict=True))
-        self._line.record(result for key, result in sent.items() if key in self._paid_for)
+        if own := [result for key, result in sent.items() if key in self._paid_for]:
+            self._line.record(own)
         return sent
 
     def _join(self, key: str, request: Request) -> _Flight:

@@ -105,7 +105,7 @@ class LocalModel:
         tokens = self._generate(rows, max_new_tokens=budget, stopping_criteria=[closed])
         return [_END_OF_STRING.split(text)[0].replace('\\"', '"') for text in decode(tokens)]
 
-    def _choose(self, starts: list[str], labels: Sequence[str]) -> list[str]:
+    def _choose(self, starts: list[str], labels: list[str]) -> list[str]:
         """Compare the labels at the first token in which they differ."""
         rows, rivals = [], []
         for start in starts:
@@ -123,7 +123,7 @@ class LocalModel:
         logits = output.logits[0].cpu().gather(1, torch.tensor(rivals))
         if logits.isnan().any():  # argmax would pick the first label.
             raise RejectedError("the model's logits are NaN")
-        return [labels[best] for best in logits.argmax(dim=1).tolist()]
+        return [labels[best] for best in map(int, logits.argmax(dim=1))]
 
     def _generate(self, rows: list[list[int]], **options: Any) -> Any:
         batch = self._tokenizer.pad({"input_ids": rows}, return_tensors="pt")

@@ -2,8 +2,7 @@
 
 import asyncio
 import random
-from collections import deque
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -34,7 +33,7 @@ class Line:
 
     def __init__(self, concurrency: int) -> None:
         self._slots = asyncio.Semaphore(concurrency)
-        self._recent: deque[bool] = deque(maxlen=_RECENT)
+        self._recent: list[Fault | None] = []
         self._faults_in_a_row = 0
         self._given_up: Fault | None = None
         self._known_good: Request | None = None
@@ -55,7 +54,7 @@ class Line:
             # Without this a large batch would wait out every retry of every request.
             if self._faults_in_a_row >= _RECENT and not await self.answers_others(provider):
                 self._given_up = sent.result
-                self._recent.extend([False] * _RECENT)
+                self._recent = [sent.result] * _RECENT
             return sent
 
     async def answers_others(self, provider: Provider) -> bool:
@@ -68,14 +67,18 @@ class Line:
             self._faults_in_a_row = 0
         return answered
 
-    def record(self, batch: Iterable[Sent]) -> None:
-        """Take results in the order asked. In the order finished, faults would bunch at the end."""
-        self._recent.extend(isinstance(sent.result, Reply) for sent in batch)
+    def record(self, batch: Sequence[Sent]) -> None:
+        """Keep the whole of the last batch, and enough earlier requests to make up the number."""
+        self._recent += [sent.result if isinstance(sent.result, Fault) else None for sent in batch]
+        del self._recent[: -max(_RECENT, len(batch))]
 
     @property
-    def mostly_fails(self) -> bool:
-        faults = self._recent.count(False)
-        return bool(self._given_up) or (faults >= _FEWEST_FAULTS and 2 * faults > len(self._recent))
+    def trouble(self) -> str | None:
+        """What is wrong, if recent requests mostly failed."""
+        faults = [fault for fault in self._recent if fault]
+        if len(faults) >= _FEWEST_FAULTS and 2 * len(faults) > len(self._recent):
+            return f"{len(faults)} of the last {len(self._recent)} calls failed: {faults[-1].cause}"
+        return self._given_up and f"most recent calls failed: {self._given_up.cause}"
 
     def reopen(self) -> None:
         self._given_up, self._faults_in_a_row = None, 0

@@ -1,0 +1,158 @@
+"""Whose fault it is decides between raising, `failed` and `undecided`."""
+
+import socket
+import time
+import traceback
+
+import pytest
+
+from fairturn.judge import JudgeError, Score, load
+
+DOWN = (503, {"error": {"message": "engine on fire"}})
+
+
+def error(status, message="no", **fields):
+    return status, {"error": {"message": message, **fields}}
+
+
+def numbered(count, start=0):
+    return [f"answer {n}" for n in range(start, start + count)]
+
+
+def statuses(scores):
+    return [score.status for score in scores]
+
+
+@pytest.mark.parametrize(
+    ("response", "message"),
+    [
+        (error(401), "no key was sent"),
+        (error(404, code="model_not_found"), "model's name"),
+        (error(429, type="insufficient_quota"), "quota is spent"),
+        (error(400, "Unsupported parameter: 'temperature'"), "temperature"),
+    ],
+)
+def test_a_fault_of_set_up_raises_without_a_retry(scripted, answers, response, message):
+    scripted.script = lambda _: response
+    with pytest.raises(JudgeError, match=message):
+        load(scripted.spec).run(answers("Paris"))
+    assert len(scripted.bodies) == 1
+
+
+def test_a_key_goes_only_where_the_spec_names_it(scripted, answers, monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID"):
+        monkeypatch.setenv(name, "hunter2")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Token: hunter2\nauthorization: hunter2")
+    load(scripted.spec).run(answers("Paris"))
+    assert "hunter2" not in str(scripted.headers[0])
+    load(scripted.spec | {"api_key_env": "OPENAI_API_KEY"}).run(answers("Lyon"))
+    assert scripted.headers[1]["Authorization"] == "Bearer hunter2"
+
+
+def test_a_missing_or_bad_key_raises_unseen_and_can_be_put_right(scripted, answers, monkeypatch):
+    judge = load(scripted.spec | {"api_key_env": "JUDGE_KEY"})
+    with pytest.raises(JudgeError, match="set JUDGE_KEY"):
+        judge.run(answers("Paris"))
+    monkeypatch.setenv("JUDGE_KEY", "hunter2")
+    scripted.script = lambda _: error(401, "hunter2 is not a key")
+    with pytest.raises(JudgeError, match="check the key in JUDGE_KEY") as raised:
+        judge.run(answers("Paris"))
+    assert "hunter2" not in "".join(traceback.format_exception(raised.value))
+    monkeypatch.setenv("JUDGE_KEY", "better")
+    scripted.script = lambda _: scripted.verdict("correct")
+    assert judge.run(answers("Paris"))[0].value == 1
+    assert scripted.headers[-1]["Authorization"] == "Bearer better"
+
+
+def test_every_passing_fault_is_retried(scripted, answers):
+    cut = (200, b'{"choi', {"Content-Length": 99})
+    faults = [error(429), error(500), error(529), None, (200, b"<html>"), (200, {}), cut, "stall"]
+    count, seen = len(faults), set()
+
+    def script(prompt):
+        if prompt in seen:
+            return scripted.verdict("correct")
+        seen.add(prompt)
+        fault = faults.pop()
+        return scripted.stall() if fault == "stall" else fault
+
+    scripted.script = script
+    scores = load(scripted.spec | {"timeout": 2}).run(answers(*numbered(count)))
+    assert [(s.value, s.usage.calls) for s in scores] == [(1, 2)] * count
+
+
+def test_retry_after_is_honoured_unless_it_is_very_long(scripted, answers):
+    times = []
+    scripted.script = lambda _: times.append(time.monotonic()) or (429, {}, {"Retry-After": 1})
+    load(scripted.spec | {"retries": 1}).run(answers("Paris"))
+    assert times[1] - times[0] >= 1
+    scripted.script = lambda _: (429, {}, {"Retry-After": 3600})
+    [score] = load(scripted.spec).run(answers("Paris"))
+    assert (score.status, score.usage.calls) == ("failed", 1)
+
+
+def test_what_the_policy_can_cause_is_undecided(scripted, answers):
+    responses = {
+        "one": error(400, "This model's maximum context length is 8 tokens"),
+        "two": error(400, code="content_filter"),
+        "three": error(400, "something about this text"),
+        "four": scripted.completion(scripted.verdict("correct"), finish="length"),
+        "five": scripted.completion(None, refusal="I cannot"),
+        "fine": scripted.verdict("correct"),
+    }
+    scripted.script = lambda prompt: next(r for k, r in responses.items() if f"\n{k}\n" in prompt)
+    scores = load(scripted.spec).run(answers(*responses))
+    assert statuses(scores) == ["undecided"] * 5 + ["scored"]
+
+
+def test_a_time_out_is_the_rollouts_only_while_other_calls_succeed(scripted, answers):
+    judge = load(scripted.spec | {"timeout": 1, "retries": 0})
+    scripted.script = lambda p: scripted.stall() if "slow" in p else scripted.verdict("correct")
+    assert statuses(judge.run(answers("slow", "Paris"))) == ["undecided", "scored"]
+    assert statuses(judge.run(answers("slow alone"))) == ["undecided"]
+    scripted.script = lambda _: scripted.stall()
+    assert statuses(judge.run(answers("Lyon"))) == ["failed"]
+
+
+def test_a_server_that_is_not_listening_fails_and_is_no_time_out(scripted, answers):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unused.getsockname()[1]}/v1"
+        [score] = load(scripted.spec | {"base_url": url, "retries": 0}).run(answers("Paris"))
+    assert score.status == "failed"
+    assert "connection failed" in score.reason
+
+
+def test_an_outage_fails_one_batch_stops_the_next_and_can_end(scripted, answers):
+    judge, working = load(scripted.spec | {"retries": 0, "concurrency": 4}), scripted.script
+    judge.run(answers(*numbered(30, start=1000)))
+    scripted.script = lambda _: DOWN
+    assert statuses(judge.run(answers(*numbered(300)))) == ["failed"] * 300
+    assert len(scripted.bodies) < 30 + 40
+    for _ in range(2):
+        with pytest.raises(JudgeError, match="engine on fire"):
+            judge.run(answers("Paris"))
+    scripted.script = working
+    assert statuses(judge.run(answers(*numbered(30)))) == ["scored"] * 30
+
+
+def test_rows_that_other_judges_decide_do_not_hide_a_dead_one(scripted, answers):
+    def easy(rollout):
+        return 1.0 if rollout.final_text == "Paris" else Score.undecided("prose")
+
+    judge = load({"type": "cascade", "judges": [easy, scripted.spec | {"retries": 0}]})
+    scripted.script = lambda _: DOWN
+    batch = answers(*["Paris"] * 50, "the city of light")
+    for _ in range(5):
+        assert judge.run(batch)[-1].status == "failed"
+    with pytest.raises(JudgeError, match="engine on fire"):
+        judge.run(batch)
+
+
+def test_a_provider_that_takes_only_a_trickle_stops_the_run(scripted, answers):
+    judge = load(scripted.spec | {"retries": 0, "concurrency": 1})
+    scripted.script = lambda _: scripted.verdict("correct") if len(scripted.bodies) <= 3 else DOWN
+    assert statuses(judge.run(answers(*numbered(12)))).count("failed") == 9
+    scripted.bodies.clear()
+    with pytest.raises(JudgeError, match="9 of the last 9 calls failed"):
+        judge.run(answers(*numbered(12, start=12)))
