@@ -1,12 +1,13 @@
 """The one kind of object that is trained with, benchmarked and served."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, SupportsIndex
 
 from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from ..parsers import DataError, Rollout
-from .imports import import_path
+from .errors import JudgeError
+from .imports import import_object, import_path
 from .runtime import gather, run_sync
 from .score import Score
 from .settings import Settings
@@ -44,7 +45,7 @@ class Judge(Settings):
                 self.check(rollout)
             except DataError as error:
                 raise DataError(f"rollout {rollout.id or index}: {error}") from None
-        return run_sync(self.score_many(batch))
+        return run_sync(checked_scores(self, batch))
 
     def check(self, rollout: Rollout) -> None:
         """Raise `DataError` if the row lacks something that this judge needs. Calls no model."""
@@ -79,3 +80,37 @@ class Judge(Settings):
     @model_serializer(mode="wrap")
     def _with_type(self, fields: SerializerFunctionWrapHandler) -> dict[str, Any]:
         return {"type": type_name(import_path(type(self))), **fields(self)}
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        path = import_path(type(self))
+        if ".py:" in path:  # A fresh process could not find this class by its module's name.
+            return _blank, (path,), self.__getstate__()
+        return super().__reduce_ex__(protocol)
+
+
+def _blank(path: str) -> Judge:
+    return object.__new__(import_object(path))
+
+
+async def checked_scores(judge: Judge, rollouts: Sequence[Rollout]) -> list[Score]:
+    """`score_many`, held to its contract: a misplaced score would reward the wrong rollout."""
+    scores = list(await judge.score_many(rollouts))
+    if len(scores) != len(rollouts):
+        raise JudgeError(f"{judge.name} gave {len(scores)} scores for {len(rollouts)} rollouts")
+    for score, rollout in zip(scores, rollouts, strict=True):
+        if not isinstance(score, Score):
+            raise JudgeError(f"{judge.name} gave {score!r:.80}, not a Score")
+        if score.turns and len(score.turns) != len(rollout.turns):
+            where = "" if rollout.id is None else f"rollout {rollout.id}: "
+            counts = f"{len(score.turns)} turn scores for {len(rollout.turns)} turns"
+            raise JudgeError(f"{where}{judge.name} gave {counts}")
+    return scores
+
+
+def require_declared_turns(judge: Judge, scores: Iterable[Score]) -> None:
+    """For a caller that has acted on `scores_turns`, and would otherwise lose turn scores."""
+    if any(score.turns for score in scores) and not judge.scores_turns:
+        raise JudgeError(
+            f"{judge.name} gave turn scores that it did not declare: set turns: true on a "
+            "function judge, or make a Judge class's scores_turns true"
+        )

@@ -10,7 +10,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Coroutine, Hashable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -65,13 +65,31 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
         _this_thread.own = _ThreadLoop()
     own: _ThreadLoop = _this_thread.own
     if _running_loop() is not None:
-        return own.stand_in.submit(run_sync, coroutine).result()
+        return _run_in(own.stand_in, coroutine)
     task = own.loop.create_task(coroutine)
     try:
         return own.loop.run_until_complete(task)
     finally:
         if task.cancel():  # Interrupted: leave no work behind that the next call would resume.
             own.loop.run_until_complete(asyncio.gather(task, return_exceptions=True))
+
+
+def _run_in(thread: ThreadPoolExecutor, coroutine: Coroutine[Any, Any, T]) -> T:
+    started: Future[Any] = Future()
+
+    async def work() -> T:
+        started.set_result(asyncio.current_task())
+        return await coroutine
+
+    def cancel(_: object) -> None:
+        task = started.result()
+        task.get_loop().call_soon_threadsafe(task.cancel)
+
+    try:
+        return thread.submit(run_sync, work()).result()
+    except KeyboardInterrupt:  # As in a notebook: the next call must not queue behind this one.
+        started.add_done_callback(cancel)
+        raise
 
 
 def _running_loop() -> asyncio.AbstractEventLoop | None:

@@ -5,6 +5,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from ..parsers import Rollout
+
 Status = Literal["scored", "undecided", "failed", "skipped"]
 
 
@@ -87,3 +89,11 @@ class Score(BaseModel):
     def credit(self) -> float | None:
         """The value as a reward: 0 if undecided, None if failed or skipped."""
         return 0.0 if self.status == "undecided" else self.value
+
+
+def spread_fault(score: Score, rollout: Rollout) -> Score:
+    """A turn judge that gave up on a whole rollout gave up on each turn: it did not skip them."""
+    if score.turns or score.status in ("scored", "skipped"):
+        return score
+    turn = Score(status=score.status, reason=score.reason)
+    return score.model_copy(update={"turns": [turn] * len(rollout.turns)})

@@ -1,6 +1,8 @@
 """Reading a spec's text, within stated limits."""
 
-from collections.abc import Hashable, Mapping
+import json
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +12,40 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 50
 MAX_VALUES = 100_000
 
+_TOO_DEEP = f"a spec may nest at most {MAX_DEPTH} levels"
+_TOO_MANY = f"a spec may hold at most {MAX_VALUES:,} values"
+
 
 class _Loader(yaml.SafeLoader):
     """Refuses a repeated key, where YAML would silently keep the last."""
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+    _entries = 0
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
         seen = set()
         for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode) and key.tag != "tag:yaml.org,2002:merge":
+            if not isinstance(key, yaml.ScalarNode):
+                raise yaml.MarkedYAMLError(
+                    problem="a key must be text", problem_mark=key.start_mark
+                )
+            if key.tag != "tag:yaml.org,2002:merge":
                 if key.value in seen:
                     problem = f"{key.value!r} is given twice"
                     raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
                 seen.add(key.value)
                 key.tag = "tag:yaml.org,2002:str"  # A route for `no` or `007` is for that text.
-        return super().construct_mapping(node, deep)
+        super().flatten_mapping(node)
+        # `<<` copies entries, overridden ones too, and this node may be merged again.
+        node.value = list({key.value: (key, value) for key, value in node.value}.values())
+        self._entries += len(node.value)
+        if self._entries > MAX_VALUES:
+            raise ValueError(_TOO_MANY)
+
+
+# PyYAML alone reads 1e-3 as text.
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
+)
 
 
 def read_spec_file(source: Path | str) -> Any:
@@ -45,17 +67,23 @@ def read_spec_file(source: Path | str) -> Any:
     except yaml.YAMLError:
         raise ValueError("not UTF-8 or UTF-16 text") from None
     except RecursionError:
-        raise ValueError(f"a spec may nest at most {MAX_DEPTH} levels") from None
+        raise ValueError(_TOO_DEEP) from None
 
 
 def _parse(content: bytes) -> Any:
-    try:
+    try:  # YAML misreads some JSON: tabs, and characters escaped as surrogate pairs.
+        return json.loads(content, object_pairs_hook=_no_repeats)
+    except (json.JSONDecodeError, UnicodeDecodeError):
         return yaml.load(content, _Loader)
-    except yaml.MarkedYAMLError:
-        if content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") and b"\t" in content:
-            # JSON may be indented with tabs, which YAML forbids, and has none inside its strings.
-            return _parse(content.replace(b"\t", b" "))
-        raise
+
+
+def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"{key!r} is given twice")
+        found[key] = value
+    return found
 
 
 def check_size(spec: Any) -> None:
@@ -65,9 +93,9 @@ def check_size(spec: Any) -> None:
         value, depth = pending.pop()
         count += 1
         if depth > MAX_DEPTH:
-            raise ValueError(f"a spec may nest at most {MAX_DEPTH} levels")
+            raise ValueError(_TOO_DEEP)
         if count > MAX_VALUES:
-            raise ValueError(f"a spec may hold at most {MAX_VALUES:,} values")
+            raise ValueError(_TOO_MANY)
         if isinstance(value, Mapping | list | tuple):
             inner = value.values() if isinstance(value, Mapping) else value
             pending.extend((item, depth + 1) for item in inner)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NoReturn
 
 from ..judge import Judge, JudgeError, Score, load
+from ..judge.base import require_declared_turns
 from ..judge.spec import Spec
 from ..parsers import DataError, Rollout
 from .batch import Row, assign_roles, find_groups, read_columns, read_row
@@ -88,10 +89,8 @@ class RewardFunction:
             return []
         rollouts, groups = self.read(rows)
         scores = self.judge.run(rollouts)
-        if len(scores) != len(rows):
-            raise JudgeError(
-                f"{self.judge.name} gave {len(scores)} scores for {len(rows)} rollouts"
-            )
+        if self.options.turns is None:
+            require_declared_turns(self.judge, scores)
         rewards = self.rewards(scores, groups)
         self.report(rows, scores, rewards, columns)
         return [

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ...parsers import Rollout
-from ..base import Judge
-from ..errors import JudgeError
+from ..base import Judge, checked_scores
 from ..groups import group_key
-from ..score import Score, total_usage
+from ..score import Score, spread_fault, total_usage
 
 Rule = Callable[[Mapping[str, Score]], Score]
 
@@ -44,27 +43,24 @@ class Combinator(Judge):
 async def score_some(
     judge: Judge, rollouts: Sequence[Rollout], wanted: Iterable[int]
 ) -> dict[int, Score]:
-    """Score the rollouts at the wanted positions, with their group-mates if the judge needs them."""
+    """Score the rollouts at the wanted positions, and their group-mates if the judge needs them."""
     indices = list(wanted)
     if judge.needs_groups:
         groups = {group_key(rollouts[index]) for index in indices}
         indices = [i for i, rollout in enumerate(rollouts) if group_key(rollout) in groups]
     if not indices:
         return {}
-    scores = await judge.score_many([rollouts[index] for index in indices])
-    if len(scores) != len(indices):
-        raise JudgeError(f"{judge.name} gave {len(scores)} scores for {len(indices)} rollouts")
+    scores = await checked_scores(judge, [rollouts[index] for index in indices])
+    if judge.scores_turns and not isinstance(judge, Combinator):
+        scores = [spread_fault(s, rollouts[i]) for i, s in zip(indices, scores, strict=True)]
     return dict(zip(indices, scores, strict=True))
 
 
 def combine(parts: Mapping[str, Score], rule: Rule, turn_rule: Rule | None = None) -> Score:
     """Merge the inner judges' scores for one rollout. A part with no turn scores skips each."""
-    counts = {name: len(part.turns) for name, part in parts.items() if part.turns}
-    if len(set(counts.values())) > 1:
-        raise JudgeError(f"judges disagree on how many turns one rollout has: {counts}")
     turns = [
         (turn_rule or rule)({n: p.turns[k] if p.turns else _SKIPPED for n, p in parts.items()})
-        for k in range(max(counts.values(), default=0))
+        for k in range(max(len(part.turns) for part in parts.values()))
     ]
     return rule(parts).model_copy(
         update={"turns": turns, "parts": dict(parts), "usage": total_usage(parts.values())}

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pydantic import Field
 
 from ...parsers import Rollout
-from ..base import Judge
+from ..base import Judge, require_declared_turns
 from ..score import Score
 from ..spec import Child
 from .base import Combinator, combine, score_some, unique_names, verdict_of
@@ -24,7 +24,9 @@ class Cascade(Combinator):
         parts: list[dict[str, Score]] = [{} for _ in rollouts]
         for name, judge in zip(unique_names(self.judges), self.judges, strict=True):
             wanted = [i for i, so_far in enumerate(parts) if _can_add(judge, so_far)]
-            for index, score in (await score_some(judge, rollouts, wanted)).items():
+            found = await score_some(judge, rollouts, wanted)
+            require_declared_turns(judge, found.values())
+            for index, score in found.items():
                 parts[index][name] = score
         return [combine(scores, _first_decision) for scores in parts]
 

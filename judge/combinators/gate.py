@@ -6,7 +6,7 @@ from functools import partial
 from pydantic import Field
 
 from ...parsers import Rollout
-from ..base import Judge
+from ..base import Judge, require_declared_turns
 from ..score import Score
 from ..spec import Child
 from .base import Combinator, combine, score_some, verdict_of
@@ -31,6 +31,7 @@ class Gate(Combinator):
         # Only a turn judge knows which turns it skips, so it sees every rollout.
         wanted = [i for i, c in conditions.items() if self.then.scores_turns or self._opens(c)]
         results = await score_some(self.then, rollouts, wanted)
+        require_declared_turns(self.then, results.values())
         return [
             combine(
                 {"if": condition} | ({"then": results[i]} if i in results else {}),

@@ -30,7 +30,7 @@ class Route(Combinator):
     def _keys_are_text(cls, routes: Any) -> Any:
         if not isinstance(routes, Mapping):
             return routes
-        return {_as_key(value): judge for value, judge in routes.items()}
+        return {str(value): judge for value, judge in routes.items()}
 
     @property
     def children(self) -> Sequence[Judge]:
@@ -62,8 +62,9 @@ class Route(Combinator):
 
     def _route(self, rollout: Rollout) -> str | None:
         value = self._value(rollout)
-        if value is not None and _as_key(value) in self.routes:
-            return _as_key(value)
+        for key in _spellings(value):
+            if key in self.routes:
+                return key
         if self.default is None:
             problem = f"no route for {self.column} = {value!r:.80}"
             raise DataError(f"{problem}; {suggest(value, self.routes)}")
@@ -82,8 +83,13 @@ class Route(Combinator):
         return value
 
 
-def _as_key(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
+def _spellings(value: Any) -> list[str]:
+    """Keys are text, and a table with gaps stores 2 as 2.0."""
+    if isinstance(value, bool):
+        return [str(value), str(value).lower(), str(value).upper()]
+    if isinstance(value, float) and value.is_integer():
+        return [str(value), str(int(value))]
+    return [] if value is None else [str(value)]
 
 
 def _the_only_part(parts: Mapping[str, Score]) -> Score:

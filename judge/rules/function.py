@@ -2,18 +2,19 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import Field, ValidationInfo, field_serializer, field_validator
 
-from ...parsers import Rollout
+from ...parsers import DataError, Rollout
 from ..base import Judge
 from ..errors import JudgeError
 from ..imports import anchor, import_object, import_path
 from ..runtime import shared
-from ..score import Score
+from ..score import Score, spread_fault
 from ..settings import spec_folder
 
 
@@ -34,19 +35,28 @@ class Function(Judge):
     def _takes_a_rollout(cls, call: str | Callable[..., Any], info: ValidationInfo) -> Any:
         if isinstance(call, str):
             call = anchor(call, spec_folder(info))
+        function = import_object(call) if isinstance(call, str) else call
         try:
-            inspect.signature(import_object(call) if isinstance(call, str) else call).bind(None)
+            with suppress(ValueError):  # A compiled function may have no signature to check.
+                inspect.signature(function).bind(None)
         except TypeError as error:
             raise ValueError(f"needs a function of one argument, a Rollout: {error}") from None
         return call
 
     @field_serializer("call")
-    def _path(self, call: str | Callable[..., Any]) -> str:
-        return call if isinstance(call, str) else import_path(call)
+    def _as_path(self, call: str | Callable[..., Any]) -> str:
+        with suppress(ValueError):
+            if isinstance(call, str) or import_object(self._path) == call:
+                return self._path
+        raise ValueError(f"a spec cannot name {call!r:.80}: use a module's top-level function")
+
+    @property
+    def _path(self) -> str:
+        return self.call if isinstance(self.call, str) else import_path(self.call)
 
     @property
     def name(self) -> str:
-        name = self._path(self.call).rpartition(":")[2].rpartition(".")[2]
+        name = self._path.rpartition(":")[2].rpartition(".")[2]
         return name if name.isidentifier() else "function"
 
     @property
@@ -57,37 +67,34 @@ class Function(Judge):
         function = import_object(self.call) if isinstance(self.call, str) else self.call
         try:
             if self.threads:
-                pool = shared(("threads", self.threads), lambda: ThreadPoolExecutor(self.threads))
+                key = ("threads", self._path, self.threads)
+                pool = shared(key, lambda: ThreadPoolExecutor(self.threads))
                 result = await asyncio.get_running_loop().run_in_executor(pool, function, rollout)
             else:
                 result = function(rollout)
             if inspect.isawaitable(result):
                 result = await result
+        except (JudgeError, DataError):  # Faults of set-up, not of the rollout.
+            raise
         except Exception as error:
             problem = f"raised {type(error).__name__}: {error}"
-            if self.on_error == "undecided" and not isinstance(error, JudgeError):
-                return Score.undecided(f"{self.name} {problem}")
+            if self.on_error == "undecided":
+                score = Score.undecided(f"{self.name} {problem}")
+                return spread_fault(score, rollout) if self.turns else score
             advice = "set on_error: undecided to give such rollouts no credit"
             raise self._error(rollout, f"{problem} ({advice})") from error
         return self._as_score(result, rollout)
 
     def _as_score(self, result: Any, rollout: Rollout) -> Score:
         if isinstance(result, Score):
-            self._check_turns(result.turns, rollout)
             return result
-        # __float__ admits NumPy and torch scalars, and keeps out text.
-        if not hasattr(result, "__float__") or not 0 <= float(result) <= 1:
-            problem = f"returned {result!r:.80}; expected a number from 0 to 1, or a Score"
-            raise self._error(rollout, problem)
-        return Score(value=float(result), reason=f"{self.name} gave {float(result):g}")
-
-    def _check_turns(self, turns: Sequence[Score], rollout: Rollout) -> None:
-        if turns and not self.turns:
-            raise self._error(rollout, "returned turn scores; declare that with turns: true")
-        if turns and len(turns) != len(rollout.turns):
-            problem = f"returned {len(turns)} turn scores for {len(rollout.turns)} turns"
-            raise self._error(rollout, problem)
+        with suppress(TypeError, ValueError, OverflowError, RuntimeError):
+            # __float__ admits NumPy and torch scalars, and keeps out text.
+            if hasattr(result, "__float__") and 0 <= (value := float(result)) <= 1:
+                return Score(value=value, reason=f"{self.name} gave {value:g}")
+        problem = f"returned {result!r:.80}; expected a number from 0 to 1, or a Score"
+        raise self._error(rollout, problem)
 
     def _error(self, rollout: Rollout, problem: str) -> JudgeError:
         where = "" if rollout.id is None else f"rollout {rollout.id}: "
-        return JudgeError(f"{where}{self._path(self.call)} {problem}")
+        return JudgeError(f"{where}{self._path} {problem}")

@@ -1,0 +1,48 @@
+import pytest
+
+from fairturn.judge import load
+from fairturn.parsers import DataError
+
+
+@pytest.fixture
+def route(told):
+    routes = {"math": told(column="a"), "code": told(column="b")}
+    return {"type": "route", "column": "task", "routes": routes}
+
+
+def test_each_row_meets_only_its_judge_and_order_is_kept(route, told, row):
+    rows = [row(task="code", b="1"), row(task="math", a="0"), row(task="poem", c="0.5")]
+    scores = load(route | {"default": told(column="c")}).run([*rows, row(task=None, c="1")])
+    assert [s.value for s in scores] == [1, 0, 0.5, 1]
+    assert [list(s.parts) for s in scores] == [["code"], ["math"], ["default"], ["default"]]
+
+
+@pytest.mark.parametrize("score", ["failed", "undecided", "skipped 1 failed", "1 undecided 0"])
+def test_statuses_and_turns_pass_through(route, verdict, score):
+    assert verdict(route, task="math", a=score) == score
+
+
+def test_a_nested_column(route, verdict):
+    assert verdict(route | {"column": "info.task"}, info={"task": "code"}, b="1") == "1"
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("no", "no"), ("007", "007"), ("2", 2.0), ("true", True), ("True", True)]
+)
+def test_a_key_means_what_was_written(row, key, value):
+    judge = load(f"{{type: route, column: task, routes: {{{key}: format}}, default: format}}")
+    assert list(judge.run([row(task=value)])[0].parts) == [key]
+
+
+def test_an_unknown_value_or_column_raises(route, verdict):
+    with pytest.raises(DataError, match="no route for task = 'maths'; did you mean 'math'"):
+        verdict(route, task="maths")
+    with pytest.raises(DataError, match="no column 'task' to route by; did you mean 'tasks'"):
+        verdict(route | {"default": "format"}, tasks="math")
+
+
+def test_a_reference_is_needed_only_on_the_route_that_uses_it(route, verdict, scripted):
+    route["routes"]["math"] = scripted.spec
+    assert verdict(route, task="code", b="1") == "1"
+    with pytest.raises(DataError, match="reference is missing"):
+        verdict(route, task="math")
