@@ -111,6 +111,12 @@ def test_a_judge_of_groups_gets_whole_groups_or_is_refused():
         reward(prompts=list("abbc"), completions=list("wxyz"))
 
 
+def dialogue(words):
+    """Ends on `words`, and has a turn for each turn score in them."""
+    exchange = [{"role": "assistant", "content": "More?"}, {"role": "user", "content": "Yes."}]
+    return [*exchange * (len(words.split()) - 2), {"role": "assistant", "content": words}]
+
+
 @pytest.fixture
 def turn_rewards(obedient):
     class Turns(Judge):
@@ -129,7 +135,8 @@ def turn_rewards(obedient):
 
     def rewards(*completions, outcome=True, **options):
         reward = reward_function(Turns(outcome=outcome), **options)
-        return reward(prompts=["a"] * len(completions), completions=completions)
+        dialogues = [dialogue(words) for words in completions]
+        return reward(prompts=["a"] * len(completions), completions=dialogues)
 
     return rewards
 
