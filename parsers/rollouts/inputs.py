@@ -97,7 +97,8 @@ def read_tokens(value: Any) -> int | list[int] | None:
         whole = isinstance(count, Integral) or (isinstance(count, float) and count.is_integer())
         if not whole or count < 0:
             raise DataError(f"tokens must be a count or one count per turn, got {value!r:.80}")
-    return [int(count) for count in counts] if counts is value else int(value)
+    numbers = [int(count) for count in counts]
+    return numbers if counts is value else numbers[0]
 
 
 def read_flag(value: Any, name: str) -> bool | None:
