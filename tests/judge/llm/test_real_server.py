@@ -56,3 +56,5 @@ def test_a_cascade_pays_once_and_only_for_undecided_rows(llama_server, gold, tmp
     second = score()
     assert llama_server.tokens_written() == after
     assert [row["value"] for row in second] == [row["value"] for row in first]
+    assert [row["usage"]["calls"] for row in second] == [0] * 50
+    assert [row["usage"]["cache_hits"] for row in second] == asked
