@@ -1,5 +1,7 @@
 """Text to facts, with no model and no network."""
 
+from .answers.verdict import Verdict
+from .answers.verify import reference_problem, verify
 from .data.reader import read_rollouts
 from .errors import DataError
 from .rollouts.reader import read_rollout
@@ -12,6 +14,9 @@ __all__ = [
     "ToolCall",
     "ToolResult",
     "Turn",
+    "Verdict",
     "read_rollout",
     "read_rollouts",
+    "reference_problem",
+    "verify",
 ]

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
 from ...parsers.data.reader import Row
-from ..base import Judge
+from ..base import Judge, checked_scores
 from ..errors import JudgeError
 from ..score import Score
 from .units import Unit
@@ -80,7 +80,7 @@ async def _let_run(task: asyncio.Task[Scored]) -> float:
 
 async def _score(judge: Judge, rows: list[Row]) -> Scored:
     rollouts = [row.rollout for row in rows if row.rollout is not None]
-    scores = await judge.score_many(rollouts) if rollouts else []
+    scores = await checked_scores(judge, rollouts) if rollouts else []
     if len(scores) != len(rollouts):
         raise JudgeError(f"{judge.name} gave {len(scores)} scores for {len(rollouts)} rollouts")
     remaining = iter(scores)

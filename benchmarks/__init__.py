@@ -1,0 +1,3 @@
+"""Judges measured."""
+
+__all__: list[str] = []

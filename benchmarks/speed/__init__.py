@@ -1,0 +1,1 @@
+"""Our speed as a ratio to a peer, measured in the same run."""

@@ -1,0 +1,64 @@
+"""The verifier as a judge."""
+
+import asyncio
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from ...parsers import Rollout
+from ...parsers.answers.find.extract import Require
+from ...parsers.answers.matching import Rules
+from ...parsers.answers.reference import Kind, read_references
+from ...parsers.answers.verify import DEFAULT_ROUNDING, KINDS, TextMatch, verify_visible
+from ..base import Judge
+from ..score import Score
+
+
+class Answer(Judge):
+    """1 if the final answer is the reference, 0 if it is not, and undecided if rules cannot tell."""
+
+    kind: Kind = "auto"
+    """With `auto`, the row's `kind` column says, or else the reference's form."""
+    require: Require | None = None
+    """Credit only an answer in a `box`, or in answer `tags`."""
+    text_match: TextMatch = "exact"
+    """With `contains`, a sentence that holds a short-text reference is right."""
+    rounding: int | None = Field(default=DEFAULT_ROUNDING, ge=1, strict=True)
+    """The fewest significant digits with which a rounded decimal stands for an exact value."""
+
+    @property
+    def needs_reference(self) -> bool:
+        return True
+
+    def check(self, rollout: Rollout) -> None:
+        super().check(rollout)
+        if any(text.lstrip()[:1] in "$\\{" for text in rollout.references):
+            read_references(rollout.references)  # `\boxed{}` is empty too.
+
+    async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        # A large batch, or a wait for sympy, must not stall the caller's event loop.
+        return await asyncio.to_thread(lambda: [self._score(rollout) for rollout in rollouts])
+
+    def _score(self, rollout: Rollout) -> Score:
+        rules = Rules(
+            rollout.question,
+            kind_of(rollout, self.kind),
+            self.text_match == "contains",
+            self.rounding,
+        )
+        references = read_references(rollout.references)
+        verdict = verify_visible(
+            rollout.final_text, references, rules, self.require, rollout.truncated
+        )
+        # A lone surrogate could not be written to any log.
+        answer = verdict.answer and verdict.answer.encode(errors="replace").decode()
+        details = {"answer": answer, "step": verdict.step}
+        reason = verdict.reason.encode(errors="replace").decode()
+        if verdict.correct is None:
+            return Score.undecided(reason, details=details)
+        return Score(value=float(verdict.correct), reason=reason, details=details)
+
+
+def kind_of(rollout: Rollout, given: Kind) -> Kind:
+    column = rollout.meta.get("kind")
+    return column if given == "auto" and column in KINDS else given

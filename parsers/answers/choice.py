@@ -1,0 +1,151 @@
+"""Which options an answer picks."""
+
+import re
+from collections.abc import Callable
+
+from . import limits
+from .find.extract import Answer
+from .markup import undress, unwrap
+
+_PREFIX = r"(?:(?i:the )?(?i:option|choice|letter|answer)s?[\s_\\-]{0,3})"
+_LETTER = re.compile(
+    rf"[\s*\"'{{]*({_PREFIX})?(?:[(\[（] ?([A-Za-z]) ?[)\]）]|([A-Z])(?![\w'’=^+-]|\.\w| ?[=<>]))[*\"'}}]*"
+)
+_BETWEEN = re.compile(r"[.)]?\s*(?:[,;/&、]\s*)?(?:(?:and|or)\b)?")
+_ALONE = re.compile(rf"\W*{_PREFIX}?([a-z](?:(?:, ?|,? and |,? or )[a-z])*)\W*")
+_RUN = re.compile(r"[A-J]{2,8}")
+_MENTION = re.compile(r"\b(?i:option|choice)[\s_\\*]{0,3}\(?([A-Z])\b|\(([A-Z])\)")
+_AFTER_LETTER = re.compile(r" (?:is|and|or|because|since|as|only|seems|would|was|can)\b")
+_DOUBT = re.compile(
+    r"\b(?:not|no|none|neither|cannot|wrong|incorrect|false|except|if|unless)\b|n't", re.I
+)
+_OPENS_LINE = re.compile(r"^[\s*-]{0,4}\(?([A-Z])(?:[.:)]|\**$)", re.M)
+_LAST_CLAUSE = re.compile(r"(?<=[a-z)\d$]\.) |, (?:so|thus|hence) ")
+_CONCLUDES = re.compile(
+    r"\b(?:is|be|choose|pick|select|go with)(?: therefore| thus)?\W{1,4}"
+    r"(?:(?i:option|choice)[\W_]{1,3}([A-Z])(?:[:.,)*]|$)|([A-Z])(?:\W*$|[:)] ))"
+    r"|(?:\b|_)([A-HJ-Z])\W{0,3} is (?:the )?(?:correct|right|best|answer)"
+)
+
+Matcher = Callable[[str, str], bool]
+"""Whether an answer is the same as an option's text."""
+
+
+def letters_of(reference: str) -> frozenset[str] | None:
+    """The letters, if the reference is nothing but letters: `C`, `(B)`, `A, C`."""
+    text = unwrap(reference)
+    letters, rest = _leading_letters(text)
+    return frozenset(letters) if letters and not rest.strip(" .):") else None
+
+
+def picked(answer: Answer, options: dict[str, str], matches: Matcher) -> frozenset[str] | None:
+    """None if it names no option clearly."""
+    if answer.source == "bare" and ("\n" in answer.text or len(answer.text) > limits.LENGTH):
+        return _from_prose(answer.text, options, matches)
+    text = answer.text[: limits.LENGTH]
+    return _from_clause(text, options, matches) or _concluded(
+        unwrap(undress(answer.line[:400] or text))
+    )
+
+
+def _from_clause(raw: str, options: dict[str, str], matches: Matcher) -> frozenset[str] | None:
+    dressed = undress(raw)
+    text = unwrap(dressed).removeprefix("both ").removeprefix("either ")
+    if (alone := _ALONE.fullmatch(text)) or (alone := _RUN.fullmatch(text)):
+        letters = frozenset(
+            re.findall(r"[A-Z]", re.sub("and|or", "", alone[alone.lastindex or 0]).upper())
+        )
+        if letters <= options.keys() or (not options and alone.lastindex):
+            return _hedged(letters, text)
+    letters, rest = _leading_letters(text)
+    rest = rest.lstrip(" .:)-–—,*").rstrip(" *")
+    if letters and not rest:
+        return _hedged(frozenset(letters), text)
+    if named := _by_text(dressed, options, matches):
+        return named
+    if not letters:
+        return None
+    if len(letters) > 1 or rest.casefold() == undress(options.get(letters[0], "")).casefold():
+        return _hedged(frozenset(letters), text.removesuffix(rest))
+    if re.match(r"(?:is|are|seems) (?:wrong|incorrect|not|false)|(?:can't|cannot|isn't)", rest):
+        return None
+    others = re.findall(
+        r"(?:\bor|\band|[,;]) (?:(?i:option|choice).)?\(?([A-Z])(?:[.:)]|$)| ([A-Z])[.)] ", rest
+    )
+    if rivals := {a or b for a, b in others} & (options.keys() - set(letters)):
+        if not any(
+            f"{letter}{end}" in options.get(letters[0], "") + "."
+            for letter in rivals
+            for end in ".,) "
+        ):
+            return _hedged(frozenset({*letters, *rivals}), rest)
+    named = _by_text(rest, options, matches)
+    return frozenset(letters) if not named or letters[0] in named else None
+
+
+def _hedged(letters: frozenset[str], text: str) -> frozenset[str]:
+    """ "A or C" is not right even when both are."""
+    return letters | {"or"} if len(letters) > 1 and re.search(r"\bor\b", text) else letters
+
+
+def _leading_letters(text: str) -> tuple[list[str], str]:
+    letters: list[str] = []
+    position = end = 0
+    while (found := _LETTER.match(text, position)) and len(letters) < 26:
+        is_word = (
+            found[3] in ("A", "I")
+            and not found[1]
+            and re.match(r" [a-zA-Z\d]", text[found.end() : found.end() + 2])
+        )
+        if (
+            is_word
+            and not _AFTER_LETTER.match(text, found.end())
+            and not _LETTER.match(text, found.end())
+        ):
+            break
+        letters.append((found[2] or found[3]).upper())
+        end = found.end()
+        between = _BETWEEN.match(text, end)
+        position = between.end() if between else end
+        if between and between[0].strip() in (".", ")") and len(text) - position > 2:
+            break  # In "B. A and C" the rest is the option's own text.
+    return letters, text[end:]
+
+
+def _by_text(text: str, options: dict[str, str], matches: Matcher) -> frozenset[str] | None:
+    same = [letter for letter, option in options.items() if option and matches(option, text)]
+    return frozenset(same) if len(same) == 1 else None
+
+
+def _concluded(sentence: str) -> frozenset[str] | None:
+    """ "So option B is correct", if it speaks of no other option."""
+    sentence = _LAST_CLAUSE.split(sentence)[-1]
+    if not (found := _CONCLUDES.search(sentence)):
+        return None
+    # After a colon come the option's own words, which may well hold a "not".
+    if _DOUBT.search(
+        sentence, 0, found.end() if found[0].rstrip().endswith(":") else len(sentence)
+    ):
+        return None
+    letter = found[found.lastindex or 0]
+    mentioned = {a or b for a, b in _MENTION.findall(sentence)} | set(
+        re.findall(r"\b([A-J]),? (?:or|and)\b", sentence)
+    )
+    return frozenset(letter) if mentioned <= {letter} else None
+
+
+def _from_prose(text: str, options: dict[str, str], matches: Matcher) -> frozenset[str] | None:
+    """With nothing announced: a lone letter at either end, or a closing sentence."""
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    listed = frozenset(_OPENS_LINE.findall(text))
+    if len(listed) > 1 and all(_OPENS_LINE.match(line) for line in lines):
+        return listed | {"or"}
+    last = lines[-1][-600:]
+    if closing := _concluded(last):
+        return closing
+    if letters_of(undress(last)) and not (len(lines) > 1 and letters_of(undress(lines[-2][:400]))):
+        return letters_of(undress(last))
+    for line in (last, lines[0][:400]):
+        if len(listed) == 1 and _OPENS_LINE.match(line):
+            return _from_clause(line, options, matches)
+    return None

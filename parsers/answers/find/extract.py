@@ -1,0 +1,145 @@
+"""Chooses a text's one final answer among its tags, boxes and statements."""
+
+import re
+from typing import Literal, NamedTuple
+
+from .. import limits
+from .hedges import is_denied, is_taken_back, rival_after, rival_before
+from .marks import Mark, boxes, tags
+from .statements import last_statement
+
+Require = Literal["box", "tags"]
+
+
+class Answer(NamedTuple):
+    text: str
+    source: Literal["tags", "box", "statement", "bare"]
+    line: str = ""
+    """For a statement, the whole line, in case its answer holds a full stop or a "because"."""
+    open_ended: bool = False
+    """Whether it runs to the very end of the text, so that a cut may have shortened it."""
+
+
+class NoAnswerError(Exception):
+    """The text commits to no answer."""
+
+
+_PLAIN_LAST_LINE = re.compile(
+    r"(?:A:|####|(?:Final )?[Aa]nswer:|The (?:final )?answer is:?) (-?\d+(?:[,.]\d+)*)(\.?)"
+)
+_MARKUP = re.compile(r"\\(?:text\w*|mathrm|q?quad|[ ,;:!()\[\]])|[$*{}&]")
+_MOVES_ON = re.compile(
+    r"[.!?]\s|^\s*(?:=|≈|\\approx)|\\(?:implies|Rightarrow|to)\b"
+    r"|\b(?:so|then|thus|hence|therefore|giv(?:es|ing)|get|which|wait|actually|but|final|answer|not|instead|step)\b",
+    re.I,
+)
+_OFFERS_RIVAL = re.compile(
+    r"\b(?:or|maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)\b[^.]{0,24}$",
+    re.I,
+)
+_NAMED = re.compile(r"(?<![\w\\^+*/-])([A-Za-z](?:_\{?\w+\}?)?)\s*=\s*$")
+
+
+def extract(text: str, require: Require | None = None, parts: int = 1) -> Answer:
+    """The final answer of a visible text. `parts` is how many values the question asks for."""
+    if not require and (plain := _PLAIN_LAST_LINE.fullmatch(text, text.rfind("\n") + 1)):
+        return Answer(plain[1], "statement", "", not plain[2])
+    text = text[-limits.WINDOW :]
+    if answer := _announced(text, require, parts):
+        return answer
+    if require:
+        raise NoAnswerError(
+            f"the answer is not in {'a box' if require == 'box' else 'answer tags'}"
+        )
+    if not text.strip():
+        raise NoAnswerError("there is no answer")
+    return Answer(text.strip(), "bare", "", not text.rstrip().endswith((".", "$", "\\]", "\\)")))
+
+
+def extract_from_solution(text: str) -> Answer:
+    """As `extract`, for a reference. Its box stands whatever commentary follows."""
+    for require in ("box", None):
+        try:
+            return extract(text, require)
+        except NoAnswerError:
+            continue
+    return Answer(text.strip(), "bare")
+
+
+def _announced(text: str, require: Require | None, parts: int) -> Answer | None:
+    if require != "box" and (marks := tags(text)):
+        later = None if require else _after(text[marks[-1].end :], parts)
+        return later or _from_tags(text, marks, parts)
+    if require != "tags" and (marks := boxes(text)):
+        later = None if require else _stated(text, marks[-1].end, overrules=True)
+        return later or Answer(_from_marks(text, marks, parts), "box")
+    return None if require else _stated(text)
+
+
+def _after(tail: str, parts: int) -> Answer | None:
+    """A change of mind after the answer tags."""
+    return _announced(tail, None, parts) if boxes(tail) else _stated(tail, overrules=True)
+
+
+def _from_tags(text: str, marks: list[Mark], parts: int) -> Answer:
+    content = _from_marks(text, marks, parts)
+    if not content:
+        raise NoAnswerError("the answer tags are empty")
+    inner = _announced(content, None, parts)
+    return inner._replace(open_ended=False) if inner else Answer(content, "tags")
+
+
+def _stated(text: str, start: int = 0, overrules: bool = False) -> Answer | None:
+    if start >= len(text) - 4 or not (statement := last_statement(text, start, overrules)):
+        return None
+    if is_taken_back(text, statement.end):
+        raise NoAnswerError("the answer is taken back")
+    if rival := rival_after(text, statement.end):
+        return Answer(f"{statement.answer} or {rival}", "statement")
+    return Answer(statement.answer, "statement", statement.line, statement.end >= len(text))
+
+
+def _from_marks(text: str, marks: list[Mark], parts: int) -> str:
+    """The last mark, joined to those that stand beside it as its other parts or its rivals."""
+    last = marks[-1]
+    if last.content is None:
+        raise NoAnswerError("the answer is cut off")
+    if is_taken_back(text, last.end) or is_denied(text, last.start):
+        raise NoAnswerError("the answer is taken back")
+    run, joiner = [last], ", "
+    for mark in marks[-2::-1]:
+        if not (link := _link(text[mark.end : run[0].start])) or mark.content is None:
+            break
+        run.insert(0, mark)
+        joiner = link if link == " or " else joiner
+        if len(run) > limits.ITEMS:
+            raise NoAnswerError(f"there are more than {limits.ITEMS} answers")
+    if (
+        len(run) == 1
+        and len(marks) == parts > 1
+        and not any("," in (m.content or ",") for m in marks)
+    ):
+        run = marks
+    values = [_with_name(text, mark) if len(run) > 1 else last.content.strip() for mark in run]
+    answer = joiner.join(values if len(values) == parts else dict.fromkeys(values))
+    rivals = [rival_before(text, run[0].start), answer, rival_after(text, last.end)]
+    return " or ".join(filter(None, rivals))
+
+
+def _link(gap: str) -> str | None:
+    """How the words between two marks join them, if they do."""
+    if len(gap) > 200:
+        return None
+    words = _MARKUP.sub("", gap).strip()
+    if _OFFERS_RIVAL.search(words):
+        return " or "
+    if not words.strip(".,;-•\n\t 0123456789)"):
+        return ", "
+    return None if _MOVES_ON.search(words) or "\n\n" in words else ", "
+
+
+def _with_name(text: str, mark: Mark) -> str:
+    """In `y = \\boxed{2}, x = \\boxed{3}` the order alone would mislead."""
+    content = (mark.content or "").strip()
+    named = _NAMED.search(text, max(0, mark.start - 16), mark.start)
+    return f"{named[1]} = {content}" if named and "=" not in content else content

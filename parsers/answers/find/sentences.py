@@ -1,0 +1,77 @@
+"""The value in a sentence such as "Therefore, she has 18 apples left."."""
+
+import re
+from collections.abc import Iterator
+
+_SENTENCE_START = re.compile(
+    r"(?<=[.!?])(?<!\b[A-Z]\.)\s+(?=[A-Z*])|\n\s*(?=[A-Z*#][a-zA-Z*#]*[ ,])"
+)
+_CONCLUDES = re.compile(
+    r"\W*(?:therefore|thus|hence|so|finally|in (?:conclusion|total|summary)|altogether|overall)\b",
+    re.I,
+)
+_DOUBT = re.compile(
+    r"\b(?:not|no|never|cannot|unable|unless|whether|guess\w*|maybe|perhaps|either|or|wrong|incorrect)\b|n't|\?",
+    re.I,
+)
+_NOT_YET = re.compile(
+    r"\b(?:if|suppose|assum\w+|might|could|may|know|given|let|first|next|step|try|check|problem|question"
+    r"|says|states|mentions?|(?:we|I) need)\b",
+    re.I,
+)
+_BOUND = re.compile(
+    r"\b(?:least|most|than|between|over|under|above|below|up to|from|except)\b", re.I
+)
+_COPULA = re.compile(r"\b(?:is|are|was|were|be|equals|is equal to)\b:?\s+|:\s+")
+_VALUE = re.compile(
+    r"\$\$?([^$]{1,300})\$\$?(?!\d)|\\\((.{1,300}?)\\\)|\\\[(.{1,300}?)\\\]"
+    r"|((?<![\w.])(?:-|−)?\\?\$?\d(?:[\d,.:/]*\d)?(?: \d+/\d+)?[%°]?(?: [a-z]+(?: per [a-z]+)?)?)(?![\w^])",
+    re.S,
+)
+_DISPLAY = re.compile(r"(?:\\\[((?:(?!\\\[).){1,600})\\\]|\$\$([^$]{1,600})\$\$)\W{0,3}$", re.S)
+_LONE = re.compile(r"[-\s$*(]*\d[-\d\s.,/$*()]*|\$[^$]+\$\.?|[a-z] ?= ?[-\d./]+")
+_WORDS_ALONE = re.compile(r"(?:[^\W\d_]|[ ,.:;'’\"*!-])*")
+_ARITHMETIC = re.compile(
+    r"\b(?:root|square|cube|power|factorial|times|twice|double|triple|half|reciprocal|inverse|opposite"
+    r"|log\w*|sine?|cos(?:ine)?|tan(?:gent)?|plus|minus|negative|mod(?:ulo)?|multiples?) (?:of\b| |$)",
+    re.I,
+)
+_TAIL = 800
+
+
+def values_in(text: str, stated: bool, prompt: str) -> Iterator[str]:
+    """Pieces that may be the answer, best first. `stated` text was announced as the answer."""
+    tail = text[-_TAIL:].rstrip()
+    lines = [line.strip() for line in tail.splitlines() if line.strip()]
+    if not stated and len(lines) > 1 and _LONE.fullmatch(lines[-1]):
+        # Lone values on the lines above are other guesses.
+        yield " or ".join(line for line in lines[-2:] if _LONE.fullmatch(line))
+        return
+    sentence = _SENTENCE_START.split(tail)[-1].replace("\n", " ")
+    if _DOUBT.search(sentence) or (not stated and _NOT_YET.search(sentence)):
+        return
+    if not stated and (display := _DISPLAY.search(sentence)):
+        yield display[1] or display[2]
+        return
+    if copulas := list(_COPULA.finditer(sentence)):
+        if len(copulas) == 1 or not re.search(
+            r"\d", sentence[copulas[0].end() : copulas[-1].start()]
+        ):
+            yield sentence[copulas[-1].end() :]
+    if _BOUND.search(sentence):
+        return
+    if stated or (_CONCLUDES.match(sentence) and sentence.endswith((".", "*", "!"))):
+        values = [m[m.lastindex or 0] for m in _VALUE.finditer(sentence) if re.search(r"\d", m[0])]
+        if len(values) > 1:  # "After 3 days she has 18": the 3 only repeats the question.
+            given = set(re.findall(r"\d+(?:[,.]\d+)*", prompt))
+            values = [v for v in values if not set(re.findall(r"\d+(?:[,.]\d+)*", v)) <= given]
+        if len(values) == 1 and _is_plain_prose(_VALUE.sub(" ", sentence)):
+            yield values[0]
+            yield re.sub(r" (?:in|at|on|to|for|and|of|is|as|by)$", "", values[0])
+
+
+def _is_plain_prose(rest: str) -> bool:
+    """The 7 of `f(7)` or of "the root of 7" is not the answer."""
+    return bool(
+        _WORDS_ALONE.fullmatch(rest) and re.search("[a-z]{2}", rest)
+    ) and not _ARITHMETIC.search(rest)

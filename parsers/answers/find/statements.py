@@ -1,0 +1,130 @@
+"""Answers that a sentence announces: "The answer is 5", "Answer: 5", "#### 5"."""
+
+import re
+from typing import NamedTuple
+
+from .. import limits
+
+
+class Statement(NamedTuple):
+    answer: str
+    """Up to the end of the sentence, without an explanation that follows it."""
+    line: str
+    """All that follows the announcement on its line."""
+    end: int
+    firm: bool
+    """Whether it was announced as the answer in so many words, and not just mentioned."""
+
+
+_ADVERB = r"(?:(?:therefore|thus|then|hence|also|still|indeed|simply|just|clearly|actually|definitely|(?:most )?likely|probably),? )"
+_VERB = rf"{_ADVERB}?(?:is|are|was|(?:would|should|must|will|has to|seems to|appears to) be|remains)\b,? ?{_ADVERB}?"
+_ANNOUNCEMENT = re.compile(
+    rf"""
+      answers?\b(?: [*_"'}}]{{0,4}}\ ?(?P<colon>[:：=])
+                  | (?:\ (?:to|for|of)\ (?:the|this|your|that)\ \w+(?:\ \w+)?|\ here|\ choice)?
+                    [*_]{{0,2}}\ (?-x:{_VERB})
+                  | (?P<heading>[*_}}]{{0,2}}[ \t]*(?:\n|(?=\$|\\[(\[]))) )
+    | (?:correct|right|best|final)\ (?:option|choice|letter|result)s?[*_]{{0,2}}(?:\ (?-x:{_VERB})|:)
+    | 答案(?:是|为|為|[:：])
+    | (?:la\ )?(?:réponse|respuesta|resposta|antwort)(?:\ finale?)?(?:\ (?:est|es|é|ist|lautet)\b|\ ?:)
+    | (?P<label>^[*_ ]{{0,4}}(?:\#\#\#\#|(?-i:A:)|ans[:.]|result[*_]{{0,2}}:)|solution[*_]{{0,2}}:)
+    """,
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+_HEADING = re.compile(r"(?:^|\n)[#*_ \t]*(?:\\text\w*\{)?(?:\w+ )?$")
+_FIRM = re.compile(r"(?:final|correct|right|actual|real|true|my)[ _*]*$", re.I)
+_SUPPOSED = re.compile(
+    r"\b(?:if|whether|suppose|assume|assuming|unless|(?:not|n't) (?:think|believe|sure|say)(?: that)?)"
+    r"(?: (?:the|my|our|that|this))?(?: \w+)? $|\b(?:wrong|incorrect|previous|earlier|initial) $",
+    re.I,
+)
+_LEAD = re.compile(r"(?:[\s:：]|[*_]{1,3}(?=[\s:])|\}|as follows|that(?= ))*")
+_BLOCK = re.compile(
+    r"```(?:[a-z]*\n)?(.*?)```|\\\[(.*?)\\\](?! ?(?:or|and)\b)|\$\$(.*?)\$\$(?! ?(?:or|and)\b)"
+    r"|\"((?:[^\"\\\n]|\\.)*)\"(?=\s*(?:\}|,\s*\"))|([^\s,{}\"]+|\[[^\[\]]*\])(?=\s*\}\s*(?:```)?$|,\s*\"\w+\":)",
+    re.S,
+)
+_BULLETS = re.compile(r"(?:[ \t]*[-*•] +.+(?:\n+|$)){2,}")
+_ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:St|Mr|Dr|Mt|Jr|Sr|No|vs|Rs|sq))(?<!\bMrs)(?<!\.[a-z])"
+_SENTENCE_END = re.compile(
+    rf"(?<!\\right)(?<!\.\.){_ABBREVIATION}\.(?=[*_$\"')]*(?:\s|$))|。|<\|"
+    r"|\.(?=[*_$]* (?:The|This|It|I|We|So|Note|Let|Or)\b)"
+)
+_EXPLANATION = re.compile(
+    r",? \(?(?:because|since|but|though|although|however|as (?:shown|expected|required|desired|it|the|we|this))\b"
+    r"|(?:,| ?\() ?(?:which|not|and not|i\.e\.|that is|meaning|so|rounded|to the nearest)\b| [—–-] (?=[a-z]{2,} )"
+)
+_REMARK = re.compile(
+    r"(?:correct|right|consistent|valid|reasonable|unique|in(?:side)?|above|below|as|given|shown|written"
+    r"|the same|approximately|about|roughly|verified|confirmed|based|rounded|expressed|boxed|derived"
+    r"|obtained|calculated|found|simplified)\b"
+)
+_VALUE = re.compile(r"[\d$\\]")
+_MOST_TRIED = 16
+
+
+def last_statement(text: str, start: int = 0, overrules: bool = False) -> Statement | None:
+    """The last announced answer from `start` on. A mere remark never `overrules` a marked answer."""
+    for found in _announcements(text, start)[: -_MOST_TRIED - 1 : -1]:
+        before = text[max(0, found.start() - 60) : found.start()]
+        if _SUPPOSED.search(before) or (found["heading"] and not _HEADING.search(before)):
+            continue
+        firm = bool(found["colon"] or found["heading"] or _FIRM.search(before))
+        statement = read_clause(text, found.end(), firm)
+        if not statement.answer or (found["label"] and not _is_label(found, text, statement)):
+            continue
+        if not _is_remark(statement, overrules):
+            return statement
+    return None
+
+
+def _announcements(text: str, start: int) -> list[re.Match[str]]:
+    """Most answers are near the end, and the pattern is slow over a long solution."""
+    near_end = text.rfind("\n", start, max(start, len(text) - 400)) + 1
+    found = list(_ANNOUNCEMENT.finditer(text, max(start, near_end)))
+    return found or (list(_ANNOUNCEMENT.finditer(text, start)) if near_end > start else [])
+
+
+def _is_label(found: re.Match[str], text: str, statement: Statement) -> bool:
+    """These also open headings and whole solutions, so they count only before a lone value."""
+    if re.match(r"\W*(?:step|case|part)\b|\d\. \w", statement.line, re.I):
+        return False
+    is_last = not text[found.end() :].strip().partition("\n")[2]
+    if found["label"].endswith("A:"):  # As the first of a list of options it is no answer.
+        return (
+            is_last
+            and statement.answer == statement.line.rstrip(". ")
+            and " B:" not in statement.line
+        )
+    lone = re.match(r"[*$\\(]*(?:choice|option)|[-$\d.,/%]+$", statement.answer, re.I)
+    return bool(lone) or (is_last and len(statement.line) < 80)
+
+
+def _is_remark(statement: Statement, overrules: bool) -> bool:
+    """ "The answer is correct" is about an answer, and is not one."""
+    if not overrules:
+        return bool(re.match(r"(?:correct|verified|confirmed|consistent)\b", statement.answer))
+    wordy = statement.answer.count(" ") > 3 and not _VALUE.search(statement.answer)
+    return bool(_REMARK.match(statement.answer)) or (wordy and not statement.firm)
+
+
+def read_clause(text: str, start: int, firm: bool = False) -> Statement:
+    """The answer that begins at `start`."""
+    start = _LEAD.match(text, start).end()  # pyright: ignore[reportOptionalMemberAccess]
+    stop = start + 2 * limits.LENGTH
+    if block := _BLOCK.match(text, start, stop):
+        content = block[block.lastindex or 0].strip()
+        return Statement(content, content, block.end(), firm)
+    if bullets := _BULLETS.match(text, start, stop):
+        items = ", ".join(line.strip()[2:] for line in bullets[0].splitlines() if line.strip())
+        return Statement(items, items, bullets.end(), firm)
+    newline = text.find("\n", start)
+    line = text[start : newline if newline >= 0 else None].rstrip()
+    if line.endswith(":") and 0 <= newline < stop and text[newline:stop].strip()[-1:] not in ":":
+        if not (below := text[newline:stop].strip()).partition("\n")[0].rstrip().endswith(":"):
+            return read_clause(text, text.index(below[0], newline), firm)
+    cuts = [
+        m.start() for p in (_SENTENCE_END, _EXPLANATION) if (m := p.search(line, 1, stop - start))
+    ]
+    answer = line[: min(cuts, default=None)]
+    return Statement(answer.strip(), line, start + len(answer), firm)

@@ -1,0 +1,71 @@
+"""Removes what dresses an answer up without changing it."""
+
+import re
+
+_ESCAPES = {
+    "\t": r"\t",
+    "\f": r"\f",
+    "\b": r"\b",
+    "\r": r"\r",
+    "\a": r"\a",
+    "\v": r"\v",
+    "\n": r"\n",
+}
+# What a string without `r""` makes of `\text`, `\frac` and their like.
+_DAMAGED = re.compile("\t(?=ext|imes|heta|an|frac)|[\f\b\a\v](?=[a-z])|\r(?=ight)|\n(?=eq\\b)")
+_DOUBLED = re.compile(r"\\\\(?=[a-zA-Z]{2}|[{}%$])")
+_DELIMITERS = re.compile(r"(?<!\\)(?:\$|\\[()\[\]])|`")
+_LAYOUT = re.compile(
+    r"\\(?:left|right)(?:\.|(?![a-zA-Z]))|\\(?:[bB]igg?[lrm]?|middle|displaystyle|textstyle|(?:no)?limits"
+    r"|[lL]arge|rm|bf)(?![a-zA-Z])|\\(?:text)?color\{\w+\}|(?<!\\)\\!"
+)
+_SPACE = re.compile(r"(?:(?<!\\)\\[ ,;:]|\\q?quad(?![a-zA-Z])|\\hspace\{[^{}]*\}|[^\S\n]|~)+")
+_BOLD = re.compile(r"(?<![\w)}])\*\*(?=\S)|\*\*(?![\w({\\-]| [\w(])|(?<!\w)__|__(?!\w)")
+_WRAPPED = re.compile(
+    r"\\(?:text(?:bf|it|rm|sf|tt|normal)?|math(?:rm|bf|it|sf|tt)|mbox|boxed|emph|underline)\s*\{([^{}]*)\}"
+)
+_GROUPED_DIGITS = re.compile(
+    r"(?<=\d)(?: ?\{, ?\}|,\\! ?|\\[, ;] ?|[\u2009\u202f\u00a0])(?=\d{3}(?!\d))"
+)
+_FRACTIONS = re.compile(r"\\[dtc]frac")
+
+
+def undress(text: str) -> str:
+    """The answer without maths delimiters, Markdown, spacing commands or a closing full stop."""
+    text = _DAMAGED.sub(lambda control: _ESCAPES[control[0]], text)
+    if "\\" in text:
+        if "\\\\" in text and ("\\begin" not in text or "\\\\begin" in text):
+            text = text.replace("\\\\", "\\") if "\\begin" in text else _DOUBLED.sub(r"\\", text)
+        text = _FRACTIONS.sub(r"\\frac", _LAYOUT.sub("", _GROUPED_DIGITS.sub("", text)))
+    text = _DELIMITERS.sub("", _GROUPED_DIGITS.sub("", text.replace("```\n", "")))
+    if "**" in text or "__" in text:
+        text = _unbold(text.strip())
+    text = _SPACE.sub(" ", text).strip(" \n,;")
+    if text.endswith(("。", ".")) and not text.endswith("..."):
+        text = text[:-1].rstrip()
+    if (
+        len(text) > 2
+        and text[0] + text[-1] in ('""', "''", "“”", "**")
+        and text[0] not in text[1:-1]
+    ):
+        return text[1:-1].strip().removesuffix(".")
+    return text
+
+
+def _unbold(text: str) -> str:
+    """In `3*x**2` the stars are a power."""
+    if text.startswith("**") and text.count("**") == 2:
+        return text.replace("**", "")
+    return _BOLD.sub("", text)
+
+
+def unwrap(text: str) -> str:
+    """The words of an answer, without the LaTeX commands that set their font."""
+    for _ in range(3):
+        text = _WRAPPED.sub(r"\1", text) if "\\" in text else text
+    return text.strip()
+
+
+def squash(text: str) -> str:
+    """Spaces matter only between digits: `4 3/4` is not `43/4`."""
+    return re.sub(r"(?<!\d)\s+|\s+(?!\d)", "", text)

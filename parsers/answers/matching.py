@@ -1,0 +1,148 @@
+"""One answer against one reference, cheapest step first."""
+
+import re
+from typing import NamedTuple
+
+from . import limits
+from .choice import letters_of, picked
+from .choice_options import read_options
+from .find.extract import Answer
+from .find.sentences import values_in
+from .limits import UnreadableError
+from .markup import squash, undress, unwrap
+from .numbers import decimal_form, fraction_value
+from .reference import Kind, Reference, option_letters, read_reference
+from .verdict import Finding
+
+
+class Rules(NamedTuple):
+    prompt: str
+    kind: Kind
+    contained_counts: bool
+    rounding: int | None
+
+
+_DENIES = re.compile(r"(?:not|never|neither|no answer|none of)\b", re.I)
+
+
+def match(reference: Reference, answer: Answer, rules: Rules) -> tuple[Finding, str]:
+    """The finding, and the part of the answer that it is about."""
+    options = read_options(rules.prompt) if rules.kind != "text" and rules.prompt else {}
+    if letters := option_letters(reference, options, rules.kind):
+        return _match_choice(reference, letters, answer, options, rules), answer.text
+    if options and (letters := letters_of(undress(answer.text[:80]))) and len(letters) == 1:
+        if reference.squashed != squash(answer.text) and (option := options.get(min(letters))):
+            answer = Answer(option, "box")  # The reference is an option's text.
+    if (
+        reference.is_maths
+        if rules.kind == "auto"
+        else rules.kind != "text" and _has_maths(reference)
+    ):
+        finding, read = _match_maths(reference, answer, rules)
+        if finding[0] is not None or rules.kind != "auto" or "\\" in reference.text:
+            return finding, read
+        as_text = _match_text(reference, answer, rules)  # A year or "Route 66" may be either.
+        return (as_text, answer.text) if as_text[0] else (finding, read)
+    finding = _match_text(reference, answer, rules)
+    if finding[0] is None and rules.kind == "math" and len(answer.text) <= limits.LENGTH:
+        if (other := _match_value(reference, undress(answer.text), rules)) and other[0]:
+            return other, answer.text
+    return finding, answer.text
+
+
+def _has_maths(reference: Reference) -> bool:
+    return reference.is_maths or "\\" in unwrap(reference.text)
+
+
+def _match_text(reference: Reference, answer: Answer, rules: Rules) -> Finding:
+    from .text.check import check_text
+
+    return check_text(reference.text, answer, rules.prompt, rules.contained_counts)
+
+
+def _match_choice(
+    reference: Reference,
+    wanted: frozenset[str],
+    answer: Answer,
+    options: dict[str, str],
+    rules: Rules,
+) -> Finding:
+    given = picked(answer, options, lambda option, text: _is_option(option, text, rules))
+    if given is None:
+        if _DENIES.match(answer.text.lstrip("*$ ")) and answer.source != "bare":
+            return False, "extract", "it only says what the answer is not"
+        if not options and rules.kind == "auto" and reference.is_maths:  # Perhaps a variable.
+            finding = _match_value(reference, undress(answer.text[: limits.LENGTH]), rules)
+            if finding and finding[0]:
+                return finding
+        return None, "extract", "it names no option clearly"
+    if "or" in given:
+        return False, "exact", "it hedges between options"
+    return given == wanted, "exact", f"it picks {', '.join(sorted(given))}"
+
+
+def _is_option(option: str, text: str, rules: Rules) -> bool:
+    from .text.check import cached_key
+
+    if len(text) > 400 or len(option) > 400:
+        return False
+    if re.search(r"[\d\\]", option) and len(text) < 60 and (reference := read_reference(option)):
+        if reference.is_maths and (
+            finding := _match_value(reference, text, rules._replace(prompt=""))
+        ):
+            return bool(finding[0])
+    return bool(key := cached_key(text)) and key == cached_key(option)
+
+
+def _match_maths(reference: Reference, answer: Answer, rules: Rules) -> tuple[Finding, str]:
+    text = answer.text
+    if answer.source == "statement" and re.fullmatch(r"[\d,.* ]+!+\**", text):
+        text = text.replace("!", "")  # In prose it is more likely joy than a factorial.
+    is_prose = (
+        answer.source == "bare"
+        and re.search(r"[a-z]{2} [a-z]{2,} [a-z]", text[:400])
+        and "\\text" not in text[:400]
+    )
+    if not (is_prose and len(text) > 60) and (
+        finding := _match_value(reference, undress(text), rules)
+    ):
+        return finding, text
+    if answer.source != "bare" and _DENIES.match(text.lstrip("*$ ")):
+        return (False, "extract", "it only says what the answer is not"), text
+    stated = answer.source != "bare"
+    for piece in values_in(unwrap(text) if answer.source == "box" else text, stated, rules.prompt):
+        if finding := _match_value(reference, undress(piece), rules):
+            if finding[0] is False and not stated and " or " not in piece:
+                return (
+                    None,
+                    "extract",
+                    "no final answer is stated, and its last value differs",
+                ), piece
+            return finding, piece.strip()
+    why = (
+        "it is prose, or notation that the rules do not know"
+        if stated
+        else "no final answer is stated"
+    )
+    return (None, "parse" if stated else "extract", why), text
+
+
+def _match_value(reference: Reference, text: str, rules: Rules) -> Finding | None:
+    """None if the text is not mathematics."""
+    if not text or text == "\\boxed{}":
+        return False, "extract", "it is empty"
+    if reference.decimal and (decimal := decimal_form(text)):
+        if decimal == reference.decimal or "." not in reference.text:
+            return decimal == reference.decimal, "exact", ""
+    if len(text) < 3 * len(reference.text) + 40 and squash(unwrap(text)) == reference.squashed:
+        return True, "exact", ""
+    if (given := fraction_value(text)) is not None and (
+        wanted := fraction_value(reference.text)
+    ) is not None:
+        return given == wanted, "exact", ""
+    from .maths.check import check_maths
+
+    try:
+        return check_maths(reference.text, text, rules.prompt, rules.rounding)
+    except UnreadableError:
+        return None

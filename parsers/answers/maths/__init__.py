@@ -1,0 +1,1 @@
+"""Reads mathematics into a small tree, and compares two trees."""

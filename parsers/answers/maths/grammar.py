@@ -1,0 +1,227 @@
+"""Reads what is built from expressions: lists, relations, sets, matrices and quantities."""
+
+import re
+
+from .. import limits
+from ..limits import TooLargeError, UnreadableError
+from .expression_grammar import ExpressionGrammar
+from .tokens import END, tokenise
+from .tree import (
+    EMPTY,
+    Bracketed,
+    Call,
+    Expression,
+    Listing,
+    Matrix,
+    Node,
+    Number,
+    Quantity,
+    Ratio,
+    Relation,
+    SetOperation,
+    Words,
+    call,
+    negative,
+)
+from .units import read_unit
+from .vocabulary import CHANGES_VALUE, JOINERS
+
+_RELATIONS = ("=", "≈", "<", ">", "≤", "≥", "≠", "∈", "∉")
+_CLOSERS = {"(": (")", "]"), "[": (")", "]"), "⟨": ("⟩",), "{": ("}",), "\\{": ("\\}",)}
+_SIGN_UNITS = {"degree": "°", "percent": "%"}
+_MOST_UNIT_PARTS = 12
+
+
+def parse(text: str) -> Node:
+    """Takes normalised text."""
+    grammar = _Grammar(tokenise(text))
+    node = grammar.listing()
+    if grammar.next is not END:
+        raise grammar.unexpected()
+    return node
+
+
+class _Grammar(ExpressionGrammar):
+    def listing(self) -> Node:
+        items, joiner = [self._relation()], ","
+        while True:
+            separators = set()
+            while separator := self.accept(",", ";", "\\\\", *JOINERS):
+                separators.add(separator)
+            side_by_side = self.next.kind == "number" and isinstance(items[-1], Number)
+            if self.next.text in ("", "end") or not (separators or side_by_side):
+                return items[0] if len(items) == 1 else Listing(tuple(items), joiner)
+            joiner = "or" if "or" in separators else joiner
+            items.append(self._relation())
+            if len(items) > limits.ITEMS:
+                raise TooLargeError(f"it has more than {limits.ITEMS} parts")
+
+    def _relation(self) -> Node:
+        self.accept("=", "≈")
+        operands, signs = [self._set_operation()], []
+        while sign := self.accept(*_RELATIONS):
+            signs.append(sign)
+            operands.append(self._set_operation())
+        return Relation(tuple(operands), tuple(signs)) if signs else operands[0]
+
+    def _set_operation(self) -> Node:
+        node = self._ratio()
+        for _ in range(limits.DEPTH):
+            if not (sign := self.accept("∪", "∩", "∖")):
+                break
+            node = SetOperation(sign, node, self._ratio())
+        return node
+
+    def _ratio(self) -> Node:
+        terms = [self._quantity()]
+        while self.accept(":", "to"):
+            terms.append(self._quantity())
+        if len(terms) > 1 and any(isinstance(term, Words) for term in terms):
+            raise UnreadableError("it is prose")
+        return terms[0] if len(terms) == 1 else Ratio(tuple(terms))
+
+    def _quantity(self) -> Node:
+        if self.next.kind == "word" and (len(self.next.text) > 1 or self.ahead(1).kind == "word"):
+            return self._words()
+        self.currency = None
+        value = self.sum()
+        currency, unit = self.currency, self._unit()
+        if currency and not read_unit(unit):
+            unit = f"{currency} {unit}".strip()
+        if not isinstance(value, Expression):
+            return value
+        if not (quantity := _with_sign_unit(value) or (unit and Quantity(value, unit))):
+            return value
+        return self._with_smaller_units(quantity)
+
+    def _words(self) -> Words:
+        words = [self.take().text]
+        while self.next.kind == "word" and self.next.text not in JOINERS:
+            words.append(self.take().text)
+        return Words(" ".join(words).lower())
+
+    def _unit(self) -> str:
+        """The unit or label after a value, with its powers written as `^2`."""
+        parts: list[str] = []
+        while len(parts) < _MOST_UNIT_PARTS:
+            kind, text, _ = self.next
+            if text in JOINERS or (text == "to" and self.ahead(1).kind != "word"):
+                break
+            if text == "^" and parts:
+                self.take()
+                parts.append("^" + self._subscript())
+            elif (
+                kind == "word"
+                or text in ("°", "$", "€", "£")
+                or (parts and kind in ("name", "function"))
+            ):
+                parts.append(self.take().text)
+            elif (
+                text in ("/", "*", ".", "-")
+                and self.ahead(1).kind in ("word", "name", "function")
+                and (parts or text == "/")
+            ):
+                parts.append("/" if self.take().text == "/" else "")
+            else:
+                break
+        if changing := CHANGES_VALUE.intersection(map(str.lower, parts)):
+            raise UnreadableError(f"the word {min(changing)!r} may change its value")
+        return " ".join(filter(None, parts))
+
+    def _with_smaller_units(self, quantity: Quantity) -> Quantity:
+        """Adds the `30 minutes` of `2 hours 30 minutes`."""
+        for _ in range(2):
+            skip = int(self.next.text == "and")
+            larger, smaller = read_unit(quantity.unit), read_unit(self.ahead(skip + 1).text)
+            if self.ahead(skip).kind != "number" or not (larger and smaller):
+                break
+            if larger.dimension != smaller.dimension or smaller.size >= larger.size:
+                break
+            self.take(skip)
+            converted = call("mul", quantity.value, Number(larger.size / smaller.size))
+            quantity = Quantity(call("add", converted, self.sum()), self._unit())
+        return quantity
+
+    def bracketed(self) -> Node:
+        opener = self.expect(*_CLOSERS)
+        if opener == "\\{" and self.accept("\\}") or opener == "{" and self.accept("}"):
+            return EMPTY
+        state, self.bars = (self.bars, self.currency), 0
+        builds_set = opener in ("{", "\\{") and self._skip_set_variable()
+        inner = self.listing()
+        if infix := self.accept("choose", "over"):
+            inner = call("binom" if infix == "choose" else "div", inner, self.sum())
+        brackets = opener + self.expect(*_CLOSERS[opener])
+        self.bars, self.currency = state
+        if builds_set:
+            return inner
+        items = inner.items if isinstance(inner, Listing) and inner.joiner == "," else (inner,)
+        if opener == "\\{" or (opener == "{" and len(items) > 1):
+            return Listing(items, "set")
+        if len(items) > 1:
+            return Bracketed(brackets, items)
+        if brackets in ("(]", "[)"):
+            raise UnreadableError("its brackets do not match")
+        if isinstance(inner, Quantity) and inner.unit in ("°", "%"):
+            return call("degree" if inner.unit == "°" else "percent", inner.value)
+        return inner
+
+    def _skip_set_variable(self) -> bool:
+        """`{x | x > 0}` is read as its condition."""
+        ahead = [self.ahead(step) for step in range(4)]
+        length = 3 if ahead[1].text == "∈" and ahead[2].text in ("ℝ", "R") else 1
+        if ahead[0].kind != "name" or ahead[length].text not in ("|", ":"):
+            return False
+        rest = self.tokens[self.position + length : self.position + 60]
+        if not any(token.text in _RELATIONS for token in rest):
+            return False
+        self.take(length + 1)
+        return True
+
+    def environment(self, name: str) -> Node:
+        if re.fullmatch(r"cases|aligned|align|gathered|gather|equation", name):
+            end = next(
+                (
+                    at
+                    for at in range(self.position, len(self.tokens))
+                    if self.tokens[at].text == "end"
+                ),
+                0,
+            )
+            self.tokens[self.position : end] = [
+                t for t in self.tokens[self.position : end] if t.text != "&"
+            ]
+            self.take(0)
+            system = self.listing()
+            self.expect("end")
+            return system
+        if not re.fullmatch(r"[pbB]?(?:small)?matrix|array", name):
+            raise UnreadableError(f"the environment {name[:30]!r} is not known")
+        rows: list[tuple[Node, ...]] = []
+        while not self.accept("end"):
+            row = [self._relation()]
+            while self.accept("&"):
+                row.append(self._relation())
+            rows.append(tuple(row))
+            if self.next.text != "end":
+                self.expect("\\\\")
+        if len({len(row) for row in rows}) != 1:
+            raise UnreadableError("its rows differ in length")
+        return Matrix(tuple(rows))
+
+
+def _with_sign_unit(node: Node) -> Quantity | None:
+    """`30°` and `5%` are quantities when they stand alone, and numbers within an expression."""
+    match node:
+        case Call("degree" | "percent" as name, (value,)):
+            return Quantity(value, _SIGN_UNITS[name])
+        case Call("neg", (inner,)) if quantity := _with_sign_unit(inner):
+            return Quantity(negative(quantity.value), quantity.unit)
+        case Call("pm", (inner,)) if quantity := _with_sign_unit(inner):
+            return Quantity(call("pm", quantity.value), quantity.unit)
+        case Call(
+            "mul",
+            (Number() as top, Call("div", (_, Call("degree" | "percent" as name, (bottom,))))),
+        ):
+            return Quantity(call("div", top, bottom), _SIGN_UNITS[name])
+    return None

@@ -1,0 +1,168 @@
+"""Answers with several parts: sets, lists of solutions, and values for several unknowns."""
+
+import re
+from collections.abc import Callable
+from itertools import chain
+
+from .comparison import Comparison, all_same, any_same
+from .families import same_angles
+from .names import split_name
+from .signs import both_signs
+from .tree import Bracketed, Listing, Node, Relation, Symbol
+
+Same = Callable[[Node, Node, Comparison], bool | None]
+
+_ORDERED = re.compile(
+    r"(?:\b(?:ascending|descending|(?:in|de)creasing) order|respectively|in (?:that|this) order"
+    r"|from (?:least|smallest|greatest|largest) to)[^.?]*\W*$",
+    re.I,
+)
+
+
+def parts_of(node: Node) -> list[Node]:
+    """Each value that the answer gives, with `±` written out."""
+    if (
+        isinstance(node, Relation)
+        and isinstance(last := node.operands[-1], Listing)
+        and node.signs == ("=",)
+    ):
+        node = last
+    return [
+        value
+        for item in (node.items if isinstance(node, Listing) else [node])
+        for value in both_signs(item)
+    ]
+
+
+def same_parts(want: Node, got: Node, check: Comparison, same: Same) -> bool | None:
+    wanted, given = parts_of(want), parts_of(got)
+    check.evaluator.spend(len(wanted) * len(given))
+    if (angles := same_angles(_values(wanted), _values(given), check)) is not None:
+        return angles
+    unknowns = [_unknowns(wanted), _unknowns(given)]
+    if any(unknowns):
+        return _with_unknowns(want, got, unknowns, check, same)
+    for one, many in ((want, got), (got, want)):
+        items = _tuple_items(one)
+        if (
+            items
+            and isinstance(many, Listing)
+            and many.joiner == ","
+            and len(items) == len(many.items)
+        ):
+            if not _tuple_items(many.items[0]):
+                return _in_order(*((items, given) if one is want else (wanted, items)), check, same)
+    if len(wanted) == len(given) and _ORDERED.search(check.prompt[-200:]):
+        if isinstance(want, Listing) and want.joiner == "," and len(want.items) == len(wanted):
+            return _in_order(wanted, given, check, same)
+    return _in_any_order(wanted, given, check, same)
+
+
+def _tuple_items(node: Node) -> list[Node]:
+    named = split_name(node)
+    value = named.value if named else node
+    return (
+        list(value.items)
+        if isinstance(value, Bracketed) and value.brackets in ("()", "[]", "⟨⟩")
+        else []
+    )
+
+
+def _values(items: list[Node]) -> list[Node]:
+    return [named.value if (named := split_name(item)) else item for item in items]
+
+
+def _unknowns(items: list[Node]) -> list[Node]:
+    """The names in `x = 1, y = 2`, if there are several. `x_1` and `x_2` are roots of one."""
+    names = [named.name for item in items if (named := split_name(item)) and named.name]
+    if len(names) < len(items):
+        return []
+    distinct = list(dict.fromkeys(names))
+    roots = all(
+        isinstance(n, Symbol) and re.fullmatch(r"(?:x|lambda|z|t)_\d", n.name) for n in distinct
+    )
+    return (
+        []
+        if len(distinct) < 2 or roots or names != distinct * (len(names) // len(distinct))
+        else distinct
+    )
+
+
+def _with_unknowns(
+    want: Node, got: Node, unknowns: list[list[Node]], check: Comparison, same: Same
+) -> bool | None:
+    """`x = 1, y = 2` is the tuple `(1, 2)`. Unnamed values follow the names' own order."""
+    order = _order(want, got, unknowns[0] or unknowns[1])
+    sides: list[list[Node]] = []
+    for node, names in zip((want, got), unknowns, strict=True):
+        values = _values(parts_of(node))
+        if names and set(names) != set(order):
+            return check.says(None, "its unknowns have other names than the reference's")
+        if names:
+            groups = [
+                dict(zip(names, values[at:], strict=False))
+                for at in range(0, len(values), len(names))
+            ]
+            values = [Bracketed("()", tuple(group[name] for name in order)) for group in groups]
+        elif any(isinstance(part, Relation) and not _tuple_items(part) for part in parts_of(node)):
+            return _in_any_order(parts_of(want), parts_of(got), check, same)
+        elif len(values) == len(order) and not _tuple_items(values[0]):
+            if isinstance(node, Listing) and node.joiner != ",":
+                return check.says(None, "its values are not matched to the unknowns")
+            values = [Bracketed("()", tuple(values))]
+        sides.append(values)
+    result = _in_any_order(sides[0], sides[1], check, same)
+    if result is False and not _tuple_items(parts_of(want)[0]) and not unknowns[0]:
+        if _in_any_order(parts_of(want), _values(parts_of(got)), check, same):
+            return check.says(None, "its values match, but perhaps not in the reference's order")
+    return result
+
+
+def _order(want: Node, got: Node, names: list[Node]) -> list[Node]:
+    for node in (want, got):
+        named = split_name(node)
+        if named and isinstance(named.name, Bracketed):
+            return list(named.name.items)
+    letters = sorted(name.name for name in names if isinstance(name, Symbol))
+    runs = len(letters) == len(names) and "".join(letters) in "abcdefghijklmnopqrstuvwxyz ABCDEF"
+    return [Symbol(letter) for letter in letters] if runs else names
+
+
+def _in_order(wanted: list[Node], given: list[Node], check: Comparison, same: Same) -> bool | None:
+    if len(wanted) != len(given):
+        return False
+    return all_same(same(a, b, check) for a, b in zip(wanted, given, strict=True))
+
+
+def _in_any_order(
+    wanted: list[Node], given: list[Node], check: Comparison, same: Same
+) -> bool | None:
+    if not _unknowns(wanted):
+        wanted, given = _without_root_names(wanted), _without_root_names(given)
+    unmatched = [item for item in given if item not in wanted]
+    missing = [item for item in wanted if item not in given]
+    known: dict[tuple[int, int], bool | None] = {}
+
+    def match(a: Node, b: Node) -> bool | None:
+        if (id(a), id(b)) not in known:
+            known[id(a), id(b)] = same(a, b, check)
+        return known[id(a), id(b)]
+
+    found = (any_same(match(a, b) for b in unmatched + given) for a in missing)
+    belong = (any_same(match(a, b) for a in missing + wanted) for b in unmatched)
+    result = all_same(chain(found, belong))
+    if result is False and len(wanted) != len(given):
+        counts = f"it gives {len(given)} {'value' if len(given) == 1 else 'values'}"
+        return check.says(False, f"{counts}, and the reference {len(wanted)}")
+    if result and len(given) < len(wanted) and len(set(wanted)) < len(wanted):
+        return check.says(None, "the reference gives a value more than once")
+    return result
+
+
+def _without_root_names(items: list[Node]) -> list[Node]:
+    return _values(items) if len(items) > 1 and not _unknowns(items) and _one_stem(items) else items
+
+
+def _one_stem(items: list[Node]) -> bool:
+    names = [named.name for item in items if (named := split_name(item))]
+    return len({name.name.partition("_")[0] for name in names if isinstance(name, Symbol)}) == 1

@@ -1,0 +1,107 @@
+"""Rewrites the many ways to write a thing into the one that the parser reads."""
+
+import re
+import unicodedata
+from fractions import Fraction
+
+from ..number_words import with_digits
+
+_CHARACTERS = str.maketrans(
+    {"−": "-", "–": "-", "—": "-", "‐": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/"}
+    | {"⁄": "/", "∕": "/", "⩽": "≤", "⩾": "≥", "≦": "≤", "≧": "≥", "′": "'", "’": "'", "″": "''"}
+    | {"º": "°", "˚": "°", "∘": "°", "∣": "|", "、": ",", "µ": "μ", "\u200b": ""}
+    | {"√": " sqrt ", "∛": " cbrt ", "ℝ": r"\mathbb{R}", "ℤ": r"\mathbb{Z}", "ℕ": r"\mathbb{N}"}
+    | {"或": " or ", "和": " and ", "∑": r"\sum ", "∏": r"\prod ", "∫": r"\int "}
+)
+_RAISED = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿˣ]+")
+_LOWERED = re.compile("[₀-₉ₙₖ]+")
+_VULGAR = re.compile("[¼-¾⅐-⅞]")
+_WORD = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]{3}")
+_REPEATING = re.compile(
+    r"(?<![\d.])(\d{0,99})\.(\d{0,99})(?:\\(?:overline|bar) ?(?:\{(\d{1,99})\}|(\d))|\((\d{1,99})\)"
+    r"|\\dot ?\{?(\d)\}?(?:(\d{0,99})\\dot ?\{?(\d)\}?)?| ?(?:\.\.\.|\\[lc]?dots))"
+)
+_REWRITES = [
+    (r"\^ ?(?:\{ ?(?:\\(?:text)?circ|°|o) ?\}|\\(?:text)?circ|°)|\\(?:text)?degree\b", "°"),
+    (r"\\(?:mathrm|text|operatorname)\{ ?([eid])\}", r" \1"),
+    (r"(?<=\d)\{,\}(?=\d)", "."),
+    (r"^0,(?=\d{3,}$)", "0."),
+    (r"(?<![\d.,])(\d{1,3})((?: \d{3})+)(?![\d/])", lambda m: m[1] + m[2].replace(" ", "")),
+    (r"(?<=\d) [xX] (?=10 ?\^)", "*"),
+    (r"\b(?:math|np|numpy|sympy|sp)\.(?=[a-zA-Z])", ""),
+    (r"\b0x([\da-fA-F]+)\b", r"\1_{16}"),
+    (r"\b0b([01]+)\b", r"\1_{2}"),
+    (r"(?<=\w) (?:\\text\{ ?)?\(?(?:in )?base[ -]\}? ?(\d+)\)?\}?", r"_{\1}"),
+    (r"(?<=\d)(?:st|nd|rd|th|\^\{?(?:\\text\{)?(?:st|nd|rd|th)\}{0,2})(?![a-z])", ""),
+    (r"(?<=[)\]]) ?[Uu] ?(?=[(\[][^()]*,)", "∪"),
+    (r"\+/-|\+-", "±"),
+]
+_COMPILED = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES]
+_PHRASES = [
+    (
+        r"(?:there (?:is|are) )?no (?:real )?(?:solution|root)s?(?: exists?)?|(?:the )?empty set",
+        "∅",
+    ),
+    (r"(?:all|any|every) reals?(?: numbers?)?", r"\\mathbb{R}"),
+    (r"infinitely many|infinite", "∞"),
+    (r"(?:approximately|approx\.?|about|roughly|exactly|either|both)(?= |\})", ""),
+    (r"negative|minus", "-"),
+    (r"plus", "+"),
+    (r"out of|divided by", "/"),
+    (r"per ?cent", "%"),
+]
+_PHRASE = re.compile("|".join(rf"(?<!\\)\b({pattern})(?!\w)" for pattern, _ in _PHRASES), re.I)
+_THOUSANDS = re.compile(
+    r"[(\[⟨]|\\\{|\\langle|[)\]⟩]|\\\}|\\rangle|(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)"
+)
+
+
+def normalise(text: str) -> str:
+    """Takes an answer that is already undressed."""
+    if not text.isascii():
+        text = _RAISED.sub(lambda m: f"^{{{_plain(m[0])}}}", text)
+        text = _LOWERED.sub(lambda m: f"_{{{_plain(m[0])}}}", text)
+        text = _VULGAR.sub(lambda m: r"\frac{{{}}}{{{}}}".format(*_plain(m[0]).split("⁄")), text)
+        text = _plain(text.translate(_CHARACTERS)).translate(_CHARACTERS)
+    if _WORD.search(text):
+        text = _PHRASE.sub(
+            lambda m: m.expand(_PHRASES[(m.lastindex or 1) - 1][1]), with_digits(text)
+        )
+    if "." in text:
+        text = _REPEATING.sub(_repeating, text)
+    for pattern, replacement in _COMPILED:
+        text = pattern.sub(replacement, text)
+    return text.strip()
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text)
+
+
+def _repeating(found: re.Match[str]) -> str:
+    whole, fixed = found[1] or "0", found[2]
+    cycle = "".join(filter(None, found.groups()[2:]))
+    if not cycle:  # Only dots: the digits must show their cycle.
+        shown = re.fullmatch(r"(\d*?)(?:(\d)\2{2,}|(\d{2,}?)\3+)", fixed[-40:])
+        if not shown or len(fixed) > 40:
+            return f"{whole}.{fixed}" if fixed else found[0]
+        fixed, cycle = shown[1], shown[2] or shown[3]
+    value = (int(whole + fixed) + Fraction(int(cycle), 10 ** len(cycle) - 1)) / 10 ** len(fixed)
+    return rf"{{\frac{{{value.numerator}}}{{{value.denominator}}}}}"
+
+
+def without_thousands_commas(text: str) -> str:
+    """`1,250` is a number, but `(3,400)` is a point, unless other commas have a space after."""
+    if "," not in text:
+        return text
+    depth = 0
+    spaced = ", " in text
+
+    def number(found: re.Match[str]) -> str:
+        nonlocal depth
+        if found[0][0].isdigit():
+            return found[0].replace(",", "") if spaced or depth <= 0 else found[0]
+        depth += 1 if found[0] in ("(", "[", "⟨", "\\{", "\\langle") else -1
+        return found[0]
+
+    return _THOUSANDS.sub(number, text)

@@ -1,0 +1,83 @@
+"""The fixed points at which two expressions are compared."""
+
+from fractions import Fraction
+
+from .evaluate import Point
+from .tree import Call, Node, Number, variables, walk
+
+_SMOOTH = [Fraction(n, 1009) for n in (373, 1931, 7411)]
+_WIDE = [*_SMOOTH, *(Fraction(n, 1009) for n in (47, 829, 3571, 43_577, 10_313_717))]
+_INTEGERS = [3, 4, 5, 6, 8, 13, 2, 17]
+_COUNTING = frozenset({"factorial", "factorial2", "binom", "sum", "prod", "gcd", "lcm"})
+_PIECEWISE = frozenset(
+    {
+        "abs",
+        "floor",
+        "ceil",
+        "max",
+        "min",
+        "ln",
+        "log",
+        "asin",
+        "acos",
+        "atan",
+        "acot",
+        "asec",
+        "acsc",
+        "acosh",
+        "atanh",
+    }
+)
+
+
+def sample_points(*nodes: Node) -> list[Point]:
+    """Positive points first, and then each variable negative in turn.
+
+    Two are never negative at once, as `ln(xy)` is meant to equal `ln x + ln y`.
+    """
+    names = sorted(set().union(*map(variables, nodes)))
+    if not names:
+        return [{}]
+    calls = [part for node in nodes for part in walk(node) if isinstance(part, Call)]
+    counters = set().union(*(_counters(part) for part in calls))
+    has_pieces = bool(counters) or any(map(_has_pieces, calls))
+    sizes = _WIDE if has_pieces else _SMOOTH
+
+    def point(index: int) -> dict[str, Fraction]:
+        # Shifting the sizes puts the variables in a different order at each point.
+        return {
+            name: Fraction(_INTEGERS[(index + 3 * rank) % 8] + rank // 8)
+            if name in counters
+            else sizes[(index + rank * (1 + index % 2)) % len(sizes)] + Fraction(rank**2, 211)
+            for rank, name in enumerate(names)
+        }
+
+    points = [point(index) for index in range(len(sizes))]
+    signed = [name for name in names if name not in counters][:6]
+    for name in signed if has_pieces else signed[:1]:
+        for index in (0, 1, 2, 7) if has_pieces else (0,):
+            points.append(points[index] | {name: -points[index][name]})
+    return list(points)
+
+
+def _counters(node: Call) -> set[str]:
+    """The variables that only make sense as whole numbers."""
+    if node.name in ("sum", "prod"):
+        return variables(node.args[2]) | variables(node.args[3])
+    if node.name in _COUNTING:
+        return variables(node)
+    if node.name in ("floor", "ceil"):
+        return variables(node) & {"n", "m", "k"}
+    base = node.args[0]
+    if node.name == "pow" and isinstance(base, Number) and base.value < 0:
+        return variables(node.args[1])
+    return set()
+
+
+def _has_pieces(node: Call) -> bool:
+    """Without roots, logs and their like, agreement near one point is agreement everywhere."""
+    if node.name != "pow":
+        return node.name in _PIECEWISE
+    base, exponent = node.args
+    whole = isinstance(exponent, Number) and exponent.value.denominator == 1
+    return not whole and bool(variables(base))

@@ -1,0 +1,103 @@
+"""Spots an answer that only copies the question, and so equals the reference without solving it."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+
+from ..limits import TooLargeError, UnreadableError
+from ..markup import undress
+from .read import read
+from .tree import Call, Expression, Node, Number, Relation, Symbol, operations, variables, walk
+
+_TASK = re.compile(
+    r"\b(?:compute|evaluate|calculate|simplify|factor\w*|expand|rationali[sz]e|reduce|express|convert"
+    r"|write|solve|multiply|add|subtract|divide|work out|find|determine|what is|what's|value of)\b",
+    re.I,
+)
+_SPAN = re.compile(
+    r"\$\$?([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]"
+    r"|(?<!\w)((?:(?:[\d(][\w.()!]*|[a-z]\b|sqrt\()[\w.()!]* ?(?:[-+*/^×÷·=<>]|\*\*)? ?){1,40})",
+    re.S,
+)
+_LONGEST_TASK = 400
+
+
+@lru_cache(maxsize=256)
+def asked_expressions(prompt: str) -> tuple[Node, ...]:
+    """What directly follows "compute", "find" and their like."""
+    found: list[Node] = []
+    prompt = prompt[-2000:]
+    for task in list(_TASK.finditer(prompt))[-4:]:
+        span = _SPAN.search(prompt, task.end(), task.end() + _LONGEST_TASK)
+        if span and span.start() - task.end() <= 40:
+            try:
+                text = undress(span[span.lastindex or 0]).rstrip("=? ")
+                found.append(read(text).tree)
+            except (UnreadableError, TooLargeError):
+                continue
+    return tuple(found)
+
+
+def unfinished(want: Node, got: Node, prompt: str) -> str | None:
+    """For an answer that equals the reference: why it has not done what was asked, if so."""
+    if isinstance(got, Relation) and set(got.signs) == {"="} and not isinstance(want, Relation):
+        got = got.operands[-1]
+    if isinstance(got, Number | Symbol) or not _TASK.search(prompt):
+        return None
+    for asked in asked_expressions(prompt):
+        if _contains(got, asked) and not _contains(want, asked):
+            return "it restates the question"
+    if isinstance(want, Call) and isinstance(got, Call) and variables(want):
+        if re.search(r"\bfactor(?:i[sz]e)?\b(?! of)", prompt, re.I) and _factors(got) < _factors(
+            want
+        ):
+            return "it is not fully factored"
+        if (
+            re.search(r"\bexpand\b", prompt, re.I)
+            and _factors(want) == 1
+            and _has_bracketed_sum(got)
+            and not _has_bracketed_sum(want)
+        ):
+            return "it is not expanded"
+    return None
+
+
+def _leaves(node: Node) -> Counter[object]:
+    """Its numbers and letters. The 1 that the grammar puts into a quotient is not the writer's."""
+    leaves = (
+        abs(p.value) if isinstance(p, Number) else p
+        for p in walk(node)
+        if isinstance(p, Number | Symbol)
+    )
+    return Counter(leaf for leaf in leaves if leaf != 1)
+
+
+def _size(node: Node) -> int:
+    return _leaves(node).total()
+
+
+def _contains(node: Node, asked: Node) -> bool:
+    """Whether it holds all that was asked about, in any order and with anything added."""
+    if not isinstance(asked, Expression | Relation) or isinstance(asked, Number | Symbol):
+        return False
+    wanted = {"mul" if name == "div" else name for name in operations(asked)} - {"neg"}
+    present = {"mul" if name == "div" else name for name in operations(node)}
+    return bool(_size(asked)) and _leaves(asked) <= _leaves(node) and wanted <= present
+
+
+def _factors(node: Node) -> int:
+    match node:
+        case Call("mul" | "neg", parts):
+            return sum(map(_factors, parts))
+        case Call("div", (top, _)):
+            return _factors(top)
+        case Call("pow", (base, Number(power))) if power.denominator == 1 and power > 0:
+            return _factors(base) * int(power)
+    return int(bool(variables(node)))
+
+
+def _has_bracketed_sum(node: Node) -> bool:
+    products = (p for p in walk(node) if isinstance(p, Call) and p.name in ("mul", "pow"))
+    return any(
+        isinstance(a, Call) and a.name == "add" and variables(a) for p in products for a in p.args
+    )

@@ -1,0 +1,1 @@
+"""Compares short answers in words."""

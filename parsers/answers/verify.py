@@ -1,0 +1,143 @@
+"""The verifier's front door."""
+
+from typing import Literal, get_args
+
+from ..errors import DataError, suggest
+from ..rollouts.thinking import visible_text
+from . import limits
+from .choice_options import read_options
+from .find.extract import Answer, NoAnswerError, Require, extract
+from .matching import Rules, match
+from .numbers import decimal_form
+from .reference import Kind, Reference, References, option_letters, read_references
+from .verdict import Finding, Verdict
+
+TextMatch = Literal["exact", "contains"]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+DEFAULT_ROUNDING = 4
+_OUTCOMES = {True: "matches", False: "differs from", None: "cannot be compared with"}
+_QUOTED = 60
+
+
+def verify(
+    completion: str,
+    reference: References,
+    prompt: str | None = None,
+    kind: Kind = "auto",
+    *,
+    require: Require | None = None,
+    text_match: TextMatch = "exact",
+    rounding: int | None = DEFAULT_ROUNDING,
+) -> Verdict:
+    r"""Whether the completion's final answer is the reference, or one of several.
+
+    `require` demands a `"box"` or answer `"tags"`. With `text_match="contains"`, a sentence that
+    holds a short-text reference is right. `rounding` is the fewest significant digits with which a
+    rounded decimal stands for an exact value, or None for never. An empty reference raises
+    `DataError`; no completion raises anything.
+
+    >>> verify(r"So \boxed{0.5}.", "1/2").correct, verify("The answer is 1/2 or 1/3.", "1/2").correct
+    (True, False)
+    """
+    if not isinstance(completion, str) or not isinstance(prompt, str | None):
+        raise TypeError("verify takes text; for messages, use read_rollout and the answer judge")
+    if kind != "auto" or require or text_match != "exact" or rounding != DEFAULT_ROUNDING:
+        _check_options(kind, require, text_match, rounding)
+    references = read_references(reference)
+    if not require and "<" in completion and any(completion.strip() == r.given for r in references):
+        return verify_visible(completion, references, Rules("", kind, False, rounding))
+    rules = Rules(prompt or "", kind, text_match == "contains", rounding)
+    return verify_visible(visible_text(completion, prompt), references, rules, require)
+
+
+def verify_visible(
+    text: str,
+    references: list[Reference],
+    rules: Rules,
+    require: Require | None = None,
+    cut_off: bool = False,
+) -> Verdict:
+    """As `verify`, for text that is already without its thinking."""
+    first = references[0]
+    if not require and not cut_off and text.strip() == first.given:
+        return Verdict(True, first.text, "the completion is the reference itself", "exact")
+    try:
+        answer = extract(text, require, first.parts)
+    except NoAnswerError as error:
+        return Verdict(False, None, str(error), "extract")
+    if cut_off and answer.open_ended:
+        return Verdict(False, None, "the completion is cut off before its answer ends", "extract")
+    if len(references) == 1 and first.decimal and (decimal := decimal_form(answer.text)):
+        if decimal == first.decimal or ("." not in first.text and rules.kind != "choice"):
+            return _verdict((decimal == first.decimal, "exact", ""), answer.text, first)
+    return _best(references, answer, rules, text)
+
+
+def _best(references: list[Reference], answer: Answer, rules: Rules, text: str) -> Verdict:
+    """Right if it matches one reference, and wrong only if it differs from all."""
+    best: tuple[Finding, str, Reference] | None = None
+    for reference in references:
+        is_itself = text.strip() == reference.given
+        finding, read = (
+            ((True, "exact", ""), reference.text) if is_itself else match(reference, answer, rules)
+        )
+        if finding[0]:
+            return _verdict(finding, read, reference)
+        if best is None or (finding[0] is None and best[0][0] is False):
+            best = finding, read, reference
+    assert best
+    return _verdict(*best)
+
+
+def _verdict(finding: Finding, answer: str, reference: Reference) -> Verdict:
+    correct, step, why = finding
+    reason = f"{_quote(answer)} {_OUTCOMES[correct]} {_quote(reference.text)}"
+    return Verdict(correct, answer[-limits.LENGTH :], f"{reason}: {why}" if why else reason, step)
+
+
+def _quote(text: str) -> str:
+    if len(text) > _QUOTED:
+        text = f"{text[: _QUOTED // 2]} … {text[-_QUOTED // 2 :]}"
+    return f'"{text}"' if text.isprintable() else ascii(text)
+
+
+def _check_options(kind: object, require: object, text_match: object, rounding: object) -> None:
+    if kind not in KINDS:
+        raise ValueError(f"unknown kind {kind!r}; {suggest(kind, KINDS)}")
+    if require not in (None, "box", "tags"):
+        raise ValueError(f"unknown require {require!r}; {suggest(require, get_args(Require))}")
+    if text_match not in ("exact", "contains"):
+        raise ValueError(
+            f"unknown text_match {text_match!r}; {suggest(text_match, get_args(TextMatch))}"
+        )
+    if rounding is not None and not (type(rounding) is int and rounding >= 1):
+        raise ValueError(f"rounding is a count of significant digits, or None; got {rounding!r}")
+
+
+def reference_problem(
+    reference: References, prompt: str | None = None, kind: Kind = "auto"
+) -> str | None:
+    r"""Why the rules cannot read a reference, so that only a copy of it earns credit. None if they can.
+
+    >>> reference_problem(r"\frac{1}{2}"), reference_problem(r"1 + \cdots + n")
+    (None, 'the command \\cdots is not known')
+    """
+    from .maths.check import reference_fault
+
+    _check_options(kind, None, "exact", None)
+    try:
+        references = read_references(reference)
+    except DataError as error:
+        return str(error)
+    problems = []
+    for one in references:
+        if option_letters(one, read_options(prompt or ""), kind):
+            return None
+        if kind != "text" and (
+            one.is_maths or any(sign in one.text.replace("\\text", "") for sign in "\\^=")
+        ):
+            problems.append(reference_fault(one.text))
+        else:
+            problems.append("it is prose" if len(one.text.split()) > limits.SHORT_TEXT else None)
+    return problems[0] if all(problems) else None
