@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+FAIRTURN_GOLD ?= ../shared
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench-verifier
 
 demo: .venv/.base
 	@$(BIN)/python examples/demo.py
@@ -14,6 +15,9 @@ lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/pyright
+
+bench-verifier: .venv/.dev
+	$(BIN)/python -m fairturn.benchmarks.speed.verifier $(FLAGS) $(FAIRTURN_GOLD)/data/answers/*.jsonl
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("fairturn needs Python 3.11 or newer: run make PYTHON=/path/to/python3.11")'

@@ -8,12 +8,13 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import score
+from . import references, score
 from .options import with_hint
 from .terminal import library_messages, say
 
 COMMANDS = {
     "score": score,
+    "references": references,
 }
 
 CANNOT_RUN = 2

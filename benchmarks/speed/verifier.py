@@ -85,7 +85,7 @@ def _ours(**options: Any) -> Checker:
 
 
 def _quality(checker: Checker, rows: list[Row]) -> tuple[float, float, float, float]:
-    """Accuracy, false credit, the share decided, and the share of those that agree with the label."""
+    """Accuracy, false credit, the share decided, and how many of those are right."""
     pairs = [(checker(row), row["label"]) for row in rows]
     decided = [verdict == label for verdict, label in pairs if verdict is not None]
     return (

@@ -15,7 +15,7 @@ from ..score import Score
 
 
 class Answer(Judge):
-    """1 if the final answer is the reference, 0 if it is not, and undecided if rules cannot tell."""
+    """1 if the final answer is the reference, 0 if not, and undecided if rules cannot tell."""
 
     kind: Kind = "auto"
     """With `auto`, the row's `kind` column says, or else the reference's form."""

@@ -9,7 +9,8 @@ from .markup import undress, unwrap
 
 _PREFIX = r"(?:(?i:the )?(?i:option|choice|letter|answer)s?[\s_\\-]{0,3})"
 _LETTER = re.compile(
-    rf"[\s*\"'{{]*({_PREFIX})?(?:[(\[（] ?([A-Za-z]) ?[)\]）]|([A-Z])(?![\w'’=^+-]|\.\w| ?[=<>]))[*\"'}}]*"
+    rf"[\s*\"'{{]*({_PREFIX})?"
+    rf"(?:[(\[（] ?([A-Za-z]) ?[)\]）]|([A-Z])(?![\w'’=^+-]|\.\w| ?[=<>]))[*\"'}}]*"
 )
 _BETWEEN = re.compile(r"[.)]?\s*(?:[,;/&、]\s*)?(?:(?:and|or)\b)?")
 _ALONE = re.compile(rf"\W*{_PREFIX}?([a-z](?:(?:, ?|,? and |,? or )[a-z])*)\W*")

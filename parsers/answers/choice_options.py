@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 
 _LABEL = re.compile(
-    r"(?<![^\s*\"'$])(?:\\text\w*\{ ?)?(?:Choice[_ ])?(?:[(\[（]([A-Za-z])[)\]）]|([A-Z])[.:)．、]|([a-z])\))"
+    r"(?<![^\s*\"'$])(?:\\text\w*\{ ?)?(?:Choice[_ ])?(?:[(\[（]([A-Za-z])[)\]）]|([A-Z])[.:)．、]"
+    r"|([a-z])\))"
 )
 _LONGEST = 20_000
 

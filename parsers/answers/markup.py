@@ -1,6 +1,7 @@
 """Removes what dresses an answer up without changing it."""
 
 import re
+from itertools import pairwise
 
 _ESCAPES = {
     "\t": r"\t",
@@ -17,7 +18,7 @@ _DOUBLED = re.compile(r"\\\\(?=[a-zA-Z]{2}|[{}%$])")
 _DELIMITERS = re.compile(r"(?<!\\)(?:\$|\\[()\[\]])|`")
 _LAYOUT = re.compile(
     r"\\(?:left|right)(?:\.|(?![a-zA-Z]))|\\(?:[bB]igg?[lrm]?|middle|displaystyle|textstyle|(?:no)?limits"
-    r"|[lL]arge|rm|bf)(?![a-zA-Z])|\\(?:text)?color\{\w+\}|(?<!\\)\\!"
+    r"|[lL]arge|rm|bf)(?![a-zA-Z])|\\(?:text)?color\{\w+\}|(?<![\\,])\\!|(?<=,)\\!(?! ?\d{3})"
 )
 _SPACE = re.compile(r"(?:(?<!\\)\\[ ,;:]|\\q?quad(?![a-zA-Z])|\\hspace\{[^{}]*\}|[^\S\n]|~)+")
 _BOLD = re.compile(r"(?<![\w)}])\*\*(?=\S)|\*\*(?![\w({\\-]| [\w(])|(?<!\w)__|__(?!\w)")
@@ -27,17 +28,23 @@ _WRAPPED = re.compile(
 _GROUPED_DIGITS = re.compile(
     r"(?<=\d)(?: ?\{, ?\}|,\\! ?|\\[, ;] ?|[\u2009\u202f\u00a0])(?=\d{3}(?!\d))"
 )
+_PLAIN = re.compile(r"[\w()^/+=-]+(?<!__)")
 _FRACTIONS = re.compile(r"\\[dtc]frac")
 
 
 def undress(text: str) -> str:
     """The answer without maths delimiters, Markdown, spacing commands or a closing full stop."""
-    text = _DAMAGED.sub(lambda control: _ESCAPES[control[0]], text)
+    if _PLAIN.fullmatch(text):
+        return text
+    if not text.isprintable():
+        text = _DAMAGED.sub(lambda control: _ESCAPES[control[0]], text)
     if "\\" in text:
         if "\\\\" in text and ("\\begin" not in text or "\\\\begin" in text):
             text = text.replace("\\\\", "\\") if "\\begin" in text else _DOUBLED.sub(r"\\", text)
-        text = _FRACTIONS.sub(r"\\frac", _LAYOUT.sub("", _GROUPED_DIGITS.sub("", text)))
-    text = _DELIMITERS.sub("", _GROUPED_DIGITS.sub("", text.replace("```\n", "")))
+        text = _FRACTIONS.sub(r"\\frac", _LAYOUT.sub("", text))
+    if "," in text or "\\" in text or not text.isascii():
+        text = _GROUPED_DIGITS.sub("", text)
+    text = _DELIMITERS.sub("", text.replace("```\n", ""))
     if "**" in text or "__" in text:
         text = _unbold(text.strip())
     text = _SPACE.sub(" ", text).strip(" \n,;")
@@ -62,10 +69,16 @@ def _unbold(text: str) -> str:
 def unwrap(text: str) -> str:
     """The words of an answer, without the LaTeX commands that set their font."""
     for _ in range(3):
-        text = _WRAPPED.sub(r"\1", text) if "\\" in text else text
+        if "\\" not in text or text == (text := _WRAPPED.sub(r"\1", text)):
+            break
     return text.strip()
 
 
 def squash(text: str) -> str:
     """Spaces matter only between digits: `4 3/4` is not `43/4`."""
-    return re.sub(r"(?<!\d)\s+|\s+(?!\d)", "", text)
+    words = text.split()
+    if len(words) < 2:
+        return "".join(words)
+    return words[0] + "".join(
+        " " + b if a[-1].isdigit() and b[0].isdigit() else b for a, b in pairwise(words)
+    )

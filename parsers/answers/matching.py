@@ -7,7 +7,7 @@ from . import limits
 from .choice import letters_of, picked
 from .choice_options import read_options
 from .find.extract import Answer
-from .find.sentences import values_in
+from .find.sentences import is_prose, values_in
 from .limits import UnreadableError
 from .markup import squash, undress, unwrap
 from .numbers import decimal_form, fraction_value
@@ -22,12 +22,28 @@ class Rules(NamedTuple):
     rounding: int | None
 
 
+_LETTERED = re.compile(
+    r"(?:\W|\\text\w*|(?i:choice|option)_?)*(?:[A-Za-z]|[A-J]{2,8})(?:$|[.,:)}*$]| and)"
+)
+_LONE_LETTER = re.compile(r"[*( ]*(?:Choice[_ ])?([A-Z])[*).]*")
 _DENIES = re.compile(r"(?:not|never|neither|no answer|none of)\b", re.I)
 
 
 def match(reference: Reference, answer: Answer, rules: Rules) -> tuple[Finding, str]:
     """The finding, and the part of the answer that it is about."""
-    options = read_options(rules.prompt) if rules.kind != "text" and rules.prompt else {}
+    if answer.text == reference.text:
+        return (True, "exact", ""), answer.text
+    if (
+        rules.kind == "choice"
+        and (wanted := reference.letters)
+        and (lone := _LONE_LETTER.fullmatch(answer.text))
+    ):
+        return ({lone[1]} == wanted, "exact", f"it picks {lone[1]}"), answer.text
+    # Reading the prompt's options is slow, and only a letter on one side calls for it.
+    lettered = (
+        rules.kind == "choice" or _LETTERED.match(reference.text) or _LETTERED.match(answer.text)
+    )
+    options = read_options(rules.prompt) if lettered and rules.kind != "text" else {}
     if letters := option_letters(reference, options, rules.kind):
         return _match_choice(reference, letters, answer, options, rules), answer.text
     if options and (letters := letters_of(undress(answer.text[:80]))) and len(letters) == 1:
@@ -98,12 +114,7 @@ def _match_maths(reference: Reference, answer: Answer, rules: Rules) -> tuple[Fi
     text = answer.text
     if answer.source == "statement" and re.fullmatch(r"[\d,.* ]+!+\**", text):
         text = text.replace("!", "")  # In prose it is more likely joy than a factorial.
-    is_prose = (
-        answer.source == "bare"
-        and re.search(r"[a-z]{2} [a-z]{2,} [a-z]", text[:400])
-        and "\\text" not in text[:400]
-    )
-    if not (is_prose and len(text) > 60) and (
+    if not (answer.source == "bare" and is_prose(text)) and (
         finding := _match_value(reference, undress(text), rules)
     ):
         return finding, text

@@ -24,7 +24,8 @@ _UNDER_100 = (
     rf"(?:{_any(_TENS.split())}(?:[ -]{_any(_SMALL.split()[1:10])})?|{_any(_SMALL.split())})"
 )
 _CARDINAL = re.compile(
-    rf"\b(?:{_UNDER_100}|a(?= {_any(SCALES)}))(?: {_any(SCALES)}(?:(?: and)? {_UNDER_100})?){{0,12}}"
+    rf"\b(?:{_UNDER_100}|a(?= {_any(SCALES)}))(?: {_any(SCALES)}(?:(?: and)? "
+    rf"{_UNDER_100})?){{0,12}}"
     rf"(?: point(?: {_any(_SMALL.split()[:10])}){{1,30}})?",
     re.I,
 )

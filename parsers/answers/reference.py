@@ -3,42 +3,70 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from ..errors import DataError
 from . import limits
 from .choice import letters_of
 from .find.extract import extract_from_solution
-from .find.sentences import values_in
+from .find.sentences import is_prose, values_in
 from .markup import squash, undress, unwrap
 from .numbers import decimal_form, fraction_value
 
 Kind = Literal["auto", "math", "choice", "text"]
 References = str | int | float | Sequence[str | int | float]
 
+_EMPTY = re.compile(r"(?:\\boxed|\\text|[\s${}])*")
 _LETTERED = re.compile(r"\(([A-Z])\) |([A-Z])[.):] ")
 
 # These would parse: `NATO` as a product, and `1989-11-09` as a difference.
 _NAME_OR_DATE = re.compile(
-    r"(?!pi$|inf$|oo$)(?:[A-Z][A-Za-z]+|[a-z]{4,})(?:[ -][A-Za-z]+)*|\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}"
+    r"(?!pi$|inf$|oo$)(?:[A-Z][A-Za-z]+|[a-z]{4,})(?:[ -][A-Za-z]+)*|\d{4}-\d\d-\d\d"
+    r"|\d\d?/\d\d?/\d{4}"
     r"|\d\d?(?:st|nd|rd|th)? (?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 )
 
 
-class Reference(NamedTuple):
-    given: str
-    text: str
-    """Its final answer, undressed."""
-    squashed: str
-    decimal: str | None
-    letters: frozenset[str] | None
-    """The options that it names, if it is only letters."""
-    parts: int
-    is_maths: bool
+class Reference:
+    def __init__(self, given: str, text: str) -> None:
+        self.given = given
+        self.text = text
+        """Its final answer, undressed."""
+        self.decimal = decimal_form(text)
+        self.squashed = text if self.decimal else squash(unwrap(text))
+
+    @property
+    def letters(self) -> frozenset[str] | None:
+        """The options that it names, if it is only letters."""
+        return None if self.decimal else letters_of(self.text)
+
+    @property
+    def is_maths(self) -> bool:
+        return bool(self.decimal) or _is_maths(self.text)
+
+    def count_parts(self) -> int:
+        if self.decimal or not self.is_maths:
+            return 1
+        from .maths.check import count_parts
+
+        return count_parts(self.text)
+
+
+@lru_cache(maxsize=4096)
+def _is_maths(text: str) -> bool:
+    if fraction_value(text) is not None:
+        return True
+    if _NAME_OR_DATE.fullmatch(text) or is_prose(text):
+        return False
+    from .maths.check import is_maths
+
+    return is_maths(text)
 
 
 def read_references(references: References) -> list[Reference]:
     """Raises `DataError` unless at least one holds something."""
+    if type(references) is str and (only := read_reference(references)):
+        return [only]
     if isinstance(references, str | int | float):
         references = [references]
     elif not isinstance(references, Sequence) and not hasattr(references, "tolist"):
@@ -58,28 +86,18 @@ def _text(given: Any) -> str:
 def read_reference(given: str) -> Reference | None:
     """None if it is empty."""
     given = given.strip()
-    if decimal := decimal_form(given):
-        return Reference(given, given, given, decimal, None, 1, True)
-    if not re.sub(r"\\(?:boxed|text)|[\s${}]", "", given) and given not in ("$", "{}", "{", "}"):
+    if given.isdigit():
+        return Reference(given, given)
+    if _EMPTY.fullmatch(given) and given not in ("$", "{}", "{", "}"):
         return None
     answer = extract_from_solution(given)
-    text = undress(answer.text) or given
-    letters = letters_of(text)
-    if (decimal := decimal_form(text)) or fraction_value(text) is not None:
-        return Reference(given, text, squash(text), decimal, None, 1, True)
-    from .maths import check
-
-    if polar := re.match(r"(Yes|No)[,.] \w", unwrap(text)):
+    text = answer.text if is_prose(answer.text) else undress(answer.text) or given
+    if polar := re.match(r"(?:\\text\{)?(Yes|No)[,.] \w", text):
         text = polar[1]
-    is_maths = not _NAME_OR_DATE.fullmatch(text) and check.is_maths(text)
-    if not is_maths and answer.source != "box" and text.count(" ") > limits.SHORT_TEXT:
+    if answer.source != "box" and text.count(" ") > limits.SHORT_TEXT and not _is_maths(text):
         pieces = map(undress, values_in(answer.text, answer.source != "bare", ""))
-        if piece := next(filter(check.is_maths, pieces), None):
-            text, is_maths = piece, True
-    parts = check.count_parts(text) if is_maths else 1
-    return Reference(
-        given, text, squash(unwrap(text)), decimal_form(text), letters, parts, is_maths
-    )
+        text = next(filter(_is_maths, pieces), text)
+    return Reference(given, text)
 
 
 def option_letters(

@@ -37,7 +37,7 @@ def verify(
     rounded decimal stands for an exact value, or None for never. An empty reference raises
     `DataError`; no completion raises anything.
 
-    >>> verify(r"So \boxed{0.5}.", "1/2").correct, verify("The answer is 1/2 or 1/3.", "1/2").correct
+    >>> verify(r"So \boxed{0.5}.", "1/2").correct, verify("Answer: 1/2 or 1/3", "1/2").correct
     (True, False)
     """
     if not isinstance(completion, str) or not isinstance(prompt, str | None):
@@ -63,7 +63,7 @@ def verify_visible(
     if not require and not cut_off and text.strip() == first.given:
         return Verdict(True, first.text, "the completion is the reference itself", "exact")
     try:
-        answer = extract(text, require, first.parts)
+        answer = extract(text, require, first.count_parts)
     except NoAnswerError as error:
         return Verdict(False, None, str(error), "extract")
     if cut_off and answer.open_ended:
@@ -78,10 +78,9 @@ def _best(references: list[Reference], answer: Answer, rules: Rules, text: str) 
     """Right if it matches one reference, and wrong only if it differs from all."""
     best: tuple[Finding, str, Reference] | None = None
     for reference in references:
-        is_itself = text.strip() == reference.given
-        finding, read = (
-            ((True, "exact", ""), reference.text) if is_itself else match(reference, answer, rules)
-        )
+        if text.strip() == reference.given:
+            return _verdict((True, "exact", ""), reference.text, reference)
+        finding, read = match(reference, answer, rules)
         if finding[0]:
             return _verdict(finding, read, reference)
         if best is None or (finding[0] is None and best[0][0] is False):
@@ -118,7 +117,7 @@ def _check_options(kind: object, require: object, text_match: object, rounding: 
 def reference_problem(
     reference: References, prompt: str | None = None, kind: Kind = "auto"
 ) -> str | None:
-    r"""Why the rules cannot read a reference, so that only a copy of it earns credit. None if they can.
+    r"""Why the rules cannot read a reference, so that only a copy earns credit. None if they can.
 
     >>> reference_problem(r"\frac{1}{2}"), reference_problem(r"1 + \cdots + n")
     (None, 'the command \\cdots is not known')

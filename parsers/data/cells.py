@@ -81,7 +81,9 @@ def _conversation(record: Record, layout: Layout) -> tuple[Any, Any]:
     if "messages" in layout:
         return _split(_messages(cell(record, layout, "messages"), decode=True), layout["messages"])
     prompt = _messages(cell(record, layout, "prompt"), record.all_text)
-    completion = _messages(cell(record, layout, "completion"), record.all_text)
+    completion = ""  # A file of questions alone has none.
+    if "completion" in layout:
+        completion = _messages(cell(record, layout, "completion"), record.all_text)
     if completion is None:
         raise DataError(f"the completion, in column {layout['completion']!r}, is missing")
     if isinstance(completion, list) and completion and all(isinstance(c, str) for c in completion):

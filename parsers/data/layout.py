@@ -18,6 +18,7 @@ class Layouts:
     """Finds each row's layout, and holds later rows to the choices made for earlier ones."""
 
     def __init__(self, given: Mapping[str, str], required: Collection[str]) -> None:
+        """`required` lists the roles that a row must have."""
         for role in given:
             if role not in ROLES:
                 raise DataError(f"unknown column role {role!r}; {suggest(role, ROLES)}")
@@ -55,7 +56,7 @@ class Layouts:
             layout[role] = find_column("messages", free)
         if not layout["completion"] and not layout.get("messages"):
             layout["completion"] = _models_answer(free, layout["reference"])
-        for role in ("completion", *self.required):
+        for role in self.required:
             if not layout[role] and not (role != "reference" and layout.get("messages")):
                 raise DataError(_missing(role, names))
         chosen = {role: name for role, name in layout.items() if name}

@@ -65,12 +65,16 @@ def read_rows(
     *,
     columns: Mapping[str, str] | None = None,
     required: Collection[str] = (),
+    questions_only: bool = False,
     trust_inline: bool = False,
     encoding: str | None = None,
 ) -> Iterator[Row]:
-    """Every row, good or bad. `required` lists the roles needed besides the completion."""
+    """Every row, good or bad. `required` lists the roles needed besides the completion.
+
+    With `questions_only`, a row needs no completion either.
+    """
     name, given = source_name(source), columns or {}
-    layouts = Layouts(given, required)
+    layouts = Layouts(given, required if questions_only else ["completion", *required])
     announced: list[Layout] = []
     held: list[Row] = []
     number = 0

@@ -1,6 +1,7 @@
 """Chooses a text's one final answer among its tags, boxes and statements."""
 
 import re
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from .. import limits
@@ -9,6 +10,7 @@ from .marks import Mark, boxes, tags
 from .statements import last_statement
 
 Require = Literal["box", "tags"]
+Count = Callable[[], int]
 
 
 class Answer(NamedTuple):
@@ -40,8 +42,8 @@ _OFFERS_RIVAL = re.compile(
 _NAMED = re.compile(r"(?<![\w\\^+*/-])([A-Za-z](?:_\{?\w+\}?)?)\s*=\s*$")
 
 
-def extract(text: str, require: Require | None = None, parts: int = 1) -> Answer:
-    """The final answer of a visible text. `parts` is how many values the question asks for."""
+def extract(text: str, require: Require | None = None, parts: Count = lambda: 1) -> Answer:
+    """The final answer of a visible text. `parts` counts how many values the question asks for."""
     if not require and (plain := _PLAIN_LAST_LINE.fullmatch(text, text.rfind("\n") + 1)):
         return Answer(plain[1], "statement", "", not plain[2])
     text = text[-limits.WINDOW :]
@@ -66,7 +68,7 @@ def extract_from_solution(text: str) -> Answer:
     return Answer(text.strip(), "bare")
 
 
-def _announced(text: str, require: Require | None, parts: int) -> Answer | None:
+def _announced(text: str, require: Require | None, parts: Count) -> Answer | None:
     if require != "box" and (marks := tags(text)):
         later = None if require else _after(text[marks[-1].end :], parts)
         return later or _from_tags(text, marks, parts)
@@ -76,12 +78,12 @@ def _announced(text: str, require: Require | None, parts: int) -> Answer | None:
     return None if require else _stated(text)
 
 
-def _after(tail: str, parts: int) -> Answer | None:
+def _after(tail: str, parts: Count) -> Answer | None:
     """A change of mind after the answer tags."""
     return _announced(tail, None, parts) if boxes(tail) else _stated(tail, overrules=True)
 
 
-def _from_tags(text: str, marks: list[Mark], parts: int) -> Answer:
+def _from_tags(text: str, marks: list[Mark], parts: Count) -> Answer:
     content = _from_marks(text, marks, parts)
     if not content:
         raise NoAnswerError("the answer tags are empty")
@@ -99,7 +101,7 @@ def _stated(text: str, start: int = 0, overrules: bool = False) -> Answer | None
     return Answer(statement.answer, "statement", statement.line, statement.end >= len(text))
 
 
-def _from_marks(text: str, marks: list[Mark], parts: int) -> str:
+def _from_marks(text: str, marks: list[Mark], parts: Count) -> str:
     """The last mark, joined to those that stand beside it as its other parts or its rivals."""
     last = marks[-1]
     if last.content is None:
@@ -116,12 +118,15 @@ def _from_marks(text: str, marks: list[Mark], parts: int) -> str:
             raise NoAnswerError(f"there are more than {limits.ITEMS} answers")
     if (
         len(run) == 1
-        and len(marks) == parts > 1
+        and len(marks) > 1
+        and len(marks) == parts()
         and not any("," in (m.content or ",") for m in marks)
     ):
         run = marks
     values = [_with_name(text, mark) if len(run) > 1 else last.content.strip() for mark in run]
-    answer = joiner.join(values if len(values) == parts else dict.fromkeys(values))
+    answer = joiner.join(
+        values if len(values) > 1 and len(values) == parts() else dict.fromkeys(values)
+    )
     rivals = [rival_before(text, run[0].start), answer, rival_after(text, last.end)]
     return " or ".join(filter(None, rivals))
 

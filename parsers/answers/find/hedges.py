@@ -7,7 +7,8 @@ from .statements import read_clause
 _MAYBE = r"(?:maybe|perhaps|possibly|alternatively|else|equivalently|even),? "
 _RIVAL_AFTER = re.compile(
     r"(?:[\s$*.,;(\"]|\\[)\]]|\\text\{|\\q?quad)*"
-    rf"(?:(?:but|though|although|however),? )?(?:or,? (?:{_MAYBE})?|{_MAYBE}|(?=(?:it|the answer) (?:could|might|may)))"
+    rf"(?:(?:but|though|although|however),? )?(?:or,? (?:{_MAYBE})?|{_MAYBE}|(?=(?:it"
+    rf"|the answer) (?:could|might|may)))"
     r"(?:(?:it|the answer)(?: is|'s| (?:could|might|may)(?: also| well)? be) )?",
     re.I,
 )
@@ -19,7 +20,8 @@ _DENIED = re.compile(
 )
 _TAKEN_BACK = re.compile(
     r"\b(?:that|this|which|it|(?:my|this|that) answer)(?: is|'s| was| seems| looks| must be) "
-    r"(?:wrong|incorrect|not (?:right|correct)|a mistake)|\bwait,? no\b|\bI made (?:a mistake|an error)",
+    r"(?:wrong|incorrect|not (?:right|correct)|a mistake)|\bwait,? no\b|\bI made (?:a mistake"
+    r"|an error)",
     re.I,
 )
 _LOOKS_LIKE_VALUE = re.compile(r"[-\d$\\(*]|[A-Za-z] ?=|[A-Z]\b")

@@ -22,8 +22,8 @@ _MARKUP_ALONE = re.compile(r"(?:\\[a-z]+\{[\s.…]*\}|\\[ ,;!]|\\q?quad|\\[lc]?d
 def boxes(text: str) -> list[Mark]:
     """The outermost boxes that hold something, in order."""
     found: list[Mark] = []
-    position = _first_box(text)
-    while position >= 0 and (opening := _BOX.search(text, position)):
+    position = 0
+    while position >= 0 and (opening := _next_box(text, position)):
         start, position = opening.span()
         if opening[0][0] == "o":
             start -= 2 if text.endswith("\\b", 0, start) else min(start, 1)
@@ -37,12 +37,15 @@ def boxes(text: str) -> list[Mark]:
     return [m for m in found if m.content is None or not _MARKUP_ALONE.fullmatch(m.content)]
 
 
-def _first_box(text: str) -> int:
-    """Plain searches are many times as quick as the pattern over a long solution."""
-    starts = [
-        at for word in ("oxed", "\\fbox", "\\framebox", "\\bbox") if (at := text.find(word)) >= 0
-    ]
-    return min(starts, default=-1)
+def _next_box(text: str, position: int) -> re.Match[str] | None:
+    """A plain search is many times as quick as the pattern over a long solution."""
+    at = position
+    while (at := text.find("ox", at)) >= 0:
+        for start in (at, at - len("\\fb"), at - len("\\frameb")):
+            if start >= position and (found := _BOX.match(text, start)):
+                return found
+        at += 2
+    return None
 
 
 def _braced(text: str, start: int, inside: int) -> list[Mark]:

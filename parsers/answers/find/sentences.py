@@ -25,18 +25,26 @@ _BOUND = re.compile(
 _COPULA = re.compile(r"\b(?:is|are|was|were|be|equals|is equal to)\b:?\s+|:\s+")
 _VALUE = re.compile(
     r"\$\$?([^$]{1,300})\$\$?(?!\d)|\\\((.{1,300}?)\\\)|\\\[(.{1,300}?)\\\]"
-    r"|((?<![\w.])(?:-|−)?\\?\$?\d(?:[\d,.:/]*\d)?(?: \d+/\d+)?[%°]?(?: [a-z]+(?: per [a-z]+)?)?)(?![\w^])",
+    r"|((?<![\w.])(?:-|−)?\\?\$?\d(?:[\d,.:/]*\d)?(?: \d+/\d+)?[%°]?(?: [a-z]+(?: per "
+    r"[a-z]+)?)?)(?![\w^])",
     re.S,
 )
-_DISPLAY = re.compile(r"(?:\\\[((?:(?!\\\[).){1,600})\\\]|\$\$([^$]{1,600})\$\$)\W{0,3}$", re.S)
+_DISPLAY = re.compile(r"(?:\\\[((?:(?!\\\[).){1,150})\\\]|\$\$([^$]{1,150})\$\$)\W{0,3}$", re.S)
 _LONE = re.compile(r"[-\s$*(]*\d[-\d\s.,/$*()]*|\$[^$]+\$\.?|[a-z] ?= ?[-\d./]+")
 _WORDS_ALONE = re.compile(r"(?:[^\W\d_]|[ ,.:;'’\"*!-])*")
 _ARITHMETIC = re.compile(
     r"\b(?:root|square|cube|power|factorial|times|twice|double|triple|half|reciprocal|inverse|opposite"
-    r"|log\w*|sine?|cos(?:ine)?|tan(?:gent)?|plus|minus|negative|mod(?:ulo)?|multiples?) (?:of\b| |$)",
+    r"|log\w*|sine?|cos(?:ine)?|tan(?:gent)?|plus|minus|negative|mod(?:ulo)?|multiples?) (?:of\b"
+    r"| |$)",
     re.I,
 )
+_THREE_WORDS = re.compile(r" (?!and |or )[a-z]{2,} [a-z]{2,} [a-z]{2}")
 _TAIL = 800
+
+
+def is_prose(text: str) -> bool:
+    """Whether it is plainly sentences, which it would be a waste to parse."""
+    return len(text) > 60 and bool(_THREE_WORDS.search(text, 0, 400)) and "\\text" not in text[:100]
 
 
 def values_in(text: str, stated: bool, prompt: str) -> Iterator[str]:

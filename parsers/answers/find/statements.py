@@ -1,6 +1,8 @@
 """Answers that a sentence announces: "The answer is 5", "Answer: 5", "#### 5"."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from .. import limits
@@ -16,25 +18,38 @@ class Statement(NamedTuple):
     """Whether it was announced as the answer in so many words, and not just mentioned."""
 
 
-_ADVERB = r"(?:(?:therefore|thus|then|hence|also|still|indeed|simply|just|clearly|actually|definitely|(?:most )?likely|probably),? )"
-_VERB = rf"{_ADVERB}?(?:is|are|was|(?:would|should|must|will|has to|seems to|appears to) be|remains)\b,? ?{_ADVERB}?"
+_ADVERB = (
+    r"(?:(?:therefore|thus|then|hence|also|still|indeed|simply|just|clearly|actually|definitely"
+    r"|(?:most )?likely|probably),? )"
+)
+_VERB = (
+    rf"{_ADVERB}?(?:is|are|was|(?:would|should|must|will|has to|seems to|appears to) be"
+    rf"|remains)\b,? ?{_ADVERB}?"
+)
 _ANNOUNCEMENT = re.compile(
     rf"""
       answers?\b(?: [*_"'}}]{{0,4}}\ ?(?P<colon>[:：=])
                   | (?:\ (?:to|for|of)\ (?:the|this|your|that)\ \w+(?:\ \w+)?|\ here|\ choice)?
                     [*_]{{0,2}}\ (?-x:{_VERB})
                   | (?P<heading>[*_}}]{{0,2}}[ \t]*(?:\n|(?=\$|\\[(\[]))) )
-    | (?:correct|right|best|final)\ (?:option|choice|letter|result)s?[*_]{{0,2}}(?:\ (?-x:{_VERB})|:)
+    | (?:correct|right|best|final)\ (?:option|choice|letter|result)s?[*_]{{0,2}}
+      (?:\ (?-x:{_VERB})|:)
     | 答案(?:是|为|為|[:：])
-    | (?:la\ )?(?:réponse|respuesta|resposta|antwort)(?:\ finale?)?(?:\ (?:est|es|é|ist|lautet)\b|\ ?:)
-    | (?P<label>^[*_ ]{{0,4}}(?:\#\#\#\#|(?-i:A:)|ans[:.]|result[*_]{{0,2}}:)|solution[*_]{{0,2}}:)
+    | (?:réponse|respuesta|resposta|antwort)(?:\ finale?)?
+      (?:\ (?:est|es|é|ist|lautet)\b|\ ?:)
+    | (?P<label>\#\#\#\#|(?-i:A:)|ans[:.]|(?:result|solution)[*_]{{0,2}}:)
     """,
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+    re.IGNORECASE | re.VERBOSE,
 )
+_OPENING_WORDS = (
+    "ans", "correct ", "right ", "best ", "final ", "答案", "réponse", "res", "antwort", "####",
+    "a:", "solution",
+)  # fmt: skip
 _HEADING = re.compile(r"(?:^|\n)[#*_ \t]*(?:\\text\w*\{)?(?:\w+ )?$")
 _FIRM = re.compile(r"(?:final|correct|right|actual|real|true|my)[ _*]*$", re.I)
 _SUPPOSED = re.compile(
-    r"\b(?:if|whether|suppose|assume|assuming|unless|(?:not|n't) (?:think|believe|sure|say)(?: that)?)"
+    r"\b(?:if|whether|suppose|assume|assuming|unless|(?:not|n't) (?:think|believe|sure"
+    r"|say)(?: that)?)"
     r"(?: (?:the|my|our|that|this))?(?: \w+)? $|\b(?:wrong|incorrect|previous|earlier|initial) $",
     re.I,
 )
@@ -51,12 +66,15 @@ _SENTENCE_END = re.compile(
     r"|\.(?=[*_$]* (?:The|This|It|I|We|So|Note|Let|Or)\b)"
 )
 _EXPLANATION = re.compile(
-    r",? \(?(?:because|since|but|though|although|however|as (?:shown|expected|required|desired|it|the|we|this))\b"
-    r"|(?:,| ?\() ?(?:which|not|and not|i\.e\.|that is|meaning|so|rounded|to the nearest)\b| [—–-] (?=[a-z]{2,} )"
+    r",? \(?(?:because|since|but|though|although|however|as (?:shown|expected|required|desired"
+    r"|it|the|we|this))\b"
+    r"|(?:,| ?\() ?(?:which|not|and not|i\.e\.|that is|meaning|so|rounded|to the nearest)\b"
+    r"| [—–-] (?=[a-z]{2,} )"
 )
 _REMARK = re.compile(
     r"(?:correct|right|consistent|valid|reasonable|unique|in(?:side)?|above|below|as|given|shown|written"
-    r"|the same|approximately|about|roughly|verified|confirmed|based|rounded|expressed|boxed|derived"
+    r"|the same|approximately|about|roughly|verified|confirmed|based|rounded|expressed|boxed"
+    r"|derived"
     r"|obtained|calculated|found|simplified)\b"
 )
 _VALUE = re.compile(r"[\d$\\]")
@@ -64,10 +82,12 @@ _MOST_TRIED = 16
 
 
 def last_statement(text: str, start: int = 0, overrules: bool = False) -> Statement | None:
-    """The last announced answer from `start` on. A mere remark never `overrules` a marked answer."""
-    for found in _announcements(text, start)[: -_MOST_TRIED - 1 : -1]:
-        before = text[max(0, found.start() - 60) : found.start()]
-        if _SUPPOSED.search(before) or (found["heading"] and not _HEADING.search(before)):
+    """The last announced answer from `start` on. A mere remark never `overrules` a box."""
+    for found in islice(_announcements(text, start), _MOST_TRIED):
+        before = text[max(0, found.start() - 40) : found.start()]
+        if (before[-1:] == " " and _SUPPOSED.search(before)) or (
+            found["heading"] and not _HEADING.search(before)
+        ):
             continue
         firm = bool(found["colon"] or found["heading"] or _FIRM.search(before))
         statement = read_clause(text, found.end(), firm)
@@ -78,11 +98,23 @@ def last_statement(text: str, start: int = 0, overrules: bool = False) -> Statem
     return None
 
 
-def _announcements(text: str, start: int) -> list[re.Match[str]]:
-    """Most answers are near the end, and the pattern is slow over a long solution."""
-    near_end = text.rfind("\n", start, max(start, len(text) - 400)) + 1
-    found = list(_ANNOUNCEMENT.finditer(text, max(start, near_end)))
-    return found or (list(_ANNOUNCEMENT.finditer(text, start)) if near_end > start else [])
+def _announcements(text: str, start: int) -> Iterator[re.Match[str]]:
+    """Latest first. Plain searches for the opening words are far quicker than the pattern."""
+    lower = text[start:].replace("İ", "I").lower()
+    places = [(at, word) for word in _OPENING_WORDS if (at := lower.rfind(word)) >= 0]
+    while places:
+        places.sort()
+        at, word = places.pop()
+        if found := _ANNOUNCEMENT.match(text, start + at):
+            before = text[max(0, start + at - 5) : start + at]
+            if (
+                not found["label"]
+                or word == "solution"
+                or not before.rpartition("\n")[2].strip("*_ ")
+            ):
+                yield found
+        if (at := lower.rfind(word, 0, at)) >= 0:
+            places.append((at, word))
 
 
 def _is_label(found: re.Match[str], text: str, statement: Statement) -> bool:

@@ -82,7 +82,7 @@ def close(a: Value, b: Value, within: float = AGREEMENT) -> bool:
     if type(a) is Fraction and type(b) is Fraction:
         return a == b
     a, b = inexact(a), inexact(b)
-    if is_infinite(a) or is_infinite(b):
+    if a == b or is_infinite(a) or is_infinite(b):
         return a == b
     return abs(a - b) <= within * max(abs(a), abs(b))
 
@@ -122,6 +122,8 @@ def divide(a: Value, b: Value) -> Value:
 
 
 def power(base: Value, exponent: Value) -> Value:
+    if type(exponent) is Fraction and (exponent.numerator, exponent.denominator) == (1, 2):
+        return mp().sqrt(inexact(base))
     if is_infinite(exponent) or (not base and not (is_real(exponent) and exponent.real > 0)):
         if not base and not exponent:
             return Fraction(1)
@@ -134,11 +136,9 @@ def power(base: Value, exponent: Value) -> Value:
     if bits(exponent) > 64 and abs(exponent) > 1:
         check_size(math.inf)
     check_size(max(1, bits(inexact(base))) * abs(inexact(exponent)))
-    if type(exponent) is Fraction:
-        if exponent.denominator == 2 and exponent.numerator == 1:
-            return mp().sqrt(inexact(base))
-        if exponent.denominator % 2 and is_real(base) and base.real < 0:  # The real odd root.
-            return (-1) ** (exponent.numerator % 2) * inexact(-base) ** inexact(exponent)
+    is_odd_root = type(exponent) is Fraction and exponent.denominator % 2
+    if is_odd_root and is_real(base) and base.real < 0:  # The real root, not the principal one.
+        return (-1) ** (exponent.numerator % 2) * inexact(-base) ** inexact(exponent)
     result = inexact(base) ** inexact(exponent)
     return without_noise(result, 0)
 

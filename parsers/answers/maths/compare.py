@@ -63,8 +63,9 @@ def _same_statement(want: Node, got: Node, check: Comparison) -> bool | None:
         ours = [wanted.value, *other_forms(want, wanted.value, check)]
         theirs = [with_same_arguments(wanted, given), *other_forms(got, given.value, check)]
         return any_same(same(a, b, check) for a in ours for b in theirs)
-    is_curve = wanted and isinstance(wanted.name, Call) and isinstance(got, Relation)  # `xy = 1`
-    if wanted and not variables(wanted.value) and not (is_curve and variables(got.operands[-1])):
+    ends_open = isinstance(got, Relation) and variables(got.operands[-1])
+    is_curve = wanted and isinstance(wanted.name, Call) and ends_open  # `xy = 1` and `y = 1/x`.
+    if wanted and not variables(wanted.value) and not is_curve:
         return _against_solved(wanted, got, given, check)
     if isinstance(want, Relation) and isinstance(got, Relation):
         result = same_relation(want, got, check)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import reduce
 
 from .. import limits
 from ..limits import TooLargeError, UnreadableError
@@ -97,10 +98,7 @@ class Evaluator:
 
     def _multiply(self, factors: list[Value]) -> Value:
         arithmetic.check_size(sum(map(bits, factors)) // 2)
-        product = Fraction(1)
-        for factor in factors:
-            product = arithmetic.multiply(product, factor)
-        return product
+        return reduce(arithmetic.multiply, factors) if factors else Fraction(1)
 
     def _series(self, node: Call, point: Point) -> Value:
         body, variable, *bounds = node.args

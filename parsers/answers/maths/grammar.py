@@ -81,7 +81,12 @@ class _Grammar(ExpressionGrammar):
         return terms[0] if len(terms) == 1 else Ratio(tuple(terms))
 
     def _quantity(self) -> Node:
-        if self.next.kind == "word" and (len(self.next.text) > 1 or self.ahead(1).kind == "word"):
+        kind, text, _ = self.next
+        after = self.ahead(1)
+        goes_on = after.kind == "word" and after.text not in JOINERS and not read_unit(after.text)
+        if (kind == "word" and len(text) > 1) or (
+            goes_on and (kind == "word" or text in ("a", "A", "I"))
+        ):
             return self._words()
         self.currency = None
         value = self.sum()
@@ -102,6 +107,8 @@ class _Grammar(ExpressionGrammar):
 
     def _unit(self) -> str:
         """The unit or label after a value, with its powers written as `^2`."""
+        if self.next.kind != "word" and self.next.text not in ("°", "$", "€", "£", "/"):
+            return ""
         parts: list[str] = []
         while len(parts) < _MOST_UNIT_PARTS:
             kind, text, _ = self.next
@@ -144,7 +151,7 @@ class _Grammar(ExpressionGrammar):
 
     def bracketed(self) -> Node:
         opener = self.expect(*_CLOSERS)
-        if opener == "\\{" and self.accept("\\}") or opener == "{" and self.accept("}"):
+        if (opener == "\\{" and self.accept("\\}")) or (opener == "{" and self.accept("}")):
             return EMPTY
         state, self.bars = (self.bars, self.currency), 0
         builds_set = opener in ("{", "\\{") and self._skip_set_variable()

@@ -95,7 +95,7 @@ def _with_unknowns(
     order = _order(want, got, unknowns[0] or unknowns[1])
     sides: list[list[Node]] = []
     for node, names in zip((want, got), unknowns, strict=True):
-        values = _values(parts_of(node))
+        values: list[Node] = _values(parts_of(node))
         if names and set(names) != set(order):
             return check.says(None, "its unknowns have other names than the reference's")
         if names:

@@ -19,7 +19,7 @@ def read_number(cursor: Cursor, may_be_mixed: bool) -> Node:
         number = Number(int(text) + part)
     else:
         number = Number(Fraction(int(text)))
-    for _ in range(3):
+    for _ in range(3 if cursor.next.kind == "word" else 0):
         if scale := _SCALES.get(cursor.next.text.lower()):
             cursor.take()
             number = Number(number.value * scale, number.last_place and number.last_place * scale)

@@ -109,7 +109,7 @@ def _consistent(a: Node, b: Node, check: Comparison) -> bool:
     a, b = (node.value if isinstance(node, Quantity) else node for node in (a, b))
     if not (isinstance(a, Expression) and isinstance(b, Expression)):
         return False
-    if not (place := max(last_place(a) or 0, last_place(b) or 0)):
+    if not (place := max(filter(None, map(last_place, (a, b))), default=None)):
         return False
     try:
         x, y = check.evaluator.value(a, {}), check.evaluator.value(b, {})

@@ -16,27 +16,30 @@ _CHARACTERS = str.maketrans(
 _RAISED = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿˣ]+")
 _LOWERED = re.compile("[₀-₉ₙₖ]+")
 _VULGAR = re.compile("[¼-¾⅐-⅞]")
-_WORD = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]{3}")
+_WORD = re.compile(r"(?<![\\a-zA-Z])(?!.?matrix)[a-zA-Z]{3}")
 _REPEATING = re.compile(
     r"(?<![\d.])(\d{0,99})\.(\d{0,99})(?:\\(?:overline|bar) ?(?:\{(\d{1,99})\}|(\d))|\((\d{1,99})\)"
     r"|\\dot ?\{?(\d)\}?(?:(\d{0,99})\\dot ?\{?(\d)\}?)?| ?(?:\.\.\.|\\[lc]?dots))"
 )
+# Each has a piece of text without which it cannot apply, since most answers need none of them.
 _REWRITES = [
-    (r"\^ ?(?:\{ ?(?:\\(?:text)?circ|°|o) ?\}|\\(?:text)?circ|°)|\\(?:text)?degree\b", "°"),
-    (r"\\(?:mathrm|text|operatorname)\{ ?([eid])\}", r" \1"),
-    (r"(?<=\d)\{,\}(?=\d)", "."),
-    (r"^0,(?=\d{3,}$)", "0."),
-    (r"(?<![\d.,])(\d{1,3})((?: \d{3})+)(?![\d/])", lambda m: m[1] + m[2].replace(" ", "")),
-    (r"(?<=\d) [xX] (?=10 ?\^)", "*"),
-    (r"\b(?:math|np|numpy|sympy|sp)\.(?=[a-zA-Z])", ""),
-    (r"\b0x([\da-fA-F]+)\b", r"\1_{16}"),
-    (r"\b0b([01]+)\b", r"\1_{2}"),
-    (r"(?<=\w) (?:\\text\{ ?)?\(?(?:in )?base[ -]\}? ?(\d+)\)?\}?", r"_{\1}"),
-    (r"(?<=\d)(?:st|nd|rd|th|\^\{?(?:\\text\{)?(?:st|nd|rd|th)\}{0,2})(?![a-z])", ""),
-    (r"(?<=[)\]]) ?[Uu] ?(?=[(\[][^()]*,)", "∪"),
-    (r"\+/-|\+-", "±"),
+    ("^", r"\^ ?(?:\{ ?(?:\\(?:text)?circ|°|o) ?\}|\\(?:text)?circ|°)", "°"),
+    ("degree", r"\\(?:text)?degree\b", "°"),
+    ("\\", r"\\(?:mathrm|text|operatorname)\{ ?([eid])\}", r" \1"),
+    ("{,}", r"(?<=\d)\{,\}(?=\d)", "."),
+    ("0,", r"^0,(?=\d{3,}$)", "0."),
+    (" ", r"(?<![\d.,])(\d{1,3})((?: \d{3})+)(?![\d/])", lambda m: m[1] + m[2].replace(" ", "")),
+    (" 10", r"(?<=\d) [xX] (?=10 ?\^)", "*"),
+    (".", r"\b(?:math|np|numpy|sympy|sp)\.(?=[a-zA-Z])", ""),
+    ("0x", r"\b0x([\da-fA-F]+)\b", r"\1_{16}"),
+    ("0b", r"\b0b([01]+)\b", r"\1_{2}"),
+    ("base", r"(?<=\w) (?:\\text\{ ?)?\(?(?:in )?base[ -]\}? ?(\d+)\)?\}?", r"_{\1}"),
+    ("", r"(\d)(?:st|nd|rd|th|\^\{?(?:\\text\{)?(?:st|nd|rd|th)\}{0,2})(?![a-z])", r"\1"),
+    ("U", r"(?<=[)\]]) ?U ?(?=[(\[][^()]*,)", "∪"),
+    ("\\{", r"(?:(?<=[}R)\]]) ?-|(?<!\\)\\ ) ?(?=\\\{)", "∖"),
+    ("+/-", r"\+/-", "±"),
 ]
-_COMPILED = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES]
+_COMPILED = [(needed, re.compile(pattern), new) for needed, pattern, new in _REWRITES]
 _PHRASES = [
     (
         r"(?:there (?:is|are) )?no (?:real )?(?:solution|root)s?(?: exists?)?|(?:the )?empty set",
@@ -69,8 +72,9 @@ def normalise(text: str) -> str:
         )
     if "." in text:
         text = _REPEATING.sub(_repeating, text)
-    for pattern, replacement in _COMPILED:
-        text = pattern.sub(replacement, text)
+    for needed, pattern, replacement in _COMPILED:
+        if needed in text:
+            text = pattern.sub(replacement, text)
     return text.strip()
 
 

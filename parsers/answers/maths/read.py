@@ -34,7 +34,8 @@ _KIND_OF_NUMBER = (
     r"(?:an? |any |some |all |each |every |arbitrary )*(?:integer|constant|real number)s?"
 )
 _DECLARATION = re.compile(
-    rf"[\s,;(]+(?:(?:for|where|with) (?:all |any |some )?)?(?:([a-zA-Z]) ?(?:\\in|∈) ?(?:\\mathbb ?\{{Z\}}|Z)"
+    rf"[\s,;(]+(?:(?:for|where|with) (?:all |any |some )?)?(?:([a-zA-Z]) ?(?:\\in"
+    rf"|∈) ?(?:\\mathbb ?\{{Z\}}|Z)"
     rf"|([a-zA-Z]) is {_KIND_OF_NUMBER}|{_KIND_OF_NUMBER} ([a-zA-Z]))\)?$"
 )
 
@@ -72,7 +73,9 @@ def _without_aside(text: str) -> str:
     if not text.endswith((")", ")}")) or not (aside := _ASIDE.search(text)):
         return text
     if aside[1]:
-        return f"{text[: aside.start()]} or {unwrap(aside[2]).replace('}', '', aside[2].count('}') - aside[2].count('{'))}"
+        rival = unwrap(aside[2])  # It may close a `\text{` that opened before the "or".
+        rival = rival.replace("}", "", max(0, rival.count("}") - rival.count("{")))
+        return f"{text[: aside.start()]} or {rival}"
     is_maths = re.match(
         r"(?:sin|cos|tan|log|ln|exp|sqrt|pi|[a-z]{2}\b(?<!in|to|as|by|of)|[A-Z]{2})", aside[2]
     )

@@ -42,7 +42,7 @@ def unfinished(want: Node, got: Node, prompt: str) -> str | None:
     """For an answer that equals the reference: why it has not done what was asked, if so."""
     if isinstance(got, Relation) and set(got.signs) == {"="} and not isinstance(want, Relation):
         got = got.operands[-1]
-    if isinstance(got, Number | Symbol) or not _TASK.search(prompt):
+    if not isinstance(got, Call | Relation) or not _TASK.search(prompt):
         return None
     for asked in asked_expressions(prompt):
         if _contains(got, asked) and not _contains(want, asked):

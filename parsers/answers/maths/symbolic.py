@@ -2,7 +2,9 @@
 
 import atexit
 import json
+import logging
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -15,6 +17,8 @@ from .tree import Call, Node, Number, Symbol, Words
 _MOST_WORKERS = min(4, os.cpu_count() or 1)
 _WALL_SECONDS = 30
 """The worker keeps its own deadline, in CPU time. This is for one that is stuck or starved."""
+
+_log = logging.getLogger("fairturn")
 
 
 class _Worker:
@@ -63,14 +67,21 @@ class _Pool:
         self.workers: set[_Worker] = set()
 
     def ask(self, request: bytes) -> bytes:
+        """A worker that dies of anything but its deadline is not the answer's doing: ask again."""
         with self._slots:
-            worker, reply = self._take(), b""
-            try:
-                reply = worker.ask(request)
-            finally:
-                # The replacement warms up while the caller goes on.
-                self._idle.append(worker if reply else self._replace(worker))
-            return reply
+            status = None
+            for _ in range(2):
+                worker, reply = self._take(), b""
+                try:
+                    reply = worker.ask(request)
+                finally:
+                    # The replacement warms up while the caller goes on.
+                    self._idle.append(worker if reply else self._replace(worker))
+                status = worker.process.returncode
+                if reply or status == -getattr(signal, "SIGPROF", 0):
+                    return reply
+            _log.warning("the sympy worker ended with status %s; the answer is undecided", status)
+            return b""
 
     def _take(self) -> _Worker:
         try:

@@ -20,36 +20,29 @@ class Token(NamedTuple):
 OPEN, CLOSE, END = Token("sign", "{"), Token("sign", "}"), Token("end", "")
 
 _PIECE = re.compile(
-    r"( *)(?:((?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|([a-zA-Z]+)"
+    r"( *)(?:((?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|([a-zA-Z]+)|\\([a-zA-Z]+|.)"
     r"|(\*\*|[<>=]=|(?<![\w)}])!=|!=(?= ?\d)(?<=[a-z]!=)|->|[^ ]))"
 )
-_TEXT = frozenset(
-    ["text", "textbf", "textit", "textrm", "textnormal", "mbox", "mathrm", "operatorname"]
-)
+_TEXT = frozenset("text textbf textit textrm textnormal mbox mathrm operatorname".split())
 _STYLE = frozenset(
-    [
-        "mathbf",
-        "mathit",
-        "mathsf",
-        "mathcal",
-        "boldsymbol",
-        "bm",
-        "boxed",
-        "underline",
-        "vec",
-        "overrightarrow",
-    ]
+    "mathbf mathit mathsf mathcal boldsymbol bm boxed underline vec overrightarrow".split()
 )
 _ACCENTS = frozenset(["hat", "bar", "overline", "tilde", "dot", "ddot"])
 _ARGUMENTS = dict.fromkeys(_TEXT | _STYLE | _ACCENTS | {"mathbb"}, "{")
 _ARGUMENTS |= {"frac": "{{", "binom": "{{", "dbinom": "{{", "tbinom": "{{", "sqrt": "[{"}
 _BINDERS = frozenset(["sum", "prod", "int", "lim"])
+_BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
+_NEEDS_WALKER = re.compile(
+    rf"\\(?:frac(?!{_BRACED}\{{)|sqrt(?!\{{)|begin|"
+    rf"{'|'.join(_ARGUMENTS.keys() - {'frac', 'sqrt'})})"
+)
 _VOWEL = re.compile("[aeiou]")
 
 
 def tokenise(text: str) -> list[Token]:
     tokens: list[Token] = []
-    if "\\" not in text:
+    # The walker takes most of a check's time, and has nothing to do if every argument is braced.
+    if "\\" not in text or not _NEEDS_WALKER.search(text):
         _add_characters(text, tokens, prose=False)
         return [*tokens, END]
     _check_depth(text)
@@ -78,16 +71,16 @@ def _check_depth(text: str) -> None:
 @cache
 def _context() -> Any:
     """Only the commands that we read, which is several times as quick as the default."""
-    from pylatexenc.macrospec import EnvironmentSpec, LatexContextDb, MacroSpec
+    from pylatexenc import macrospec
 
-    context = LatexContextDb()
+    context = macrospec.LatexContextDb()
     context.add_context_category(
         "answers",
-        macros=[MacroSpec(name, arguments) for name, arguments in _ARGUMENTS.items()],
-        environments=[EnvironmentSpec("array", "{")],
+        macros=[macrospec.std_macro(name, arguments) for name, arguments in _ARGUMENTS.items()],
+        environments=[macrospec.std_environment("array", "{")],
     )
-    context.set_unknown_macro_spec(MacroSpec(""))
-    context.set_unknown_environment_spec(EnvironmentSpec(""))
+    context.set_unknown_macro_spec(macrospec.MacroSpec(""))
+    context.set_unknown_environment_spec(macrospec.EnvironmentSpec(""))
     return context
 
 
@@ -151,14 +144,18 @@ def _add_command(name: str, arguments: list[Any], tokens: list[Token]) -> None:
 
 
 def _add_characters(text: str, tokens: list[Token], prose: bool) -> None:
-    for space, number, letters, sign in _PIECE.findall(text):
+    for space, number, letters, command, sign in _PIECE.findall(text):
         spaced = bool(space)
         if number:
             tokens.append(Token("number", number, spaced))
+        elif command in ("frac", "sqrt"):
+            tokens.append(Token("command", command))
+        elif command:
+            _add_command(command, [], tokens)
         elif sign in GREEK:
             tokens.append(Token("name", GREEK[sign], spaced))
         elif sign:
-            tokens.append(Token("sign", PLAIN_SIGNS.get(sign, sign), spaced))
+            tokens.append(Token("sign", PLAIN_SIGNS.get(sign) or sign, spaced))
         elif letters in FUNCTIONS and not (letters in ("min", "sec") and _ends_unit(text, tokens)):
             tokens.append(Token("function", FUNCTIONS[letters], spaced))
         elif letters in GREEK:
@@ -184,6 +181,6 @@ def _is_word(letters: str, spaced: bool) -> bool:
     if is_unit_word(letters) or letters.lower() in ("and", "any", "all", "for", "not", "dne"):
         return True
     lower = letters[0].lower() + letters[1:]
-    in_order = list(lower) == sorted(set(lower)) and len(lower) < 5
+    in_order = list(lower) == sorted(set(lower) & set("abcdkmnpqrstxyz"))
     short_product = len(lower) == 3 and not spaced
     return lower.islower() and bool(_VOWEL.search(lower)) and not in_order and not short_product

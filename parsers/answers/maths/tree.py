@@ -122,10 +122,13 @@ def minus(left: Node, right: Node) -> Call:
 
 
 def children(node: Node) -> tuple[Node, ...]:
+    # By exact type, since class patterns are slow and this is the hottest function of all.
+    if type(node) is Call:
+        return node.args
+    if type(node) is Number or type(node) is Symbol:
+        return ()
     match node:
-        case Number() | Symbol():
-            return ()
-        case Call(_, parts) | Relation(parts) | Bracketed(_, parts) | Listing(parts) | Ratio(parts):
+        case Relation(parts) | Bracketed(_, parts) | Listing(parts) | Ratio(parts):
             return parts
         case SetOperation(_, left, right):
             return (left, right)
@@ -171,12 +174,16 @@ def operations(node: Node) -> set[str]:
 
 def variables(node: Node) -> set[str]:
     """The free symbols."""
-    if isinstance(node, Symbol):
-        return set() if node.name in CONSTANTS else {node.name}
-    found = set().union(*map(variables, children(node)))
-    if isinstance(node, Call) and node.name in BINDERS and len(node.args) > 2:
-        return found - variables(node.args[1])
-    return found
+    found: set[str] = set()
+    waiting = [node]
+    while waiting:
+        if type(node := waiting.pop()) is Symbol:
+            found.add(node.name)
+        elif type(node) is Call and node.name in BINDERS and len(node.args) > 2:
+            found |= set().union(*map(variables, node.args)) - variables(node.args[1])
+        elif type(node) is not Number:
+            waiting += children(node)
+    return found - CONSTANTS
 
 
 def renamed(node: Node, names: dict[str, Node]) -> Node:

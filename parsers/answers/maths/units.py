@@ -114,7 +114,8 @@ def _product(factors: list[tuple[Unit, int]]) -> Unit:
 
 
 _ASKED = re.compile(
-    r"\b(?:how many|number of|in|or)(?: more| fewer| total)? ((?:square |cubic )?[a-z]{2,}(?:(?: per |/)[a-z]+)?)",
+    r"\b(?:how many|number of|in|or)(?: more| fewer| total)? ((?:square "
+    r"|cubic )?[a-z]{2,}(?:(?: per |/)[a-z]+)?)",
     re.I,
 )
 

@@ -15,11 +15,13 @@ from .words import key
 _POLAR = {"yes": True, "true": True, "no": False, "false": False}
 _OPENS_POLAR = re.compile(r"\W*(yes|no|true|false)\W*?(?:[,.!:;\n—]|$| -)", re.I)
 _OTHER_POLAR = re.compile(
-    r"\b(?:or|maybe|actually|wait|perhaps)\W+(?:yes|no|true|false)\b|[,.!\n]\W*(yes|no|true|false) ?(?:[,.!\n]|$)",
+    r"\b(?:or|maybe|actually|wait|perhaps)\W+(?:yes|no|true|false)\b|[,.!\n]\W*(yes|no|true"
+    r"|false) ?(?:[,.!\n]|$)",
     re.I,
 )
 _GIVES_UP = re.compile(
-    r"\W*(?:(?:I'm )?sorry\W+(?:but )?)?I(?: do not| don't| cannot| can't| am not|'m not) (?:know|tell|say|answer|sure)[^.,;]{0,30}\W*$",
+    r"\W*(?:(?:I'm )?sorry\W+(?:but )?)?I(?: do not| don't| cannot| can't| am not"
+    r"|'m not) (?:know|tell|say|answer|sure)[^.,;]{0,30}\W*$",
     re.I,
 )
 _HEDGE = re.compile(r",? or (?:maybe |perhaps |possibly )?", re.I)

@@ -69,7 +69,7 @@ def plain_words(text: str) -> list[str]:
     )
     for pattern, replacement in _TIDY:
         text = pattern.sub(replacement, text)
-    words = _WORD.findall(text)
+    words: list[str] = _WORD.findall(text)
     return [
         _NUMERALS[word] if at and word in _NUMERALS else _SPELLINGS.get(word, word)
         for at, word in enumerate(words)
