@@ -47,7 +47,7 @@ def main() -> None:
 
 
 def _is_held_out(group: str) -> bool:
-    return hashlib.sha256(group.encode()).digest()[0] % 2 == 1
+    return hashlib.sha256(group.encode()).digest()[0] % 4 == 3
 
 
 def _compare(name: str, rows: list[Row]) -> None:

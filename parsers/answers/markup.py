@@ -36,6 +36,8 @@ def undress(text: str) -> str:
     """The answer without maths delimiters, Markdown, spacing commands or a closing full stop."""
     if _PLAIN.fullmatch(text):
         return text
+    if text.startswith(("ext{", "rac{")):  # The damage, once it has been trimmed as a space.
+        text = ("\\t" if text[0] == "e" else "\\f") + text
     if not text.isprintable():
         text = _DAMAGED.sub(lambda control: _ESCAPES[control[0]], text)
     if "\\" in text:
@@ -44,7 +46,7 @@ def undress(text: str) -> str:
         text = _FRACTIONS.sub(r"\\frac", _LAYOUT.sub("", text))
     if "," in text or "\\" in text or not text.isascii():
         text = _GROUPED_DIGITS.sub("", text)
-    text = _DELIMITERS.sub("", text.replace("```\n", ""))
+    text = _DELIMITERS.sub("", text.replace("```\n", "").replace('\\"', '"'))
     if "**" in text or "__" in text:
         text = _unbold(text.strip())
     text = _SPACE.sub(" ", text).strip(" \n,;")

@@ -142,6 +142,8 @@ def _match_value(reference: Reference, text: str, rules: Rules) -> Finding | Non
     """None if the text is not mathematics."""
     if not text or text == "\\boxed{}":
         return False, "extract", "it is empty"
+    if reference.decimal and "." in reference.text and re.fullmatch(r"-?\d+,\d\d?", text):
+        text = text.replace(",", ".")  # A decimal comma, since a single value is wanted.
     if reference.decimal and (decimal := decimal_form(text)):
         if decimal == reference.decimal or "." not in reference.text:
             return decimal == reference.decimal, "exact", ""

@@ -23,8 +23,9 @@ _BOUND = re.compile(
     r"\b(?:least|most|than|between|over|under|above|below|up to|from|except)\b", re.I
 )
 _COPULA = re.compile(r"\b(?:is|are|was|were|be|equals|is equal to)\b:?\s+|:\s+")
+_DELIMITED = re.compile(r"\$\$?([^$]{1,300})\$\$?(?!\d)|\\\((.{1,300}?)\\\)|\\\[(.{1,300}?)\\\]")
 _VALUE = re.compile(
-    r"\$\$?([^$]{1,300})\$\$?(?!\d)|\\\((.{1,300}?)\\\)|\\\[(.{1,300}?)\\\]"
+    rf"{_DELIMITED.pattern}"
     r"|((?<![\w.])(?:-|−)?\\?\$?\d(?:[\d,.:/]*\d)?(?: \d+/\d+)?[%°]?(?: [a-z]+(?: per "
     r"[a-z]+)?)?)(?![\w^])",
     re.S,
@@ -68,6 +69,10 @@ def values_in(text: str, stated: bool, prompt: str) -> Iterator[str]:
             yield sentence[copulas[-1].end() :]
     if _BOUND.search(sentence):
         return
+    if len(spans := list(_DELIMITED.finditer(sentence))) == 1:
+        inside = spans[0][spans[0].lastindex or 0]
+        if inside not in prompt and _is_plain_prose(_DELIMITED.sub(" ", sentence)):
+            yield inside
     if stated or (_CONCLUDES.match(sentence) and sentence.endswith((".", "*", "!"))):
         values = [m[m.lastindex or 0] for m in _VALUE.finditer(sentence) if re.search(r"\d", m[0])]
         if len(values) > 1:  # "After 3 days she has 18": the 3 only repeats the question.

@@ -74,6 +74,9 @@ def _same_statement(want: Node, got: Node, check: Comparison) -> bool | None:
         return result
     equation, value = (want, got) if isinstance(want, Relation) else (got, want)
     assert isinstance(equation, Relation)
+    if equation is want and variables(value) and variables(want) - variables(value) == {"y"}:
+        if same_relation(equation, Relation((Symbol("y"), value), ("=",)), check):
+            return True
     if set(equation.signs) != {"="} or equation.operands[-1] == integer(0):
         return False if isinstance(value, Number) else None
     if same(equation.operands[-1], value, check) is False:

@@ -8,7 +8,7 @@ from .comparison import Comparison, all_same, any_same
 from .families import same_angles
 from .names import split_name
 from .signs import both_signs
-from .tree import Bracketed, Listing, Node, Relation, Symbol
+from .tree import Bracketed, Listing, Node, Relation, Symbol, Words
 
 Same = Callable[[Node, Node, Comparison], bool | None]
 
@@ -114,6 +114,10 @@ def _with_unknowns(
     result = _in_any_order(sides[0], sides[1], check, same)
     if result is False and not _tuple_items(parts_of(want)[0]) and not unknowns[0]:
         if _in_any_order(parts_of(want), _values(parts_of(got)), check, same):
+            if all(
+                isinstance(name, Words) for name in order
+            ):  # Words, unlike letters, have no order.
+                return True
             return check.says(None, "its values match, but perhaps not in the reference's order")
     return result
 

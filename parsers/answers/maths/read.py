@@ -27,6 +27,10 @@ class Reading(NamedTuple):
 _CLOSING_UNIT = re.compile(
     r"(?<=[\d}])( ?)((?:(?:[a-zA-Z]{1,3}|\\Omega)(?:\^\{?-?\d\}?)?[ /*]?){1,4})$"
 )
+_UNKNOWN_NAME = re.compile(r"(?!.*\b(?:or|not|if|ne|neq|le|ge|leq|geq)\b)[^\d=,<>+-]{1,60}=([^=]+)")
+_LABEL = re.compile(
+    r"(^|[,;\n]| and) ?(?:\\text\{)?([A-Za-z]{3,20}(?: [a-z]{1,20})?)\}?: ?\}?(?= ?[-\d\\])"
+)
 _ASIDE = re.compile(
     r" (?:\\text\{ ?)?\((?:\\text\{ ?)?(or )?((?(1)[^()]+|[A-Za-z]{2,}\b[^()]*))\)\}?$"
 )
@@ -44,7 +48,19 @@ def read(text: str) -> Reading:
     """Takes undressed text. Raises `UnreadableError` or `TooLargeError`."""
     if len(text) > limits.LENGTH:
         raise TooLargeError(f"it is longer than {limits.LENGTH:,} characters")
+    try:
+        return _read(text)
+    except UnreadableError:
+        # Whatever `m\angle A` or `\det M` may be, it only names the value after it.
+        if not (named := _UNKNOWN_NAME.fullmatch(text)):
+            raise
+        return _read(named[1])
+
+
+def _read(text: str) -> Reading:
     text, parameters = _without_declaration(normalise(_without_aside(text)))
+    if ":" in text:
+        text = _LABEL.sub(r"\1 \\text{\2} = ", text)
     joined = without_thousands_commas(text)
     as_list = _attempt(text) if joined != text else None
     unit = (

@@ -6,6 +6,9 @@ from .arithmetic import Value, inexact, is_infinite, is_real
 from .comparison import Comparison
 from .tree import Call, Node, Number
 
+_DIGITS_IN_REFERENCE = 3
+"""Data sets round coarsely, and an exact answer to a rounded reference is no way to cheat."""
+
 
 def last_place(node: Node) -> Fraction | None:
     """The worth of the last digit of `2.65` or `2.65 × 10^3`. None if it is not a decimal."""
@@ -42,7 +45,7 @@ def rounds_to(want: Node, wanted: Value, got: Node, given: Value, check: Compari
         return check.says(True, "it is the reference, rounded")
     if want_place and is_rounding(wanted, want_place, given):
         digits = _digits(wanted, want_place)
-        if digits >= check.rounding and not got_place:
+        if digits >= min(check.rounding, _DIGITS_IN_REFERENCE) and not got_place:
             return check.says(True, "the reference is its value, rounded")
         if digits > 1:
             return check.says(None, "the reference may be its value, rounded")

@@ -156,7 +156,9 @@ def _add_characters(text: str, tokens: list[Token], prose: bool) -> None:
             tokens.append(Token("name", GREEK[sign], spaced))
         elif sign:
             tokens.append(Token("sign", PLAIN_SIGNS.get(sign) or sign, spaced))
-        elif letters in FUNCTIONS and not (letters in ("min", "sec") and _ends_unit(text, tokens)):
+        elif letters in FUNCTIONS and not (
+            letters in ("min", "max", "sec") and _ends_unit(text, tokens)
+        ):
             tokens.append(Token("function", FUNCTIONS[letters], spaced))
         elif letters in GREEK:
             tokens.append(Token("name", GREEK[letters], spaced))
@@ -169,7 +171,9 @@ def _add_characters(text: str, tokens: list[Token], prose: bool) -> None:
 
 def _ends_unit(text: str, tokens: list[Token]) -> bool:
     """ "5 min" is a time, but "2 sec x" is not."""
-    return not re.search(r"(?:min|sec) ?[(^a-z]", text) or bool(tokens and tokens[-1].text == "/")
+    return not re.search(r"(?:min|max|sec) ?[(^a-z]", text) or bool(
+        tokens and tokens[-1].text == "/"
+    )
 
 
 def _is_word(letters: str, spaced: bool) -> bool:

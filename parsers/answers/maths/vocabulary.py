@@ -40,7 +40,7 @@ GREEK = _table(
 
 JOINERS = frozenset({"or", "and"})
 SHORT_WORDS = frozenset(
-    {"or", "to", "is", "no", "of", "in", "if", "on", "by", "it", "at", "as", "No"}
+    "or to is no of in if on by it at as we so No We It So If As In By He".split()
 )
 
 CHANGES_VALUE = frozenset(

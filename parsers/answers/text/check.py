@@ -27,6 +27,9 @@ _GIVES_UP = re.compile(
 _HEDGE = re.compile(r",? or (?:maybe |perhaps |possibly )?", re.I)
 _GUESSING = re.compile(r"\b(?:could|might|may) be |\beither ", re.I)
 
+_STATES = re.compile(r"(?P<rest>The .{1,200} (?:is|are|was)) (?P<point>\w+)")
+_NAMES_FIRST = re.compile(r"(?!The |An? )(?P<point>[A-Z]\w+) (?P<rest>[a-z][^A-Z]{1,200})")
+
 cached_key = lru_cache(maxsize=4096)(key)
 
 
@@ -40,6 +43,8 @@ def check_text(reference: str, answer: Answer, prompt: str, contained_counts: bo
     keys = [cached_key(form) for form in forms]
     if any(_same_key(wanted, given) for given in keys) and not _signs_differ(reference, forms[0]):
         return True, "exact", ""
+    if keys and keys[0] and keys[0] == _point_of(reference, prompt):
+        return True, "exact", "the rest of the reference only repeats the question"
     if wanted in _POLAR and (opening := _OPENS_POLAR.match(unwrap(undress(answer.text[:400])))):
         return _polar(wanted, opening)
     if keys and (why := _shown_wrong(wanted, forms[0], keys[0])):
@@ -51,6 +56,18 @@ def check_text(reference: str, answer: Answer, prompt: str, contained_counts: bo
     ):
         return True, "exact", "it contains the reference"
     return None, "exact", "other words may mean the same"
+
+
+def _point_of(reference: str, prompt: str) -> str | None:
+    """The "Ann" of "Ann wins the game", if the question is "Who wins the game?"."""
+    if reference.count(" ") < 3 or re.search(r"\b(?:not|no|never)\b|n't", reference):
+        return None
+    asks_who = re.search(r"\b(?:who|which)\b", prompt, re.I)
+    found = _STATES.fullmatch(reference) or (asks_who and _NAMES_FIRST.fullmatch(reference))
+    if not found:
+        return None
+    asked, rest = set(key(prompt[-1000:]).split()), key(found["rest"]).split()
+    return key(found["point"]) if sum(word in asked for word in rest) >= 0.8 * len(rest) else None
 
 
 def _same_key(wanted: str, given: str) -> bool:

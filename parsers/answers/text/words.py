@@ -36,7 +36,7 @@ _NUMERALS = {numeral: str(value) for value, numeral in enumerate(_ROMAN, 1)}
 _SPELLINGS = {word: str(value) for word, value in ORDINALS.items()} | {
     "st": "saint", "mt": "mount", "dr": "doctor", "percent": "%", "grey": "gray", "colour": "color",
     "centre": "center", "theatre": "theater", "metres": "meters", "metre": "meter",
-    "aluminium": "aluminum", "sulphur": "sulfur",
+    "proven": "proved", "disproven": "disproved", "aluminium": "aluminum", "sulphur": "sulfur",
 }  # fmt: skip
 _ARTICLES = frozenset({"the", "a", "an"})
 _NAMES = """
