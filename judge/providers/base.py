@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 
 from .settings import ModelSettings
 
-Stop = Literal["done", "truncated", "refused", "overflow"]
+Stop = Literal["done", "tools", "truncated", "refused", "overflow"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -19,19 +19,51 @@ class Request:
     """
 
     messages: Sequence[Mapping[str, Any]]
-    """In the shape of Chat Completions."""
+    """In the shape of Chat Completions.
+
+    In a tool loop an assistant message also has `raw`, from its `Reply`, which a provider sends
+    back in place of the rest. A tool message also has `is_error`.
+    """
     schema: Mapping[str, Any] | None = None
-    """The JSON Schema of the reply: a flat object with every field required."""
+    """The JSON Schema of the reply: a flat object of strings and enums of strings, all required."""
+    tools: Sequence[Mapping[str, Any]] | None = None
+    """Each as `{"name", "description", "parameters"}`."""
+    must_answer: bool | None = None
+    """Ends a tool loop: the tools stay in the request, but may not be called."""
+    probabilities: bool | None = None
+    """Whether to ask how likely each label of each enum was."""
+    sample: int | None = None
+    """Tells repeats of one request apart, so that the cache does not merge them."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Call:
+    """A judge's call of a tool."""
+
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them: JSON, perhaps invalid."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reply:
-    """What a model said, without its thinking. This is what the cache stores."""
+    """What a model said. This is what the cache stores, so a new field needs a default."""
 
     text: str = ""
     stop: Stop = "done"
     input_tokens: int | None = None
     output_tokens: int | None = None
+    cached_tokens: int = 0
+    """How many of `input_tokens` were read from the provider's prompt cache."""
+    cache_write_tokens: int = 0
+    """How many of `input_tokens` were written to it."""
+    thinking: str = ""
+    calls: tuple[Call, ...] = ()
+    raw: Any = None
+    """If it calls tools, the turn as JSON in the provider's own form."""
+    probabilities: dict[str, dict[str, float]] | None = None
+    """By field and then by label, summing to 1. None if the provider gave no logprobs."""
 
 
 class OutageError(Exception):
@@ -69,3 +101,10 @@ class Provider(ABC):
 
         Raises `OutageError`, `RejectedError`, or `JudgeError` for a fault of set-up.
         """
+
+    def cost(self, reply: Reply) -> float | None:
+        """In US dollars, or None if the price is unknown."""
+        price = self.settings.price
+        if price and reply.input_tokens is not None and reply.output_tokens is not None:
+            return (reply.input_tokens * price.input + reply.output_tokens * price.output) / 1e6
+        return 0.0 if self.in_process else None

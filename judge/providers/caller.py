@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -33,6 +34,8 @@ class Outcome:
     cause: str = ""
     ours: bool = False
     """Whether our side broke, rather than this one request defeating the model."""
+    details: Mapping[str, Any] | None = None
+    """What the score should keep, as JSON: the trace of a tool loop, a fallback model's name."""
 
 
 @dataclass(slots=True)

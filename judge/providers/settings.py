@@ -9,6 +9,7 @@ from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_va
 
 from ...parsers.errors import suggest
 from ..settings import Settings, spec_folder
+from .limits import CallLimits
 
 PROVIDERS = {
     "hf": "fairturn.judge.providers.hf:HuggingFace",
@@ -23,7 +24,7 @@ class Price(Settings):
     output: float = Field(ge=0, allow_inf_nan=False)
 
 
-class ModelSettings(Settings):
+class ModelSettings(CallLimits):
     """A model, and how to call it."""
 
     model: str
@@ -37,13 +38,7 @@ class ModelSettings(Settings):
     max_tokens: int | None = Field(default=None, gt=0)
     device: str | None = None
     """Where an `hf/` model runs."""
-    concurrency: int = Field(default=32, ge=1, le=1000)
-    timeout: float = Field(default=120, gt=0, allow_inf_nan=False)
-    """Seconds for one try."""
-    retries: int = Field(default=4, ge=0)
     price: Price | None = None
-    cache: bool | Path = True
-    """The verdict cache's folder, true for the usual one, or false for none."""
 
     @property
     def provider(self) -> str:
@@ -56,7 +51,7 @@ class ModelSettings(Settings):
     @property
     def reply_settings(self) -> dict[str, JsonValue]:
         """The fields that can change a reply. A new field is one of them unless listed here."""
-        harmless = {"api_key_env", "concurrency", "timeout", "retries", "price", "cache"}
+        harmless = {"api_key_env", "price", *CallLimits.model_fields}
         fields = ModelSettings.model_fields.keys() - harmless
         dumped = self.model_dump(mode="json", include=fields, exclude_defaults=True)
         return {name: value for name, value in dumped.items() if name in fields}
@@ -93,11 +88,6 @@ class ModelSettings(Settings):
         if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
             raise ValueError("expected an environment variable's name, in capitals, not the key")
         return name
-
-    @field_validator("cache")
-    @classmethod
-    def _beside_the_spec(cls, cache: bool | Path, info: ValidationInfo) -> bool | Path:
-        return cache if isinstance(cache, bool) else spec_folder(info) / cache.expanduser()
 
     @model_validator(mode="after")
     def _fits_provider(self) -> Self:

@@ -17,8 +17,10 @@ _ALONE = re.compile(rf"\W*{_PREFIX}?([a-z](?:(?:, ?|,? and |,? or )[a-z])*)\W*")
 _RUN = re.compile(r"[A-J]{2,8}")
 _MENTION = re.compile(r"\b(?i:option|choice)[\s_\\*]{0,3}\(?([A-Z])\b|\(([A-Z])\)")
 _AFTER_LETTER = re.compile(r" (?:is|and|or|because|since|as|only|seems|would|was|can)\b")
+_WAVERS = re.compile(r" (?:or|maybe|perhaps|possibly|as well as) \(?(?:([A-J])\b(?! [a-z])|(.+))")
 _DOUBT = re.compile(
-    r"\b(?:not|no|none|neither|cannot|wrong|incorrect|false|except|if|unless)\b|n't", re.I
+    r"\b(?:not|no|none|neither|cannot|wrong|incorrect|false|except|if|unless|eliminate|out|least|trap)\b|n't",
+    re.I,
 )
 _OPENS_LINE = re.compile(r"^[\s*-]{0,4}\(?([A-Z])(?:[.:)]|\**$)", re.M)
 _LAST_CLAUSE = re.compile(r"(?<=[a-z)\d$]\.) |, (?:so|thus|hence) ")
@@ -65,10 +67,22 @@ def _from_clause(raw: str, options: dict[str, str], matches: Matcher) -> frozens
     if named := _by_text(dressed, options, matches):
         return named
     if not letters:
-        return None
+        several = [_by_text(part, options, matches) for part in re.split(", | and ", dressed)[:8]]
+        return (
+            frozenset().union(*filter(None, several)) if len(several) > 1 and all(several) else None
+        )
+    if rest.casefold() != undress(options.get(letters[0], "")).casefold():
+        if (wavers := _WAVERS.search(" " + rest)) and (
+            wavers[1] or _by_text(wavers[2], options, matches)
+        ):
+            return frozenset({*letters, "or"})
     if len(letters) > 1 or rest.casefold() == undress(options.get(letters[0], "")).casefold():
         return _hedged(frozenset(letters), text.removesuffix(rest))
-    if re.match(r"(?:is|are|seems) (?:wrong|incorrect|not|false)|(?:can't|cannot|isn't)", rest):
+    if re.match(
+        r"(?:is|are|seems|can|cannot|isn't|would|was)\b(?!(?: be)?(?: the)? (?:correct|right"
+        r"|best|answer|most|only|true))",
+        rest,
+    ):
         return None
     others = re.findall(
         r"(?:\bor|\band|[,;]) (?:(?i:option|choice).)?\(?([A-Z])(?:[.:)]|$)| ([A-Z])[.)] ", rest

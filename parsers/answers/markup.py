@@ -29,7 +29,7 @@ _GROUPED_DIGITS = re.compile(
     r"(?<=\d)(?: ?\{, ?\}|,\\! ?|\\[, ;] ?|[\u2009\u202f\u00a0])(?=\d{3}(?!\d))"
 )
 _PLAIN = re.compile(r"[\w()^/+=-]+(?<!__)")
-_FRACTIONS = re.compile(r"\\[dtc]frac")
+_FRACTIONS = re.compile(r"\\(?:[dtcs]|nice)frac")
 
 
 def undress(text: str) -> str:
@@ -49,7 +49,7 @@ def undress(text: str) -> str:
     text = _DELIMITERS.sub("", text.replace("```\n", "").replace('\\"', '"'))
     if "**" in text or "__" in text:
         text = _unbold(text.strip())
-    text = _SPACE.sub(" ", text).strip(" \n,;")
+    text = _SPACE.sub(" ", text).strip(" \n,;✅✔✓☑️∎□■")
     if text.endswith(("。", ".")) and not text.endswith("..."):
         text = text[:-1].rstrip()
     if (

@@ -8,6 +8,7 @@ from .choice import letters_of, picked
 from .choice_options import read_options
 from .find.extract import Answer
 from .find.sentences import is_prose, values_in
+from .forms import wrong_form
 from .limits import UnreadableError
 from .markup import squash, undress, unwrap
 from .numbers import decimal_form, fraction_value
@@ -26,6 +27,8 @@ _LETTERED = re.compile(
     r"(?:\W|\\text\w*|(?i:choice|option)_?)*(?:[A-Za-z]|[A-J]{2,8})(?:$|[.,:)}*$]| and)"
 )
 _LONE_LETTER = re.compile(r"[*( ]*(?:Choice[_ ])?([A-Z])[*).]*")
+_WORDLIKE = re.compile(r"[\w\s.,'’%$£€–-]+")
+_RESTATED = re.compile(r"([^()]+) \(([^()]+)\)")
 _DENIES = re.compile(r"(?:not|never|neither|no answer|none of)\b", re.I)
 
 
@@ -55,7 +58,13 @@ def match(reference: Reference, answer: Answer, rules: Rules) -> tuple[Finding, 
         else rules.kind != "text" and _has_maths(reference)
     ):
         finding, read = _match_maths(reference, answer, rules)
-        if finding[0] is not None or rules.kind != "auto" or "\\" in reference.text:
+        if finding[0] and (why := wrong_form(reference.squashed, read, rules.prompt)):
+            return (False, finding[1], why), read
+        if (
+            finding[0] is not None
+            or rules.kind != "auto"
+            or not _WORDLIKE.fullmatch(reference.text)
+        ):
             return finding, read
         as_text = _match_text(reference, answer, rules)  # A year or "Route 66" may be either.
         return (as_text, answer.text) if as_text[0] else (finding, read)
@@ -114,6 +123,10 @@ def _match_maths(reference: Reference, answer: Answer, rules: Rules) -> tuple[Fi
     text = answer.text
     if answer.source == "statement" and re.fullmatch(r"[\d,.* ]+!+\**", text):
         text = text.replace("!", "")  # In prose it is more likely joy than a factorial.
+    if ")" in text[-3:] and (twice := _RESTATED.fullmatch(undress(text[:200]))):  # 7/8 (87.5%)
+        first, second = (_match_value(reference, form, rules) for form in twice.groups())
+        if first and second and first[0] and second[0]:
+            return first, text
     if not (answer.source == "bare" and is_prose(text)) and (
         finding := _match_value(reference, undress(text), rules)
     ):
@@ -142,7 +155,7 @@ def _match_value(reference: Reference, text: str, rules: Rules) -> Finding | Non
     """None if the text is not mathematics."""
     if not text or text == "\\boxed{}":
         return False, "extract", "it is empty"
-    if reference.decimal and "." in reference.text and re.fullmatch(r"-?\d+,\d\d?", text):
+    if reference.decimal and "." in reference.text and re.fullmatch(r"-?\d+,\d\d", text):
         text = text.replace(",", ".")  # A decimal comma, since a single value is wanted.
     if reference.decimal and (decimal := decimal_form(text)):
         if decimal == reference.decimal or "." not in reference.text:

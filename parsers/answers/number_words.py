@@ -39,6 +39,8 @@ def with_digits(text: str) -> str:
     >>> with_digits("one hundred and forty-two cats"), with_digits("two and a half")
     ('142 cats', '2 1/2')
     """
+    if re.match(r"one of\b", text, re.I):
+        return text
     return _FRACTION.sub(_fraction, _CARDINAL.sub(_cardinal, text))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from .. import limits
-from .hedges import is_denied, is_taken_back, rival_after, rival_before
+from .hedges import correction_after, rival_after, rival_before, second_thoughts
 from .marks import Mark, boxes, tags
 from .statements import last_statement
 
@@ -36,9 +36,12 @@ _MOVES_ON = re.compile(
     re.I,
 )
 _OFFERS_RIVAL = re.compile(
-    r"\b(?:or|maybe|perhaps|possibly|alternatively|(?:could|might|may)(?: also)? be)\b[^.]{0,24}$",
+    r"\b(?:or|maybe|perhaps|possibly|alternatively|otherwise|another possibility|(?:could|might"
+    r"|may)(?: also)? be)\b[^.]{0,24}$",
     re.I,
 )
+_NEGATED = re.compile(r"[$=(] ?-$")
+_CONTINUED = re.compile(r"(?:\\(?:sqrt|pi)|\}\{)(?:(?!\\[)\]])[^$\n]){0,80}")
 _NAMED = re.compile(r"(?<![\w\\^+*/-])([A-Za-z](?:_\{?\w+\}?)?)\s*=\s*$")
 
 
@@ -70,17 +73,35 @@ def extract_from_solution(text: str) -> Answer:
 
 def _announced(text: str, require: Require | None, parts: Count) -> Answer | None:
     if require != "box" and (marks := tags(text)):
-        later = None if require else _after(text[marks[-1].end :], parts)
+        later = None if require else _after(text, marks[-1], parts)
         return later or _from_tags(text, marks, parts)
     if require != "tags" and (marks := boxes(text)):
-        later = None if require else _stated(text, marks[-1].end, overrules=True)
+        later = None if require else _overruling(text, marks[-1])
         return later or Answer(_from_marks(text, marks, parts), "box")
     return None if require else _stated(text)
 
 
-def _after(tail: str, parts: Count) -> Answer | None:
+def _after(text: str, mark: Mark, parts: Count) -> Answer | None:
     """A change of mind after the answer tags."""
-    return _announced(tail, None, parts) if boxes(tail) else _stated(tail, overrules=True)
+    tail = text[mark.end :]
+    return _announced(tail, None, parts) if boxes(tail) else _overruling(text, mark)
+
+
+def _overruling(text: str, mark: Mark) -> Answer | None:
+    """A change of mind after a mark. A sentence that only puts it into words is none."""
+    if mark.end >= len(text) - 6:
+        return None
+    later = _stated(text, mark.end, overrules=True)
+    if (
+        later
+        and mark.content
+        and later.text.count(" ") > 4
+        and not re.search(" (?:or|not) ", later.text)
+    ):
+        if re.search(rf"(?<![\w.]){re.escape(mark.content[:99])}(?![\w/]|\.\d)", later.text):
+            return None
+    corrected = None if later else correction_after(text, mark.end)
+    return Answer(corrected, "statement") if corrected else later
 
 
 def _from_tags(text: str, marks: list[Mark], parts: Count) -> Answer:
@@ -94,8 +115,12 @@ def _from_tags(text: str, marks: list[Mark], parts: Count) -> Answer:
 def _stated(text: str, start: int = 0, overrules: bool = False) -> Answer | None:
     if start >= len(text) - 4 or not (statement := last_statement(text, start, overrules)):
         return None
-    if is_taken_back(text, statement.end):
-        raise NoAnswerError("the answer is taken back")
+    if corrected := correction_after(text, statement.end):
+        return Answer(corrected, "statement")
+    if why := second_thoughts(text, 0, statement.end) or (
+        statement.is_rival and "it hedges between answers"
+    ):
+        raise NoAnswerError(why)
     if rival := rival_after(text, statement.end):
         return Answer(f"{statement.answer} or {rival}", "statement")
     return Answer(statement.answer, "statement", statement.line, statement.end >= len(text))
@@ -106,11 +131,11 @@ def _from_marks(text: str, marks: list[Mark], parts: Count) -> str:
     last = marks[-1]
     if last.content is None:
         raise NoAnswerError("the answer is cut off")
-    if is_taken_back(text, last.end) or is_denied(text, last.start):
-        raise NoAnswerError("the answer is taken back")
+    if why := second_thoughts(text, last.start, last.end):
+        raise NoAnswerError(why)
     run, joiner = [last], ", "
     for mark in marks[-2::-1]:
-        if not (link := _link(text[mark.end : run[0].start])) or mark.content is None:
+        if not (link := _link(text[mark.end : run[0].start], parts)) or mark.content is None:
             break
         run.insert(0, mark)
         joiner = link if link == " or " else joiner
@@ -123,7 +148,7 @@ def _from_marks(text: str, marks: list[Mark], parts: Count) -> str:
         and not any("," in (m.content or ",") for m in marks)
     ):
         run = marks
-    values = [_with_name(text, mark) if len(run) > 1 else last.content.strip() for mark in run]
+    values = [_with_name(text, mark) if len(run) > 1 else _in_context(text, last) for mark in run]
     answer = joiner.join(
         values if len(values) > 1 and len(values) == parts() else dict.fromkeys(values)
     )
@@ -131,7 +156,7 @@ def _from_marks(text: str, marks: list[Mark], parts: Count) -> str:
     return " or ".join(filter(None, rivals))
 
 
-def _link(gap: str) -> str | None:
+def _link(gap: str, parts: Count) -> str | None:
     """How the words between two marks join them, if they do."""
     if len(gap) > 200:
         return None
@@ -140,7 +165,17 @@ def _link(gap: str) -> str | None:
         return " or "
     if not words.strip(".,;-•\n\t 0123456789)"):
         return ", "
-    return None if _MOVES_ON.search(words) or "\n\n" in words else ", "
+    if _MOVES_ON.search(words) or "\n\n" in words:
+        return None
+    return ", " if (len(words.split()) < 4 and ":" not in words) or parts() > 1 else None
+
+
+def _in_context(text: str, mark: Mark) -> str:
+    """A box around part of an expression, as in `-\\boxed{2}\\sqrt{3}`, answers the whole of it."""
+    sign = "-" if _NEGATED.search(text, max(0, mark.start - 3), mark.start) else ""
+    rest = _CONTINUED.match(text, mark.end)
+    content = (mark.content or "").strip()
+    return f"{sign}({content}){rest[0] if rest else ''}" if sign or rest else content
 
 
 def _with_name(text: str, mark: Mark) -> str:

@@ -1,30 +1,44 @@
-"""Words around an answer that offer a rival to it, or take it back."""
+"""Words around an answer that offer a rival to it, correct it or take it back."""
 
 import re
 
 from .statements import read_clause
 
+_CLOSING = r"(?:[\s$*.,;(\"]|\\[)\]]|\\text\{|\\q?quad)*"
 _MAYBE = r"(?:maybe|perhaps|possibly|alternatively|else|equivalently|even),? "
 _RIVAL_AFTER = re.compile(
-    r"(?:[\s$*.,;(\"]|\\[)\]]|\\text\{|\\q?quad)*"
-    rf"(?:(?:but|though|although|however),? )?(?:or,? (?:{_MAYBE})?|{_MAYBE}|(?=(?:it"
-    rf"|the answer) (?:could|might|may)))"
+    rf"{_CLOSING}(?:(?:but|though|although|however),? )?"
+    rf"(?:or,? (?:{_MAYBE})?|{_MAYBE}|(?=(?:it|the answer) (?:could|might|may)))"
     r"(?:(?:it|the answer)(?: is|'s| (?:could|might|may)(?: also| well)? be) )?",
     re.I,
 )
 _RIVAL_BEFORE = re.compile(
     r"(-?[\d./]+|\$[^$]+\$|\b[A-J]\)?),? or (?:maybe |perhaps )?(?:\$|\\\()? ?$"
 )
-_DENIED = re.compile(
-    r"(?:\bnot|n't|\bnever|\\neq?|≠)(?: be| equal(?: to)?)?[\s$*]*(?:\\\()?\s*$", re.I
+_LOOKS_LIKE_VALUE = re.compile(r"[-\d$\\(*]|[A-Za-z] ?=|[A-Z]\b|[A-Z]\w+(?: \w+)?$")
+_WAVERS = re.compile(
+    r"[^.\n]{0,60}\b(?:otherwise|(?:is|are|seems) (?:also|equally) (?:possible|plausible|likely)"
+    r"|or,? if\b[^.\n]*\d)"
+    r"|.{0,40}\bI(?: can't| cannot| can not) (?:decide|tell which|choose)",
+    re.S,
+)
+_DISOWNED = re.compile(
+    r"(?:\bnot|n't|\bnever|\\neq?|≠)(?: be| equal(?: to)?)?[\s$*]*(?:\\\()?\s*$"
+    r"|(?:\b(?:wrong|incorrect) answer|\bIf the answer|\bFor example|\bIs the answer)[^.\n]{0,24}$"
 )
 _TAKEN_BACK = re.compile(
-    r"\b(?:that|this|which|it|(?:my|this|that) answer)(?: is|'s| was| seems| looks| must be) "
-    r"(?:wrong|incorrect|not (?:right|correct)|a mistake)|\bwait,? no\b|\bI made (?:a mistake"
-    r"|an error)",
+    rf"{_CLOSING}(?:(?:but|wait|actually|no|hmm+|oh|oops|sorry|however)\W+)*"
+    r"(?:(?:that|this|which|it|(?:my|this|that) answer)?(?: ?is|'s| was| seems| looks| must be) "
+    r"(?:wrong|incorrect|impossible|not (?:right|correct)|a mistake)"
+    r"|wait,? no\b|I made (?:a mistake|an error)|scratch that)",
     re.I,
 )
-_LOOKS_LIKE_VALUE = re.compile(r"[-\d$\\(*]|[A-Za-z] ?=|[A-Z]\b")
+_CORRECTION = re.compile(
+    r"\b(?:(?:actually|wait|correction|on second thoughts?|scratch that|sorry|oops|no|but)\b"
+    r"[^.\n]{0,60}?(?:\bit(?: is|'s| (?:should|must) be)(?: actually)?|(?<=that):|(?<=sorry),)"
+    r"|No\. It is|the (?:true|real|actual|correct) \w+ is) (?=[^\n]{1,40}$)",
+    re.I,
+)
 
 
 def rival_after(text: str, end: int) -> str | None:
@@ -34,7 +48,7 @@ def rival_after(text: str, end: int) -> str | None:
     rival = read_clause(text, found.end()).answer
     if rival.count(")") > rival.count("("):
         rival = rival[: rival.rindex(")")]
-    return rival if rival and (_LOOKS_LIKE_VALUE.match(rival) or rival.count(" ") < 3) else None
+    return rival if _LOOKS_LIKE_VALUE.match(rival) or re.fullmatch(r"\w+", rival) else None
 
 
 def rival_before(text: str, start: int) -> str | None:
@@ -43,10 +57,15 @@ def rival_before(text: str, start: int) -> str | None:
     return found[1] if found else None
 
 
-def is_denied(text: str, start: int) -> bool:
-    return bool(_DENIED.search(text, max(0, start - 24), start))
+def correction_after(text: str, end: int) -> str | None:
+    """The 6 of "5. Actually, it is 6.", if the text closes on it."""
+    found = _CORRECTION.search(text, max(end, len(text) - 120)) if len(text) - end < 300 else None
+    value = read_clause(text, found.end()).answer if found else ""
+    return value if _LOOKS_LIKE_VALUE.match(value) else None
 
 
-def is_taken_back(text: str, end: int) -> bool:
-    """Only what directly follows can be taken to be about the answer."""
-    return bool(_TAKEN_BACK.search(text, end, end + 60))
+def second_thoughts(text: str, start: int, end: int) -> str | None:
+    """Why the answer between these positions is not one that the text commits to, if so."""
+    if _DISOWNED.search(text, max(0, start - 44), start) or _TAKEN_BACK.match(text, end, end + 90):
+        return "the answer is denied or taken back"
+    return "it hedges between answers" if _WAVERS.match(text, end, end + 150) else None

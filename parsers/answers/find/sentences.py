@@ -16,8 +16,11 @@ _DOUBT = re.compile(
 )
 _NOT_YET = re.compile(
     r"\b(?:if|suppose|assum\w+|might|could|may|know|given|let|first|next|step|try|check|problem|question"
-    r"|says|states|mentions?|(?:we|I) need)\b",
+    r"|says|states|mentions?|(?:we|I) need|give up|sorry)\b",
     re.I,
+)
+_GAVE_UP = re.compile(
+    r"\bI(?: give up| (?:can ?not|can't|could not|couldn't|am unable to) (?:solve|answer|work))"
 )
 _BOUND = re.compile(
     r"\b(?:least|most|than|between|over|under|above|below|up to|from|except)\b", re.I
@@ -34,7 +37,7 @@ _DISPLAY = re.compile(r"(?:\\\[((?:(?!\\\[).){1,150})\\\]|\$\$([^$]{1,150})\$\$)
 _LONE = re.compile(r"[-\s$*(]*\d[-\d\s.,/$*()]*|\$[^$]+\$\.?|[a-z] ?= ?[-\d./]+")
 _WORDS_ALONE = re.compile(r"(?:[^\W\d_]|[ ,.:;'’\"*!-])*")
 _ARITHMETIC = re.compile(
-    r"\b(?:root|square|cube|power|factorial|times|twice|double|triple|half|reciprocal|inverse|opposite"
+    r"\b(?:squared|cubed|factorial)\b|\b(?:root|square|cube|factor|divisor|third|quarter|fraction|power|factorial|times|twice|double|triple|half|reciprocal|inverse|opposite"
     r"|log\w*|sine?|cos(?:ine)?|tan(?:gent)?|plus|minus|negative|mod(?:ulo)?|multiples?) (?:of\b"
     r"| |$)",
     re.I,
@@ -57,6 +60,8 @@ def values_in(text: str, stated: bool, prompt: str) -> Iterator[str]:
         yield " or ".join(line for line in lines[-2:] if _LONE.fullmatch(line))
         return
     sentence = _SENTENCE_START.split(tail)[-1].replace("\n", " ")
+    if not stated and _GAVE_UP.search(tail):
+        return
     if _DOUBT.search(sentence) or (not stated and _NOT_YET.search(sentence)):
         return
     if not stated and (display := _DISPLAY.search(sentence)):
@@ -75,10 +80,16 @@ def values_in(text: str, stated: bool, prompt: str) -> Iterator[str]:
             yield inside
     if stated or (_CONCLUDES.match(sentence) and sentence.endswith((".", "*", "!"))):
         values = [m[m.lastindex or 0] for m in _VALUE.finditer(sentence) if re.search(r"\d", m[0])]
-        if len(values) > 1:  # "After 3 days she has 18": the 3 only repeats the question.
+        if (
+            len(values) > 1 or not stated
+        ):  # "After 3 days she has 18": the 3 only repeats the question.
             given = set(re.findall(r"\d+(?:[,.]\d+)*", prompt))
             values = [v for v in values if not set(re.findall(r"\d+(?:[,.]\d+)*", v)) <= given]
-        if len(values) == 1 and _is_plain_prose(_VALUE.sub(" ", sentence)):
+        if (
+            len(values) == 1
+            and _is_plain_prose(_VALUE.sub(" ", sentence))
+            and not _ARITHMETIC.search(values[0])
+        ):
             yield values[0]
             yield re.sub(r" (?:in|at|on|to|for|and|of|is|as|by)$", "", values[0])
 

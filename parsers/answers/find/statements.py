@@ -16,6 +16,8 @@ class Statement(NamedTuple):
     end: int
     firm: bool
     """Whether it was announced as the answer in so many words, and not just mentioned."""
+    is_rival: bool = False
+    """Whether it is offered beside an earlier one, as in "or the answer is 6"."""
 
 
 _ADVERB = (
@@ -28,7 +30,7 @@ _VERB = (
 )
 _ANNOUNCEMENT = re.compile(
     rf"""
-      answers?\b(?: [*_"'}}]{{0,4}}\ ?(?P<colon>[:：=])
+      answers?\b(?: [*_"'}}]{{0,4}}\ ?(?P<colon>[:：=]|[-–—](?=\ ))
                   | (?:\ (?:to|for|of)\ (?:the|this|your|that)\ \w+(?:\ \w+)?|\ here|\ choice)?
                     [*_]{{0,2}}\ (?-x:{_VERB})
                   | (?P<heading>[*_}}]{{0,2}}[ \t]*(?:\n|(?=\$|\\[(\[]))) )
@@ -46,11 +48,14 @@ _OPENING_WORDS = (
     "a:", "solution",
 )  # fmt: skip
 _HEADING = re.compile(r"(?:^|\n)[#*_ \t]*(?:\\text\w*\{)?(?:\w+ )?$")
+_OR_BEFORE = re.compile(r"\b[Oo]r (?:maybe |perhaps |else )?the (?:\w+ )?$")
 _FIRM = re.compile(r"(?:final|correct|right|actual|real|true|my)[ _*]*$", re.I)
 _SUPPOSED = re.compile(
-    r"\b(?:if|whether|suppose|assume|assuming|unless|(?:not|n't) (?:think|believe|sure"
+    r"\b(?:if|whether|suppose|assume|assuming|unless|doubt(?: that)?|(?:might|may|would) (?:say"
+    r"|think)|(?:not|n't) (?:think|believe|sure"
     r"|say)(?: that)?)"
-    r"(?: (?:the|my|our|that|this))?(?: \w+)? $|\b(?:wrong|incorrect|previous|earlier|initial) $",
+    r"(?: (?:the|my|our|that|this))?(?: \w+)? $|\b(?:wrong|incorrect|previous|earlier|initial"
+    r"|other|least likely)[ _]$",
     re.I,
 )
 _LEAD = re.compile(r"(?:[\s:：]|[*_]{1,3}(?=[\s:])|\}|as follows|that(?= ))*")
@@ -77,7 +82,7 @@ _REMARK = re.compile(
     r"|derived"
     r"|obtained|calculated|found|simplified)\b"
 )
-_VALUE = re.compile(r"[\d$\\]")
+_NOT_BUT = re.compile(r"not \S+ but (?:rather )?(?!not)")
 _MOST_TRIED = 16
 
 
@@ -85,7 +90,7 @@ def last_statement(text: str, start: int = 0, overrules: bool = False) -> Statem
     """The last announced answer from `start` on. A mere remark never `overrules` a box."""
     for found in islice(_announcements(text, start), _MOST_TRIED):
         before = text[max(0, found.start() - 40) : found.start()]
-        if (before[-1:] == " " and _SUPPOSED.search(before)) or (
+        if (before[-1:] in " _" and _SUPPOSED.search(before)) or (
             found["heading"] and not _HEADING.search(before)
         ):
             continue
@@ -94,7 +99,7 @@ def last_statement(text: str, start: int = 0, overrules: bool = False) -> Statem
         if not statement.answer or (found["label"] and not _is_label(found, text, statement)):
             continue
         if not _is_remark(statement, overrules):
-            return statement
+            return statement._replace(is_rival=True) if _OR_BEFORE.search(before) else statement
     return None
 
 
@@ -136,8 +141,10 @@ def _is_remark(statement: Statement, overrules: bool) -> bool:
     """ "The answer is correct" is about an answer, and is not one."""
     if not overrules:
         return bool(re.match(r"(?:correct|verified|confirmed|consistent)\b", statement.answer))
-    wordy = statement.answer.count(" ") > 3 and not _VALUE.search(statement.answer)
-    return bool(_REMARK.match(statement.answer)) or (wordy and not statement.firm)
+    describes = (
+        re.match(r"(?!not\b|either\b)(?:an? )?[a-z]{3}", statement.answer) and not statement.firm
+    )
+    return bool(describes or _REMARK.match(statement.answer))
 
 
 def read_clause(text: str, start: int, firm: bool = False) -> Statement:
@@ -158,5 +165,7 @@ def read_clause(text: str, start: int, firm: bool = False) -> Statement:
     cuts = [
         m.start() for p in (_SENTENCE_END, _EXPLANATION) if (m := p.search(line, 1, stop - start))
     ]
+    if instead := _NOT_BUT.match(line):
+        return read_clause(text, start + instead.end(), firm)
     answer = line[: min(cuts, default=None)]
     return Statement(answer.strip(), line, start + len(answer), firm)

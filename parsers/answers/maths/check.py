@@ -63,6 +63,13 @@ def check_maths(reference: str, answer: str, prompt: str, rounding: int | None) 
     """Raises `UnreadableError` if the answer is not mathematics."""
     if (same_clock := same_time(reference, answer, prompt)) is not None:
         return same_clock, "parse", ""
+    if (
+        ":" in reference
+        and ":" not in answer
+        and is_time(reference)
+        and re.search(r"\btime\b|clock", prompt)
+    ):
+        raise UnreadableError("it is not a time of day")
     check = Comparison(prompt, rounding)
     want = read_reference(reference)
     try:

@@ -93,6 +93,8 @@ def _against_solved(want: Named, got: Node, given: Named | None, check: Comparis
         return False
     if not (result := same(want.value, given.value if given else got.operands[-1], check)):
         return result if given else check.says(False, "it is an equation that is not solved")
+    if not variables(got):
+        return check.says(False, "it equates different numbers")
     if not given and _is_asked_for(got.operands[0], check):
         return True
     return check.says(None, "it gives the reference's value to something else")

@@ -53,6 +53,8 @@ class _Grammar(ExpressionGrammar):
                 return items[0] if len(items) == 1 else Listing(tuple(items), joiner)
             joiner = "or" if "or" in separators else joiner
             items.append(self._relation())
+            if separators == {"and"} and joiner == "," and all(map(_is_inequality, items)):
+                joiner = "and"
             if len(items) > limits.ITEMS:
                 raise TooLargeError(f"it has more than {limits.ITEMS} parts")
 
@@ -95,9 +97,9 @@ class _Grammar(ExpressionGrammar):
             unit = f"{currency} {unit}".strip()
         if not isinstance(value, Expression):
             return value
-        if not (quantity := _with_sign_unit(value) or (unit and Quantity(value, unit))):
-            return value
-        return self._with_smaller_units(quantity)
+        if signed := _with_sign_unit(value):
+            return Quantity(signed.value, f"{signed.unit} {unit}".strip())
+        return self._with_smaller_units(Quantity(value, unit)) if unit else value
 
     def _words(self) -> Words:
         words = [self.take().text]
@@ -215,6 +217,10 @@ class _Grammar(ExpressionGrammar):
         if len({len(row) for row in rows}) != 1:
             raise UnreadableError("its rows differ in length")
         return Matrix(tuple(rows))
+
+
+def _is_inequality(node: Node) -> bool:
+    return isinstance(node, Relation) and "=" not in node.signs
 
 
 def _with_sign_unit(node: Node) -> Quantity | None:

@@ -50,7 +50,8 @@ def same_parts(want: Node, got: Node, check: Comparison, same: Same) -> bool | N
             and many.joiner == ","
             and len(items) == len(many.items)
         ):
-            if not _tuple_items(many.items[0]):
+            is_interval = isinstance(one, Bracketed) and (one.brackets, len(items)) == ("[]", 2)
+            if not _tuple_items(many.items[0]) and not is_interval:
                 return _in_order(*((items, given) if one is want else (wanted, items)), check, same)
     if len(wanted) == len(given) and _ORDERED.search(check.prompt[-200:]):
         if isinstance(want, Listing) and want.joiner == "," and len(want.items) == len(wanted):
@@ -98,6 +99,13 @@ def _with_unknowns(
         values: list[Node] = _values(parts_of(node))
         if names and set(names) != set(order):
             return check.says(None, "its unknowns have other names than the reference's")
+        if (
+            node is got
+            and isinstance(node, Listing)
+            and node.joiner == "or"
+            and len(values) == len(names)
+        ):
+            return check.says(False, "it offers one unknown or the other")
         if names:
             groups = [
                 dict(zip(names, values[at:], strict=False))
@@ -158,8 +166,9 @@ def _in_any_order(
     if result is False and len(wanted) != len(given):
         counts = f"it gives {len(given)} {'value' if len(given) == 1 else 'values'}"
         return check.says(False, f"{counts}, and the reference {len(wanted)}")
-    if result and len(given) < len(wanted) and len(set(wanted)) < len(wanted):
-        return check.says(None, "the reference gives a value more than once")
+    if result and len(set(wanted)) < len(wanted):
+        if any(wanted.count(a) != sum(bool(match(a, b)) for b in given) for a in wanted):
+            return check.says(None, "it does not repeat values as the reference does")
     return result
 
 

@@ -43,6 +43,13 @@ def split_name(node: Node) -> Named | None:
     if not variables(first):
         if isinstance(last, Symbol) and variables(last):
             return Named(last, first)
+        if (
+            isinstance(first, Number)
+            and isinstance(last, Number)
+            and first != last
+            and "≈" not in node.signs
+        ):
+            return None  # `11 = 12` is two guesses.
         return None if variables(last) else Named(None, first if node.signs[0] == "≈" else last)
     return None
 
@@ -50,6 +57,8 @@ def split_name(node: Node) -> Named | None:
 def is_name(node: Node) -> bool:
     """`AB/CD` and `|v|` are names. `2x` and `x^2` are not: `2x = 8` does not answer 8."""
     match node:
+        case Call("abs" | "sin" | "cos" | "tan", (Symbol("x" | "y"),)):
+            return False
         case Symbol():
             return bool(variables(node))
         case Words():

@@ -6,7 +6,7 @@ from fractions import Fraction
 from .comparison import Comparison, any_same
 from .expressions import same_expression
 from .tree import Node, Number, Quantity, call
-from .units import DEGREE, PERCENT, RADIAN, Unit, asked_unit, read_unit
+from .units import DEGREE, PERCENT, RADIAN, UNIT_GRAMMAR, Unit, asked_unit, is_unit_word, read_unit
 
 
 def same_quantity(want: Node, got: Node, check: Comparison) -> bool | None:
@@ -17,8 +17,19 @@ def same_quantity(want: Node, got: Node, check: Comparison) -> bool | None:
         return any_same(same_expression(value, got, check) for value in _as_numbers(want))
     assert isinstance(got, Quantity)
     unit, asked = read_unit(got.unit), asked_unit(check.prompt)
-    if unit and asked and (wanted := read_unit(asked)) and wanted.dimension == unit.dimension:
-        return _both_with_units(Quantity(want, asked), got, check)
+    if unit and asked and (wanted := read_unit(asked)):
+        if wanted.dimension == unit.dimension or {wanted, unit} == {DEGREE, RADIAN}:
+            return _both_with_units(Quantity(want, asked), got, check)
+        if f"in {asked}" in check.prompt and not wanted.dimension & unit.dimension:
+            return same_expression(want, got.value, check) and check.says(
+                None, f"the question asks for {asked}"
+            )
+    if (
+        unit == PERCENT
+        and re.search(r"\bhow many (?!percent)", check.prompt[-200:], re.I)
+        and "%" not in check.prompt
+    ):
+        return check.says(False, "a percentage is not a count")
     values = _as_numbers(got)
     if unit == PERCENT and not _may_be_percentage(want, check.prompt):
         values = values[1:]
@@ -36,7 +47,7 @@ def _as_numbers(quantity: Quantity) -> list[Node]:
 def _may_be_percentage(want: Node, prompt: str) -> bool:
     """`0.35%` is not a probability of 0.35."""
     small = isinstance(want, Number) and abs(want.value) < 1
-    return not small or bool(re.search(r"per ?cent|%", prompt, re.I))
+    return not small or bool(re.search(r"per ?cent|in \\?%", prompt, re.I))
 
 
 def _scaled(value: Node, factor: Fraction) -> Node:
@@ -51,6 +62,16 @@ def _both_with_units(want: Quantity, got: Quantity, check: Comparison) -> bool |
         same = same_expression(want.value, got.value, check)
         if not same or _labels_agree(want.unit, got.unit):
             return same
+        return check.says(None, f"{got.unit!r} may not mean {want.unit!r}")
+    labels = (
+        " ".join(
+            w
+            for w in q.unit.split()
+            if w.isalpha() and not is_unit_word(w) and w not in UNIT_GRAMMAR
+        )
+        for q in (want, got)
+    )
+    if not _labels_agree(next(labels), next(labels)):  # 5 km north, and 5 km south.
         return check.says(None, f"{got.unit!r} may not mean {want.unit!r}")
     if {wanted, given} == {DEGREE, RADIAN}:
         sides = (

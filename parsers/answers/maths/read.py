@@ -31,6 +31,7 @@ _UNKNOWN_NAME = re.compile(r"(?!.*\b(?:or|not|if|ne|neq|le|ge|leq|geq)\b)[^\d=,<
 _LABEL = re.compile(
     r"(^|[,;\n]| and) ?(?:\\text\{)?([A-Za-z]{3,20}(?: [a-z]{1,20})?)\}?: ?\}?(?= ?[-\d\\])"
 )
+_PART_LABEL = re.compile(r"(?:^|\s)\(?(?:[a-d1-4]|i{1,3})\):? ")
 _ASIDE = re.compile(
     r" (?:\\text\{ ?)?\((?:\\text\{ ?)?(or )?((?(1)[^()]+|[A-Za-z]{2,}\b[^()]*))\)\}?$"
 )
@@ -59,6 +60,8 @@ def read(text: str) -> Reading:
 
 def _read(text: str) -> Reading:
     text, parameters = _without_declaration(normalise(_without_aside(text)))
+    if text.startswith(("(a)", "a)", "(1)", "(i)")) and len(_PART_LABEL.findall(text)) > 1:
+        text = _PART_LABEL.sub(",", text)[1:]
     if ":" in text:
         text = _LABEL.sub(r"\1 \\text{\2} = ", text)
     joined = without_thousands_commas(text)
@@ -95,7 +98,11 @@ def _without_aside(text: str) -> str:
     is_maths = re.match(
         r"(?:sin|cos|tan|log|ln|exp|sqrt|pi|[a-z]{2}\b(?<!in|to|as|by|of)|[A-Z]{2})", aside[2]
     )
-    doubts = re.search(r"\b(?:maybe|perhaps|possibly|or|could|might|wrong)\b", aside[2], re.I)
+    doubts = re.search(
+        r"\b(?:maybe|perhaps|possibly|or|could|might|wrong|also|alternatively|base)\b",
+        aside[2],
+        re.I,
+    )
     return text if is_maths or doubts else text[: aside.start()]
 
 

@@ -138,6 +138,8 @@ class _Reader:
             case Listing(items, joiner):
                 regions = [self.region(item) for item in items]
                 both = _combine(regions, all)
+                if joiner == "and":
+                    return both
                 # A comma between conditions means "and", unless nothing could meet them all.
                 conditions = joiner == "," and all(isinstance(item, Relation) for item in items)
                 return (

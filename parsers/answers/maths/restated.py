@@ -2,12 +2,24 @@
 
 import re
 from collections import Counter
+from fractions import Fraction
 from functools import lru_cache
 
 from ..limits import TooLargeError, UnreadableError
 from ..markup import undress
 from .read import read
-from .tree import Call, Expression, Node, Number, Relation, Symbol, operations, variables, walk
+from .tree import (
+    CONSTANTS,
+    Call,
+    Expression,
+    Node,
+    Number,
+    Relation,
+    Symbol,
+    operations,
+    variables,
+    walk,
+)
 
 _TASK = re.compile(
     r"\b(?:compute|evaluate|calculate|simplify|factor\w*|expand|rationali[sz]e|reduce|express|convert"
@@ -19,6 +31,16 @@ _SPAN = re.compile(
     r"|(?<!\w)((?:(?:[\d(][\w.()!]*|[a-z]\b|sqrt\()[\w.()!]* ?(?:[-+*/^×÷·=<>]|\*\*)? ?){1,40})",
     re.S,
 )
+_IN_WORDS = {
+    "add": r"\b(?:sum|plus|minus|difference)\b|\d ?[-+] ?\d.*= ?\?",
+    "sum": r"\bsum\b",
+    "mul": r"\b(?:product|times|multiplied)\b|(?:[*×]|\\times|\\cdot).*= ?\?",
+    "div": r"\b(?:quotient|divided)\b",
+    "pow": r"\b(?:power|squared|cubed|root of)\b|\^.*= ?\?",
+    "gcd": r"\b(?:greatest|highest) common\b",
+    "lcm": r"\b(?:least|lowest) common\b",
+}
+_SHORT = 120
 _LONGEST_TASK = 400
 
 
@@ -29,7 +51,7 @@ def asked_expressions(prompt: str) -> tuple[Node, ...]:
     prompt = prompt[-2000:]
     for task in list(_TASK.finditer(prompt))[-4:]:
         span = _SPAN.search(prompt, task.end(), task.end() + _LONGEST_TASK)
-        if span and span.start() - task.end() <= 40:
+        if span and span.start() - task.end() <= (40 if span[4] else 90):
             try:
                 text = undress(span[span.lastindex or 0]).rstrip("=? ")
                 found.append(read(text).tree)
@@ -42,8 +64,10 @@ def unfinished(want: Node, got: Node, prompt: str) -> str | None:
     """For an answer that equals the reference: why it has not done what was asked, if so."""
     if isinstance(got, Relation) and set(got.signs) == {"="} and not isinstance(want, Relation):
         got = got.operands[-1]
-    if not isinstance(got, Call | Relation) or not _TASK.search(prompt):
+    if not isinstance(got, Call | Relation) or not prompt:
         return None
+    if isinstance(want, Number) and _spells_out(prompt, got):
+        return "it restates the question"
     for asked in asked_expressions(prompt):
         if _contains(got, asked) and not _contains(want, asked):
             return "it restates the question"
@@ -62,6 +86,14 @@ def unfinished(want: Node, got: Node, prompt: str) -> str | None:
     return None
 
 
+def _spells_out(prompt: str, got: Node) -> bool:
+    """Whether a short question is this sum in words: "What is the product of 17 and 23?"."""
+    named = {name for name, words in _IN_WORDS.items() if re.search(words, prompt[:_SHORT], re.I)}
+    numbers = {leaf for leaf in _leaves(got) if not isinstance(leaf, Symbol)}
+    given = set(map(Fraction, re.findall(r"[0-9]+(?:\.[0-9]+)?", prompt[:_SHORT])))
+    return len(prompt) <= _SHORT and bool(named & operations(got) and numbers) and numbers <= given
+
+
 def _leaves(node: Node) -> Counter[object]:
     """Its numbers and letters. The 1 that the grammar puts into a quotient is not the writer's."""
     leaves = (
@@ -69,7 +101,10 @@ def _leaves(node: Node) -> Counter[object]:
         for p in walk(node)
         if isinstance(p, Number | Symbol)
     )
-    return Counter(leaf for leaf in leaves if leaf != 1)
+    free = variables(node) | CONSTANTS  # The letter of a sum or an integral does not matter.
+    return Counter(
+        x for x in leaves if x != 1 and not (isinstance(x, Symbol) and x.name not in free)
+    )
 
 
 def _size(node: Node) -> int:

@@ -1,11 +1,16 @@
 """The one rule for rounded decimals."""
 
+import re
 from fractions import Fraction
 
-from .arithmetic import Value, inexact, is_infinite, is_real
+from .arithmetic import Value, inexact, is_infinite, is_real, whole
 from .comparison import Comparison
 from .tree import Call, Node, Number
 
+_ASKS_EXACT = re.compile(r"\bexact\b|answer exactly|compute exactly", re.I)
+_ASKS_ROUNDED = re.compile(
+    r"\b(?:give|round|write|approximate) (?:\$|\\|pi\b)[^.?]*(?:decimal|nearest|digits)", re.I
+)
 _DIGITS_IN_REFERENCE = 3
 """Data sets round coarsely, and an exact answer to a rounded reference is no way to cheat."""
 
@@ -40,12 +45,14 @@ def rounds_to(want: Node, wanted: Value, got: Node, given: Value, check: Compari
     ):
         if _digits(given, got_place) < check.rounding:
             return check.says(False, f"it is rounded to fewer than {check.rounding} digits")
-        if "exact" in check.prompt.lower():
-            return check.says(False, "it is rounded, and the question asks for an exact value")
+        if whole(wanted) is not None or _ASKS_EXACT.search(check.prompt):
+            return check.says(False, "it is rounded, where an exact value is wanted")
         return check.says(True, "it is the reference, rounded")
     if want_place and is_rounding(wanted, want_place, given):
         digits = _digits(wanted, want_place)
-        if digits >= min(check.rounding, _DIGITS_IN_REFERENCE) and not got_place:
+        looks_exact = type(wanted) is Fraction and (wanted / want_place) % 5 == 0  # Such as 12.5.
+        enough = check.rounding if looks_exact else min(check.rounding, _DIGITS_IN_REFERENCE)
+        if digits >= enough and not got_place and not _ASKS_ROUNDED.search(check.prompt):
             return check.says(True, "the reference is its value, rounded")
         if digits > 1:
             return check.says(None, "the reference may be its value, rounded")

@@ -51,7 +51,7 @@ class Listing:
 
     items: tuple["Node", ...]
     joiner: str
-    """`,` or `or`, or `set` if they stand in braces."""
+    """`,`, `or`, `and` between inequalities, or `set` if they stand in braces."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,6 +42,7 @@ _LONG_PREFIXES = {
 _PREFIXED = "m s g L l N J W Pa Hz V A mol eV Wh cal Omega".split()
 _LONG_PREFIXED = "meter metre second gram liter litre newton joule watt pascal volt calorie".split()
 _POWERS = {"square": 2, "sq": 2, "cubic": 3}
+UNIT_GRAMMAR = frozenset({*_POWERS, "per", "F", "Celsius", "Fahrenheit", "celsius", "fahrenheit"})
 _PART = re.compile(r"(/|per\b)|\^ ?(-?\d)|([^\s/^*]+)")
 
 

@@ -19,6 +19,9 @@ _OTHER_POLAR = re.compile(
     r"|false) ?(?:[,.!\n]|$)",
     re.I,
 )
+_QUALIFIED = re.compile(
+    r"\W+(?:if|unless|and (?:yes|no)|I (?:don't|do not) know|it (?:could|might))\b", re.I
+)
 _GIVES_UP = re.compile(
     r"\W*(?:(?:I'm )?sorry\W+(?:but )?)?I(?: do not| don't| cannot| can't| am not"
     r"|'m not) (?:know|tell|say|answer|sure)[^.,;]{0,30}\W*$",
@@ -88,6 +91,8 @@ def _polar(wanted: str, opening: re.Match[str]) -> Finding:
     for later in _OTHER_POLAR.finditer(opening.string, opening.end(1)):
         if not later[1] or _POLAR[later[1].lower()] != said:
             return False, "exact", "it hedges"
+    if _QUALIFIED.match(opening.string, opening.end(1)):
+        return None, "exact", "it is qualified"
     return said == _POLAR[wanted], "exact", ""
 
 

@@ -11,6 +11,7 @@ _DAY = r"(\d{1,2})(?:st|nd|rd|th)?\b"
 _DATE = re.compile(
     rf"\b(?:{_DAY}(?: of)? {_MONTH}|{_MONTH} (?:the )?{_DAY}|(\d{{4}})[-/](\d\d)[-/](\d\d)\b)"
 )
+_SLASHED = re.compile(r"\b(\d\d?)/(\d\d?)/(\d{4})\b")
 _WHOLE = re.compile(rf"(?:(\d{{1,2}}) )?(?:({'|'.join(_MONTHS)})[a-z]* ?)?(\d{{4}})?")
 
 
@@ -20,7 +21,12 @@ def with_standard_dates(text: str) -> str:
     >>> with_standard_dates("july 20th, 1969"), with_standard_dates("1969-07-20")
     ('20 jul, 1969', '20 jul 1969')
     """
-    return _DATE.sub(_standard, text)
+    return _DATE.sub(_standard, _SLASHED.sub(_unambiguous, text) if "/" in text else text)
+
+
+def _unambiguous(found: re.Match[str]) -> str:
+    month, day = sorted((int(found[1]), int(found[2])))
+    return f"{found[3]}-{month:02}-{day:02}" if day > 12 or day == month else found[0]
 
 
 def _standard(found: re.Match[str]) -> str:

@@ -1,0 +1,1 @@
+"""Tools for LLM judges, and the loop in which a judge uses them."""
