@@ -1,12 +1,135 @@
 """The reason-act loop."""
 
-from collections.abc import Sequence
+import asyncio
+import json
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
-from ..providers.base import Request
+from ..llm.fence import sendable
+from ..providers.base import Reply, Request
 from ..providers.caller import Outcome, ask
+from ..runtime import gather
+from ..score import NO_USAGE
+from .messages import Message, closing, exchange, opening
 from .settings import ToolSettings
+from .toolbox import Result, Toolbox
+
+_CHARS_PER_TOKEN = 4
 
 
 async def consult(settings: ToolSettings, requests: Sequence[Request]) -> list[Outcome]:
     """As `ask`, but the model may first use its tools. Each outcome is its last reply."""
-    return await ask(settings, requests)
+    if not (settings.tools and requests):
+        return await ask(settings, requests)
+    toolbox = await Toolbox.open(settings.tools)
+    # A loop's clock must not run while it waits behind the rest of a large batch. Twice the
+    # concurrency keeps the model busy while some loops are with their tools.
+    places = asyncio.Semaphore(2 * settings.concurrency)
+
+    async def one(request: Request) -> Outcome:
+        async with places:
+            return await _Loop(settings, toolbox, request).run()
+
+    return await gather(map(one, requests))
+
+
+class _Loop:
+    """One request's way to a verdict."""
+
+    def __init__(self, settings: ToolSettings, toolbox: Toolbox, request: Request) -> None:
+        self._settings, self._toolbox = settings, toolbox
+        self._request = replace(request, tools=toolbox.schemas)
+        self._deadline = time.monotonic() + settings.max_loop_seconds
+        self._usage, self._tokens = NO_USAGE, 0
+        self._trace: list[dict[str, Any]] = []
+        self._details: dict[str, Any] = {}
+
+    async def run(self) -> Outcome:
+        messages = fitted = opening(self._request.messages)
+        while not (limit := self._limit_reached()):
+            # Self-hosted servers hold a reply to its schema, which leaves no room for a call.
+            outcome = await self._ask(messages, schema=None, probabilities=None)
+            reply = outcome.reply
+            if reply and reply.stop == "overflow" and messages is not fitted:
+                messages, limit = fitted, "context"  # Our results did this, not the rollout.
+                break
+            if not reply or reply.stop in ("refused", "overflow") or self._is_verdict(reply):
+                return self._finish(outcome)
+            if not reply.calls or reply.stop == "truncated":
+                fitted, messages = messages, messages + closing(reply)
+                break
+            results = await self._toolbox.run(reply.calls, self._deadline - time.monotonic())
+            self._trace[-1] = _step(reply, results)
+            fitted, messages = messages, messages + exchange(reply, results)
+        outcome = await self._ask(messages, must_answer=True)
+        if outcome.reply and outcome.reply.stop == "overflow" and messages is not fitted:
+            outcome, limit = await self._ask(fitted, must_answer=True), "context"
+        return self._finish(outcome, limit)
+
+    def _limit_reached(self) -> str | None:
+        if len(self._trace) >= self._settings.max_steps:
+            return "max_steps"
+        if self._tokens >= self._settings.max_loop_tokens:
+            return "max_loop_tokens"
+        return "max_loop_seconds" if time.monotonic() >= self._deadline else None
+
+    async def _ask(self, messages: list[Message], **changes: Any) -> Outcome:
+        request = replace(self._request, messages=messages, **changes)
+        [outcome] = await ask(self._settings, [request])
+        self._usage += outcome.usage
+        self._details |= outcome.details or {}
+        if (reply := outcome.reply) and reply.stop != "overflow":
+            # By the reply's own counts, so that a cached run stops where the first one did.
+            self._tokens += _tokens(request, reply)
+            self._trace.append(_step(reply))
+        return outcome
+
+    def _is_verdict(self, reply: Reply) -> bool:
+        """Whether a free reply will do as it is, which saves the closing call."""
+        request = self._request
+        if reply.calls or reply.stop != "done" or request.probabilities:
+            return False
+        return request.schema is None or _fits(reply.text, request.schema)
+
+    def _finish(self, outcome: Outcome, limit: str | None = None) -> Outcome:
+        reply = outcome.reply
+        if reply and reply.stop == "tools":  # Some servers let a model call when it must answer.
+            reply = replace(reply, stop="done", calls=())
+        details = self._details | {"trace": self._trace} | ({"tool_limit": limit} if limit else {})
+        return replace(outcome, reply=reply, usage=self._usage, details=details)
+
+
+def _fits(text: str, schema: Mapping[str, Any]) -> bool:
+    try:
+        given = json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    fields = schema["properties"]
+    return (
+        isinstance(given, dict)
+        and given.keys() == fields.keys()
+        and all(isinstance(v, str) and v in fields[k].get("enum", [v]) for k, v in given.items())
+    )
+
+
+def _tokens(request: Request, reply: Reply) -> int:
+    if reply.input_tokens is not None and reply.output_tokens is not None:
+        return reply.input_tokens + reply.output_tokens
+    written = [reply.text, reply.thinking, *(call.arguments for call in reply.calls)]
+    return len(json.dumps([request.messages, request.tools, written])) // _CHARS_PER_TOKEN
+
+
+def _step(reply: Reply, results: Sequence[Result] = ()) -> dict[str, Any]:
+    not_run = [Result("Error: not run", True)] * len(reply.calls)
+    calls = [
+        {
+            "name": sendable(call.name),
+            "arguments": sendable(call.arguments),
+            "result": result.text,
+            "is_error": result.is_error,
+        }
+        for call, result in zip(reply.calls, results or not_run, strict=True)
+    ]
+    return {"text": sendable(reply.text), "thinking": sendable(reply.thinking), "calls": calls}

@@ -1,7 +1,60 @@
 """The spec fields that give a judge tools."""
 
+from collections import Counter
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo, field_validator
+
+from ...parsers.errors import suggest
 from ..providers.settings import ModelSettings
+from .base import ToolSpec
+from .python import Python
+
+_TYPES: dict[str, type[ToolSpec]] = {
+    "python": Python,
+}
+
+
+def _build(spec: Any, info: ValidationInfo) -> ToolSpec:
+    if isinstance(spec, ToolSpec):
+        return spec
+    if callable(spec) or (isinstance(spec, str) and ":" in spec):
+        spec = {"call": spec}
+    if isinstance(spec, str):
+        spec = {"type": spec}
+    if not isinstance(spec, Mapping):
+        raise ValueError("expected a tool's type name, a function, or a mapping with a 'type'")
+    kind = spec.get("type", "function" if "call" in spec else None)
+    if not isinstance(kind, str):
+        raise ValueError(f"a tool needs a 'type', one of: {', '.join(_TYPES)}")
+    if kind not in _TYPES:
+        raise ValueError(f"unknown tool type {kind!r}; {suggest(kind, _TYPES)}")
+    return _TYPES[kind].model_validate(spec, context=info.context)
 
 
 class ToolSettings(ModelSettings):
     """A model, and the tools that it may use."""
+
+    tools: tuple[Annotated[SerializeAsAny[ToolSpec], BeforeValidator(_build)], ...] = ()
+    max_steps: int = Field(default=5, ge=1, le=100)
+    """How many times the judge may turn to its tools before it must answer."""
+    max_loop_tokens: int = Field(default=100_000, ge=1)
+    """Tokens read and written, over all steps, after which it must answer."""
+    max_loop_seconds: float = Field(default=300, gt=0, allow_inf_nan=False)
+    """Seconds after which it must answer."""
+
+    @field_validator("tools", mode="before")
+    @classmethod
+    def _a_list(cls, tools: Any) -> Any:
+        if not isinstance(tools, list | tuple):
+            raise ValueError("expected a list, such as [python, calculate]")
+        return tools
+
+    @field_validator("tools")
+    @classmethod
+    def _distinct_names(cls, tools: tuple[ToolSpec, ...]) -> tuple[ToolSpec, ...]:
+        for name, count in Counter(name for spec in tools for name in spec.names).items():
+            if count > 1:
+                raise ValueError(f"two tools are named {name!r}")
+        return tools
