@@ -1,6 +1,8 @@
 """A trainer's call, with a list for each column, as rows, rollouts and groups."""
 
+import logging
 from collections.abc import Hashable, Mapping, Sequence
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -68,12 +70,24 @@ def assign_roles(
             "reward_function(reference_column=...), and check that the trainer keeps the "
             "data set's columns (remove_unused_columns=False)"
         )
+    if needs_reference and reference is None:
+        _warn_of_rivals(sources["reference"], tuple(names))
     for index, row in enumerate(rows):
         found = {role: column_value(row, name) for role, name in sources.items() if name}
         for role in found.keys() - {"reference"}:
             if found[role] is None:
                 raise DataError(f"rollout {index}: column {sources[role]!r} is empty")
         row.update(found)
+
+
+@cache  # Once, and not at every step.
+def _warn_of_rivals(chosen: str, names: tuple[str, ...]) -> None:
+    if rivals := [name for name in names if name != chosen and find_column("reference", [name])]:
+        logging.getLogger("fairturn").warning(
+            "The reference is taken from column %r, not %r. Give reference_column to say which.",
+            chosen,
+            rivals[0],
+        )
 
 
 def read_row(row: Row, *, trust_inline: bool, grouped: bool) -> Rollout:

@@ -101,10 +101,10 @@ def _rate(checker: Checker, rows: list[Row]) -> float:
     timed, seconds = rows[:_MOST_TIMED], []
     for _ in range(_PASSES):
         _forget_our_references()
-        start = time.perf_counter()
+        start = time.process_time()
         for row in timed:
             checker(row)
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     return len(timed) / min(seconds)
 
 
@@ -117,7 +117,7 @@ def _forget_our_references() -> None:
 
 
 def _start_up(code: str) -> float:
-    timed = f"import time; start = time.perf_counter(); {code}; print(time.perf_counter() - start)"
+    timed = f"import time; start = time.process_time(); {code}; print(time.process_time() - start)"
     return min(float(subprocess.check_output([sys.executable, "-c", timed])) for _ in range(5))
 
 

@@ -72,6 +72,8 @@ class Route(Combinator):
 
     def _value(self, rollout: Rollout) -> Any:
         value: Any = rollout.meta
+        if self.column in ("group", "id") and self.column not in value:
+            return getattr(rollout, self.column)
         # A missing column is an error even with a default: a typo would send every row there.
         for name in [self.column] if self.column in value else self.column.split("."):
             if value is None:

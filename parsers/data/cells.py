@@ -140,7 +140,8 @@ def _reference(value: Any, all_text: bool) -> Any:
         answers = [_literal(quoted) for quoted in re.findall(_QUOTED, text)]
         if all(isinstance(answer, str) for answer in answers):
             return answers
-    if "####" in text and (ending := _GSM8K_ENDING.search(text)):
+    # In a solution with a box, `####` is a Markdown heading.
+    if "####" in text and "\\boxed" not in text and (ending := _GSM8K_ENDING.search(text)):
         return ending[1] or ending[2]
     return value
 

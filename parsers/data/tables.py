@@ -102,7 +102,12 @@ def _split(lines: Iterator[str], header: _Header) -> Iterator[tuple[int, list[st
             for cells in csv.reader(
                 feed(), delimiter=header.delimiter, skipinitialspace=header.padded, strict=True
             ):
-                yield number, cells
+                # Stray quotes in two rows pair up, and would merge all the rows between them.
+                rows = [line.rstrip("\r\n").split("\t") for line in taken]
+                whole = header.delimiter == "\t" and {len(r) for r in rows} == {len(header.cells)}
+                yield from enumerate(
+                    rows if whole and len(rows) > 1 < len(header.cells) else [cells], number
+                )
                 number += len(taken)
                 taken.clear()
             return

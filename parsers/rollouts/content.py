@@ -70,7 +70,7 @@ def kind_of(item: Item) -> str:
 
 
 def content_of(item: Item) -> Any:
-    return item.get("content", item.get("value"))
+    return next((item[key] for key in ("content", "value", "parts", "text") if key in item), None)
 
 
 def parts_of(content: Any) -> list[Item]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from ..errors import DataError, suggest
 from .content import (
     THINKING,
     Item,
@@ -22,6 +23,7 @@ from .records import Message, ToolCall
 from .text import TextReader
 from .thinking import THINK_TAG
 
+_ROLES = ("assistant", "user", "tool", "system", "developer")
 _SPOKEN = ("", "text", "output_text", "refusal")
 
 
@@ -55,6 +57,12 @@ class MessageReader:
                 self._joinable = False
             else:
                 self.leading.append(as_message(item))
+        # The policy does not write roles, so this must not pass for an empty answer.
+        if not self.drafts and (unknown := set(map(role_of, items)) - {"", *_ROLES}):
+            role = min(unknown)
+            raise DataError(
+                f"the completion has the unknown role {role!r}; {suggest(role, _ROLES)}"
+            )
 
     def _add_output(self, index: int, item: Item) -> None:
         is_message, kind = bool(role_of(item)), kind_of(item)

@@ -3,9 +3,12 @@
 These are dataclasses so that importing the verifier does not pay for pydantic.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+_ANSWER = re.compile(r"(?s)\A(?>.*?<answer>(?!\s*</answer>)).*?</answer>")
 
 Defect = Literal[
     "unclosed_thinking",
@@ -123,15 +126,18 @@ class Rollout:
     def final_text(self) -> str:
         """The visible text that holds the rollout's answer, if it has one.
 
-        That is the last turn with answer tags since the user last spoke, or else the last
-        turn that does not end on a call. Unless those were words to the user, or the very last
-        turn, the policy went on working and there is no answer.
+        That is the last turn with answer tags since the user last spoke, with what was said
+        after it, which may change the answer. Else it is the last turn that does not end on a
+        call. Unless those were words to the user, or the very last turn, the policy went on
+        working and there is no answer.
         """
         for back, turn in enumerate(reversed(self.turns)):
             if back and turn.reply is not None:
                 break
-            if "</answer>" in turn.text.partition("<answer>")[2]:
-                return turn.text
+            if _ANSWER.search(turn.text):
+                later = self.turns[len(self.turns) - back :]
+                said = [t.text for t in later if t.text and not t.ends_on_call]
+                return "\n".join([turn.text, *said])
         for back, turn in enumerate(reversed(self.turns)):
             if not turn.ends_on_call:
                 return turn.text if not back or turn.reply is not None else ""

@@ -5,6 +5,8 @@ import re
 from .template import headers, without_end_tokens
 
 THINK_TAG = re.compile(r"<(/?)(?:think|thinking|seed:think)>")
+_MENTION = re.compile(r"\b(?:with|in|inside|within|use|using|tag) $")
+_PLAIN_HEADER = re.compile(r"\bAssistant:(?:[^\n<]*\n)?\s*$")
 
 
 def visible_text(text: str, prompt: str | None = None) -> str:
@@ -31,7 +33,10 @@ def opens_thinking(prompt: str) -> bool:
     """Whether the prompt leaves the policy inside a thinking block."""
     if "<" not in prompt or not (tags := list(THINK_TAG.finditer(prompt))) or tags[-1][1]:
         return False
+    before = prompt[: tags[-1].start()]
     if not prompt[tags[-1].end() :].strip():
+        return not _MENTION.search(before[-12:])
+    if _PLAIN_HEADER.search(before[-200:]):
         return True
     # An instruction may mention the tag. Only in the assistant's own message is it a prefill.
     found = headers(prompt)

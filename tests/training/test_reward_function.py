@@ -134,3 +134,10 @@ def test_the_hooks_get_each_parts_mean_and_rates(obedient, cost):
     assert metrics["r/main/undecided"] == metrics["r/main/failed"] == 0.25
     assert (metrics["r/calls"], metrics.get("r/cost")) == (4, cost and 2)
     assert "told to be failed" in table["r/reason"][3]
+
+
+def test_it_says_which_of_two_reference_columns_it_took(caplog):
+    reward_function("answer")(
+        prompts=["q"], completions=["4"], answer=["4"], reference=["Lee 2020"]
+    )
+    assert "column 'reference', not 'answer'" in caplog.text

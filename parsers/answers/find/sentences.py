@@ -11,7 +11,7 @@ _CONCLUDES = re.compile(
     re.I,
 )
 _DOUBT = re.compile(
-    r"\b(?:not|no|never|cannot|unable|unless|whether|guess\w*|maybe|perhaps|either|or|wrong|incorrect)\b|n't|\?",
+    r"\b(?:not|no|never|cannot|unable|doubt|unless|whether|guess\w*|maybe|perhaps|either|or|wrong|incorrect)\b|n't|\?",
     re.I,
 )
 _NOT_YET = re.compile(

@@ -51,11 +51,9 @@ _HEADING = re.compile(r"(?:^|\n)[#*_ \t]*(?:\\text\w*\{)?(?:\w+ )?$")
 _OR_BEFORE = re.compile(r"\b[Oo]r (?:maybe |perhaps |else )?the (?:\w+ )?$")
 _FIRM = re.compile(r"(?:final|correct|right|actual|real|true|my)[ _*]*$", re.I)
 _SUPPOSED = re.compile(
-    r"\b(?:if|whether|suppose|assume|assuming|unless|doubt(?: that)?|(?:might|may|would) (?:say"
-    r"|think)|(?:not|n't) (?:think|believe|sure"
-    r"|say)(?: that)?)"
-    r"(?: (?:the|my|our|that|this))?(?: \w+)? $|\b(?:wrong|incorrect|previous|earlier|initial"
-    r"|other|least likely)[ _]$",
+    r"\b(?:if|whether|suppose|assume|assuming|unless|doubt|(?:might|may|would) (?:say|think)"
+    r"|(?:not|n't) (?:think|believe|sure|say))(?: that)?(?: (?:the|my|our|that|this))?(?: \w+)? $"
+    r"|\b(?:wrong|incorrect|previous|earlier|initial|other|least likely)[ _]$",
     re.I,
 )
 _LEAD = re.compile(r"(?:[\s:：]|[*_]{1,3}(?=[\s:])|\}|as follows|that(?= ))*")
@@ -68,7 +66,7 @@ _BULLETS = re.compile(r"(?:[ \t]*[-*•] +.+(?:\n+|$)){2,}")
 _ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:St|Mr|Dr|Mt|Jr|Sr|No|vs|Rs|sq))(?<!\bMrs)(?<!\.[a-z])"
 _SENTENCE_END = re.compile(
     rf"(?<!\\right)(?<!\.\.){_ABBREVIATION}\.(?=[*_$\"')]*(?:\s|$))|。|<\|"
-    r"|\.(?=[*_$]* (?:The|This|It|I|We|So|Note|Let|Or)\b)"
+    r"|\.(?=[*_$]* (?:The|This|It|I|We|So|Note|Let|Or|Actually|Wait|No|But|However)\b)"
 )
 _EXPLANATION = re.compile(
     r",? \(?(?:because|since|but|though|although|however|as (?:shown|expected|required|desired"

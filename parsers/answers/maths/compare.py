@@ -23,6 +23,7 @@ from .tree import (
     Symbol,
     Words,
     call,
+    children,
     integer,
     variables,
 )
@@ -146,8 +147,17 @@ def _rows(node: Node) -> tuple[tuple[Node, ...], ...] | None:
 def _same_arrays(want: Node, got: Node, check: Comparison) -> bool | None:
     wanted, given = _rows(want), _rows(got)
     if wanted is None or given is None:
-        other = want if wanted is None else got
-        return None if variables(other) & {"j", "k"} else False  # `3i + 4j` is a vector too.
+        vector, other = (got, want) if wanted is None else (want, got)
+        if not variables(other) & {"j", "k"}:
+            return False
+        # `3i + 4j` is a vector too.
+        terms = [
+            call("mul", x, Symbol(axis)) for x, axis in zip(children(vector), "ijk", strict=False)
+        ]
+        is_flat = len(children(vector)) <= 3 and all(
+            isinstance(x, Expression) for x in children(vector)
+        )
+        return (is_flat and same(call("add", *terms), other, check)) or None
     if isinstance(want, Bracketed) and isinstance(got, Bracketed) and len(want.items) == 2:
         ends = zip(want.brackets, got.brackets, (want.items[0], want.items[-1]), strict=True)
         infinite = (Symbol("∞"), call("neg", Symbol("∞")))

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from .comparison import Comparison, any_same
 from .expressions import same_expression
-from .tree import Node, Number, Quantity, call
+from .tree import Node, Number, Quantity, Symbol, call, walk
 from .units import DEGREE, PERCENT, RADIAN, UNIT_GRAMMAR, Unit, asked_unit, is_unit_word, read_unit
 
 
@@ -41,6 +41,8 @@ def _as_numbers(quantity: Quantity) -> list[Node]:
     unit = read_unit(quantity.unit)
     if unit == PERCENT:
         return [quantity.value, _scaled(quantity.value, Fraction(1, 100))]
+    if unit == DEGREE and Symbol("pi") in walk(quantity.value):  # `π/6°` is not `π/6`.
+        return [call("degree", quantity.value)]
     return [quantity.value, call("degree", quantity.value)] if unit == DEGREE else [quantity.value]
 
 

@@ -61,7 +61,7 @@ def read(text: str) -> Reading:
 def _read(text: str) -> Reading:
     text, parameters = _without_declaration(normalise(_without_aside(text)))
     if text.startswith(("(a)", "a)", "(1)", "(i)")) and len(_PART_LABEL.findall(text)) > 1:
-        text = _PART_LABEL.sub(",", text)[1:]
+        text = f"({_PART_LABEL.sub(',', text)[1:]})"  # Parts keep their order.
     if ":" in text:
         text = _LABEL.sub(r"\1 \\text{\2} = ", text)
     joined = without_thousands_commas(text)

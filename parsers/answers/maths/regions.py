@@ -162,6 +162,11 @@ class _Reader:
             return _combine(halves, all if sign == "≠" else any)
         if right == subject and subject.name not in variables(left):
             return _half(_flipped(sign), self._edge(left))
+        if left == call("abs", subject) and subject.name not in variables(right) and sign in "<≤>≥":
+            edge = self._edge(right)
+            return _combine(
+                [_half(sign, edge), _half(_flipped(sign), -edge)], all if sign in "<≤" else any
+            )
         return self._linear(minus(left, right), sign)
 
     def _linear(self, gap: Node, sign: str) -> Region:

@@ -47,6 +47,6 @@ CHANGES_VALUE = frozenset(
     """not no more less fewer least most than over under above below times squared cubed factorial
     root power twice double half mod modulo if unless maybe perhaps possibly is are was wrong
     incorrect except hundreds thousands millions billions tenths hundredths thousandths pi
-    excluding bn""".split()
+    excluding bn can cannot be would could might should will seems has does""".split()
 )
 """Words after a number that are no mere label for it."""

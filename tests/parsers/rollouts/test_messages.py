@@ -183,3 +183,24 @@ def test_tool_schemas_take_one_form():
 def test_a_callers_mistake_is_named(arguments, message):
     with pytest.raises(DataError, match=message):
         read_rollout(**{"prompt": "q", "completion": "a"} | arguments)
+
+
+def test_an_answer_after_the_tags_is_part_of_the_final_text():
+    first = said("<answer>4</answer>", tool_calls=[call()])
+    assert (
+        read_rollout("q", [first, tool("5"), said("No: 5")]).final_text
+        == "<answer>4</answer>\nNo: 5"
+    )
+    promise = said("I will use <answer></answer> tags.", tool_calls=[call()])
+    assert read_rollout("q", [promise, tool("5"), said("5")]).final_text == "5"
+
+
+def test_an_unknown_role_is_not_an_empty_answer():
+    assert read_rollout("q", [{"role": "model", "parts": [{"text": "4"}]}]).final_text == "4"
+    with pytest.raises(DataError, match="did you mean 'assistant'"):
+        read_rollout("q", [{"role": "asistant", "content": "4"}])
+
+
+def test_a_plain_prompt_may_open_thinking_or_only_mention_it():
+    assert read_rollout("User: 2+2?\nAssistant: Fine.\n<think>\nOkay,", " 4").final_text == ""
+    assert read_rollout("2+2? Start your reply with <think>", "4").final_text == "4"
