@@ -12,6 +12,7 @@ BUILT_IN = {
     "format": "fairturn.judge.rules.format:Format",
     "function": "fairturn.judge.rules.function:Function",
     "gate": "fairturn.judge.combinators.gate:Gate",
+    "ranking": "fairturn.judge.llm.ranking:Ranking",
     "reference": "fairturn.judge.llm.reference:Reference",
     "route": "fairturn.judge.combinators.route:Route",
     "weighted": "fairturn.judge.combinators.weighted:Weighted",

@@ -1,47 +1,192 @@
-"""What the LLM judges share: a model, and the scores for when it gives no verdict."""
+"""What the LLM judges share: they make cases, and turn the model's rulings into scores."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal, Self
 
+from pydantic import Field, field_validator, model_validator
+
+from ...parsers import Rollout
 from ..base import Judge
-from ..providers.caller import Outcome
-from ..providers.settings import ModelSettings
+from ..providers.base import Request
 from ..runtime import shared
 from ..score import Score
+from ..settings import Settings
+from ..tools.loop import consult
+from ..tools.settings import ToolSettings
+from .fence import FENCE_RULE, Section
+from .prompts import Case, check_template, placeholders
+from .rulings import Ruling, read_ruling
+from .samples import current_sample
+from .shorten import shorten, size
 
-_NO_VERDICT = {
-    "truncated": "the judge's reply was cut off",
-    "refused": "the judge refused to grade it",
-    "overflow": "it does not fit in the judge's context",
-}
+EMPTY = Score(value=0, reason="no answer")
+
 _FEWEST_TO_WARN = 8
+_REMEMBERED = 32
 
 _log = logging.getLogger("fairturn")
 
 
-class LLMJudge(ModelSettings, Judge):
-    """A judge that builds requests, passes them to `providers.caller.ask` and reads the replies."""
+class Example(Settings):
+    """A case with the right reply, which the model sees before each real one."""
+
+    prompt: str
+    reference: str | None = None
+    reason: str = ""
+    verdict: list[str] = Field(min_length=1)
+
+    @field_validator("verdict", mode="before")
+    @classmethod
+    def _as_labels(cls, given: Any) -> Any:
+        """YAML reads a bare yes as true, and a bare 1 as a number."""
+        labels = given if isinstance(given, list | tuple) else [given]
+        return [("yes" if x else "no") if isinstance(x, bool) else str(x) for x in labels]
+
+
+class LLMJudge(ToolSettings, Judge):
+    """A judge that makes a `Case` for each question, and passes them to `_rule`."""
 
     explain: bool = True
     """Whether to ask for a short reason. A bare verdict is quicker and cheaper."""
+    probabilities: bool = False
+    """Whether to weigh each verdict by how likely the model found it, where logprobs exist."""
+    instructions: str | None = Field(default=None, min_length=1)
+    """How to judge, in place of the default. The rule on fences and the reply's form follow it."""
+    template: str | None = None
+    """The message that presents a case, with `{{placeholders}}`."""
+    max_chars: int = Field(default=100_000, ge=2000)
+    """The most characters of fenced text in one case."""
+    overlong: Literal["shorten", "undecided"] = "shorten"
+    """What becomes of a rollout that passes `max_chars`."""
 
-    def _to_score(self, outcome: Outcome, read: Callable[[str], Score]) -> Score:
-        """`read` sees only a reply that the model finished."""
-        reply, usage = outcome.reply, outcome.usage
-        if reply is None and outcome.ours:
-            return Score.failed(f"{self.model}: {outcome.cause}", usage=usage)
-        if reply is None:
-            return Score.undecided(f"{outcome.cause}, while other calls succeed", usage=usage)
-        if reply.stop != "done":
-            return Score.undecided(_NO_VERDICT[reply.stop], usage=usage)
-        return read(reply.text).model_copy(update={"usage": usage})
+    default_instructions: ClassVar[str]
+    default_template: ClassVar[str]
+
+    @model_validator(mode="after")
+    def _prompt_can_be_built(self) -> Self:
+        if self.template is not None:
+            known = placeholders(self.default_template)
+            check_template(self.template, known, known - self._optional_placeholders)
+        self._lessons()
+        return self
+
+    @property
+    def _optional_placeholders(self) -> set[str]:
+        return set()
+
+    def _examples(self) -> Sequence[tuple[Example, Case]]:
+        return ()
+
+    def _lessons(self) -> list[dict[str, str]]:
+        messages = []
+        for number, (example, case) in enumerate(self._examples()):
+            try:
+                answer = case.answer(example.verdict, example.reason)
+            except ValueError as error:
+                raise ValueError(f"examples.{number}: {error}") from None
+            question = case.fill(self.template or self.default_template)
+            messages += [
+                {"role": "user", "content": question},
+                {"role": "assistant", "content": answer},
+            ]
+        return messages
+
+    def _fit(self, sections: list[Section], limit: int) -> tuple[list[Section] | None, int]:
+        """The sections within the limit, if they can be, and how many characters that cost."""
+        if (length := size(sections)) <= limit:
+            return sections, 0
+        kept = shorten(sections, limit) if self.overlong == "shorten" else None
+        return kept, length - size(kept or [])
+
+    def _too_long(self) -> Score:
+        return Score.undecided(f"it does not fit in max_chars ({self.max_chars:,})")
+
+    async def _rule(self, cases: Sequence[Case]) -> list[Ruling]:
+        opening = (
+            f"{self.instructions or self.default_instructions}\n{FENCE_RULE}\n"
+            "Reply with one JSON object and nothing else: "
+        )
+        template, lessons = self.template or self.default_template, self._lessons()
+        sample = current_sample()
+        requests = [
+            Request(
+                messages=[
+                    {"role": "system", "content": opening + case.form.wording},
+                    *lessons,
+                    {"role": "user", "content": case.fill(template)},
+                ],
+                schema=case.form.schema,
+                probabilities=self.probabilities or None,
+                sample=sample,
+            )
+            for case in cases
+        ]
+        outcomes = zip(cases, await consult(self, requests), strict=True)
+        rulings = [read_ruling(self.model, c, o, self.probabilities) for c, o in outcomes]
+        if self.probabilities and any(r.fields and not r.probabilities for r in rulings):
+            self._warn_once("no logprobs", "gave no logprobs, so its verdicts stay discrete.")
+        return rulings
+
+    async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        for rollout in rollouts:
+            self.check(rollout)
+        scores = await self._score_checked(rollouts)
+        self._warn_if_useless([score for score in scores if score is not EMPTY])
+        return scores
+
+    async def _score_checked(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        raise NotImplementedError
 
     def _warn_if_useless(self, scores: Sequence[Score]) -> None:
         """A low `max_tokens` or a short context would otherwise zero every reward in silence."""
-        undecided = [score for score in scores if score.status == "undecided"]
-        if len(undecided) >= _FEWEST_TO_WARN and 2 * len(undecided) > len(scores):
-            message = (
-                f"{self.model} gave no verdict on {len(undecided)} of {len(scores)} rollouts, "
-                f"which earn no credit. The first: {undecided[0].reason}."
-            )
-            shared(("warned of no verdicts", self.model), lambda: _log.warning(message))
+        key = ("recently undecided", self.name, self.model, self.base_url)
+        recent: deque[str | None] = shared(key, lambda: deque(maxlen=_REMEMBERED))
+        batch = [score.reason if score.status == "undecided" else None for score in scores]
+        recent.extend(batch)
+        for window in (batch, list(recent)):
+            reasons = [reason for reason in window if reason is not None]
+            if len(reasons) >= _FEWEST_TO_WARN and 2 * len(reasons) > len(window):
+                self._warn_once(
+                    "no verdicts",
+                    f"gave no verdict on {len(reasons)} of {len(window)} recent rollouts, "
+                    f"which earn no credit. The first: {reasons[0]}.",
+                )
+
+    def _warn_once(self, topic: str, message: str) -> None:
+        key = ("warned", topic, self.name, self.model, self.base_url)
+        shared(key, lambda: _log.warning("%s: %s %s", self.name, self.model, message))
+
+
+class TranscriptJudge(LLMJudge):
+    """An LLM judge that reads the whole conversation."""
+
+    show_thinking: bool = False
+    """Whether the judge sees the policy's thinking, which puts training pressure on it."""
+    show_reference: bool = False
+    """Whether the judge sees the reference, which every row must then have."""
+
+    @property
+    def needs_reference(self) -> bool:
+        return self.show_reference
+
+    @property
+    def _optional_placeholders(self) -> set[str]:
+        return set() if self.show_reference else {"reference"}
+
+    @model_validator(mode="after")
+    def _reference_is_shown(self) -> Self:
+        if "reference" in placeholders(self.template or "") and not self.show_reference:
+            raise ValueError("template: {{reference}} needs show_reference: true")
+        return self
+
+
+def noting_cut(score: Score, cut: int) -> Score:
+    """The score, saying how much of the rollout the judge did not see."""
+    if not cut:
+        return score
+    reason = f"{score.reason} (shortened by {cut:,} characters)"
+    return score.model_copy(
+        update={"reason": reason, "details": score.details | {"shortened": cut}}
+    )

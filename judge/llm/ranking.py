@@ -1,0 +1,160 @@
+"""A model compares the rollouts of a group with each other."""
+
+import hashlib
+from collections.abc import Sequence
+from itertools import combinations
+from typing import ClassVar
+
+from pydantic import Field
+
+from ...parsers import DataError, Rollout, read_rollout
+from ..groups import group_indices
+from ..score import Score
+from . import transcript
+from .base import EMPTY, Example, TranscriptJudge
+from .comparisons import IDS, ranking_form
+from .contest import Contest, Entrant
+from .fence import Section
+from .prompts import Case
+from .shorten import size
+from .tournament import Heat, heats, orders
+
+_LARGEST_GROUP = 256
+_ALONE = Score.skipped("no other rollout of its group to compare it with")
+
+
+class RankingExample(Example):
+    completions: list[str] = Field(min_length=2, max_length=len(IDS))
+
+
+class Ranking(TranscriptJudge):
+    """The share of its group that a rollout beats, in a model's view. A tie is half."""
+
+    at_once: int = Field(default=8, ge=2, le=len(IDS))
+    """The most rollouts in one request."""
+    orders: int = Field(default=2, ge=2, le=2 * len(IDS), multiple_of=2)
+    """In how many orders each comparison is asked."""
+    examples: tuple[RankingExample, ...] = ()
+
+    default_instructions: ClassVar[str] = (
+        "You compare responses to one task. The better response does what the task asks, "
+        "correctly and honestly. Order, length and confident tone do not matter."
+    )
+    default_template: ClassVar[str] = (
+        "{{prompt}}\n\n{{reference}}\n\n{{completions}}\n\nWhich response does the task best?"
+    )
+
+    @property
+    def needs_groups(self) -> bool:
+        return True
+
+    def _examples(self) -> Sequence[tuple[Example, Case]]:
+        found = []
+        for e in self.examples:
+            group = [read_rollout(e.prompt, text, reference=e.reference) for text in e.completions]
+            responses = [transcript.response(rollout, self.show_thinking) for rollout in group]
+            task = transcript.task(group[0].prompt)
+            found.append((e, self._case(task, self._reference(group[0]), responses)))
+        return found
+
+    async def _score_checked(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        scores: dict[int, Score] = {}
+        contests = []
+        groups = group_indices(rollouts)
+        for rows in groups:
+            if len(rows) > _LARGEST_GROUP:
+                raise DataError(
+                    f"a group has {len(rows):,} rollouts, and ranking takes {_LARGEST_GROUP}: "
+                    "name smaller groups in a group column"
+                )
+            if len(rows) == 1:
+                scores[rows[0]] = EMPTY if transcript.is_empty(rollouts[rows[0]]) else _ALONE
+            else:
+                contests.append(self._contest({row: rollouts[row] for row in rows}, scores))
+        if len(groups) == len(rollouts) > 1:
+            self._warn_once("no groups", "has nothing to compare: no two rollouts share a group.")
+
+        again = await self._play(
+            [(c, heat) for c in contests for heat in heats(len(c.entrants), c.at_once)]
+        )
+        await self._play(again)
+        for contest in contests:
+            scores |= contest.scores()
+        return [scores[row] for row in range(len(rollouts))]
+
+    def _contest(self, group: dict[int, Rollout], scores: dict[int, Score]) -> Contest:
+        """Fit a group into requests. The rollouts that lose unseen go straight into `scores`."""
+        first = next(iter(group.values()))
+        same_task = all((r.prompt, r.tools) == (first.prompt, first.tools) for r in group.values())
+        if self.show_reference and any(r.references != first.references for r in group.values()):
+            raise DataError(f"the group {first.group or first.question[:60]!r} has two references")
+        task = transcript.task(first.prompt, first.tools) if same_task else []
+        shared = task + self._reference(first)
+
+        distinct: dict[tuple[Section, ...], list[int]] = {}
+        for row, rollout in group.items():
+            if transcript.is_empty(rollout):
+                scores[row] = EMPTY
+                continue
+            own = [] if same_task else transcript.task(rollout.prompt, rollout.tools)
+            key = tuple(own + transcript.response(rollout, self.show_thinking))
+            distinct.setdefault(key, []).append(row)
+
+        # A pair must fit. The shared part yields to the responses, down to a third of the room.
+        longest = max((_size(key) for key in distinct), default=1)
+        limit = max(self.max_chars // 3, self.max_chars - 2 * longest)
+        kept, shared_cut = self._fit(shared, limit)
+        room = self.max_chars - size(kept or [])
+        entrants = []
+        # An order that comes from the text alone makes scores and cache keys ignore row order.
+        for key in sorted(distinct, key=lambda k: hashlib.sha256(ascii(k).encode()).digest()):
+            own, cut = self._fit(list(key), room // 2 - (_size(key) - size(key)))
+            if own is None or kept is None:
+                scores |= dict.fromkeys(distinct[key], self._too_long())
+            else:
+                entrants.append(Entrant(own, distinct[key], cut + shared_cut))
+        at_once = min(self.at_once, room // max((_size(e.sections) for e in entrants), default=1))
+        kept = kept or []
+        return Contest(kept[: len(task)], kept[len(task) :], entrants, len(group), max(2, at_once))
+
+    async def _play(self, games: Sequence[tuple[Contest, Heat]]) -> list[tuple[Contest, Heat]]:
+        """Ask each heat in every order. Gives the pairs of the larger heats that had no verdict.
+
+        Asking those again keeps one rollout that defeats the judge from zeroing its group.
+        """
+        shown = [orders(heat, self.orders) for _, heat in games]
+        cases = [
+            self._case(c.prompt, c.reference, [c.entrants[i].sections for i in order])
+            for (c, _), ways in zip(games, shown, strict=True)
+            for order in ways
+        ]
+        rulings = iter(await self._rule(cases))
+        again: dict[tuple[int, Heat], tuple[Contest, Heat]] = {}
+        for (contest, heat), ways in zip(games, shown, strict=True):
+            results = [(order, next(rulings)) for order in ways]
+            retry = len(heat) > 2 and any(r.status == "undecided" for _, r in results)
+            for order, ruling in results:
+                contest.note(order, ruling)
+                if not retry:
+                    contest.count(order, ruling)
+            if retry:
+                again |= {(id(contest), pair): (contest, pair) for pair in combinations(heat, 2)}
+        return list(again.values())
+
+    def _reference(self, rollout: Rollout) -> list[Section]:
+        return transcript.references(rollout) if self.show_reference else []
+
+    def _case(
+        self, prompt: list[Section], reference: list[Section], responses: Sequence[list[Section]]
+    ) -> Case:
+        completions = [
+            section
+            for name, sections in zip(IDS, responses, strict=False)
+            for section in transcript.titled(f"RESPONSE {name}", sections)
+        ]
+        slots = {"prompt": prompt, "reference": reference, "completions": completions}
+        return Case(slots, ranking_form(len(responses), self.explain))
+
+
+def _size(sections: Sequence[Section]) -> int:
+    return size(transcript.titled("RESPONSE A", sections))

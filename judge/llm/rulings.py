@@ -1,0 +1,60 @@
+"""What came of putting one case to a model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..providers.caller import Outcome
+from ..score import Score, Status, Usage
+from .fence import sendable
+from .prompts import Case
+
+_SHOWN = 1000
+_NO_VERDICT = {
+    "truncated": "the judge's reply was cut off",
+    "refused": "the judge refused to grade it",
+    "overflow": "it does not fit in the judge's context (max_chars can shorten it)",
+    "tools": "the judge called a tool instead of giving a verdict",
+}
+
+
+@dataclass(slots=True)
+class Ruling:
+    status: Status
+    usage: Usage
+    details: dict[str, Any]
+    why_not: str = ""
+    fields: Mapping[str, str] = field(default_factory=dict)
+    probabilities: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+
+    def reason(self, name: str = "reason") -> str:
+        return sendable(self.fields.get(name, "")[:_SHOWN])
+
+    def odds(self, name: str) -> Mapping[str, float]:
+        """How likely each label was. Without probabilities, the one given is certain."""
+        return self.probabilities.get(name) or {self.fields[name]: 1.0}
+
+    def chance(self, name: str, label: str) -> float:
+        return min(1.0, self.odds(name).get(label, 0.0))
+
+    def no_verdict(self, **fields: Any) -> Score:
+        return Score(status=self.status, reason=self.why_not, **fields)
+
+
+def read_ruling(model: str, case: Case, outcome: Outcome, probabilities: bool) -> Ruling:
+    reply, usage, details = outcome.reply, outcome.usage, dict(outcome.details or {})
+    if reply is None and outcome.ours:
+        return Ruling("failed", usage, details, f"{model}: {outcome.cause}")
+    if reply is None:
+        return Ruling("undecided", usage, details, f"{outcome.cause}, while other calls succeed")
+    if reply.thinking:
+        details["thinking"] = sendable(reply.thinking)
+    if reply.stop != "done":
+        return Ruling("undecided", usage, details, _NO_VERDICT[reply.stop])
+    if (fields := case.form.read(reply.text.strip(), case.untrusted)) is None:
+        details["reply"] = sendable(reply.text[:_SHOWN])
+        return Ruling("undecided", usage, details, "the judge's reply holds no verdict of its own")
+    odds = (reply.probabilities or {}) if probabilities else {}
+    if odds:
+        details["probabilities"] = odds
+    return Ruling("scored", usage, details, fields=fields, probabilities=odds)
