@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from .settings import ModelSettings
+from .settings import ModelSettings, Price
 
 Stop = Literal["done", "tools", "truncated", "refused", "overflow"]
+
+_WRITE_PREMIUM = 1.25
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -63,7 +65,20 @@ class Reply:
     raw: Any = None
     """If it calls tools, the turn as JSON in the provider's own form."""
     probabilities: dict[str, dict[str, float]] | None = None
-    """By field and then by label, summing to 1. None if the provider gave no logprobs."""
+    """By field and then by label, summing to 1. None unless asked for.
+
+    A field is missing if the reply holds none of its labels.
+    """
+
+    def cost_at(self, price: Price) -> float | None:
+        """In US dollars, or None if the tokens were not counted."""
+        if self.input_tokens is None or self.output_tokens is None:
+            return None
+        read = price.input if price.cache_read is None else price.cache_read
+        write = price.input * _WRITE_PREMIUM if price.cache_write is None else price.cache_write
+        fresh = max(0, self.input_tokens - self.cached_tokens - self.cache_write_tokens)
+        cache = self.cached_tokens * read + self.cache_write_tokens * write
+        return (fresh * price.input + cache + self.output_tokens * price.output) / 1e6
 
 
 class OutageError(Exception):
@@ -104,7 +119,6 @@ class Provider(ABC):
 
     def cost(self, reply: Reply) -> float | None:
         """In US dollars, or None if the price is unknown."""
-        price = self.settings.price
-        if price and reply.input_tokens is not None and reply.output_tokens is not None:
-            return (reply.input_tokens * price.input + reply.output_tokens * price.output) / 1e6
+        if self.settings.price:
+            return reply.cost_at(self.settings.price)
         return 0.0 if self.in_process else None

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
@@ -12,9 +12,12 @@ from ..settings import Settings, spec_folder
 from .limits import CallLimits
 
 PROVIDERS = {
+    "anthropic": "fairturn.judge.providers.anthropic_api:Anthropic",
     "hf": "fairturn.judge.providers.hf:HuggingFace",
-    "openai": "fairturn.judge.providers.openai_chat:OpenAIChat",
+    "litellm": "fairturn.judge.providers.litellm_api:LiteLLM",
+    "openai": "fairturn.judge.providers.openai_api:OpenAI",
 }
+_FOR_SERVERS = ("base_url", "api_key_env", "extra_body", "reasoning_effort", "thinking_budget")
 
 
 class Price(Settings):
@@ -22,13 +25,17 @@ class Price(Settings):
 
     input: float = Field(ge=0, allow_inf_nan=False)
     output: float = Field(ge=0, allow_inf_nan=False)
+    cache_read: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    """For input read from the prompt cache. By default as `input`."""
+    cache_write: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    """For input written to it. By default 1.25 times `input`."""
 
 
 class ModelSettings(CallLimits):
     """A model, and how to call it."""
 
     model: str
-    """`openai/NAME` for any compatible server, or `hf/NAME-OR-FOLDER` in this process."""
+    """`openai/NAME`, `anthropic/NAME`, `litellm/ROUTE/NAME`, or `hf/NAME-OR-FOLDER`."""
     base_url: str | None = None
     api_key_env: str | None = None
     """The name of the environment variable that holds the key."""
@@ -36,6 +43,15 @@ class ModelSettings(CallLimits):
     """Added to each request as it is."""
     temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     max_tokens: int | None = Field(default=None, gt=0)
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = (
+        None
+    )
+    thinking_budget: int | None = Field(default=None, ge=0)
+    """The most tokens of thinking, where the server can cut it off."""
+    api: Literal["chat", "responses"] | None = None
+    """Which API an `openai/` model is called on. By default Responses for reasoning with tools."""
+    structured_output: bool = True
+    """Whether to ask the server to enforce the reply's schema. If not, the prompt states it."""
     device: str | None = None
     """Where an `hf/` model runs."""
     price: Price | None = None
@@ -91,10 +107,16 @@ class ModelSettings(CallLimits):
 
     @model_validator(mode="after")
     def _fits_provider(self) -> Self:
-        for_servers = ("base_url", "api_key_env", "extra_body", "temperature")
-        for name in for_servers if self.provider == "hf" else ("device",):
+        unfit = [*_FOR_SERVERS, "temperature"] if self.provider == "hf" else ["device"]
+        for name in unfit if self.provider == "openai" else [*unfit, "api"]:
             if getattr(self, name):
                 raise ValueError(f"{name} does not apply to {self.provider}/ models")
-        if taken := self.extra_body.keys() & {"messages", "model", "stream"}:
+        if taken := self.extra_body.keys() & {"input", "messages", "model", "stream"}:
             raise ValueError(f"extra_body cannot set {min(taken)}")
+        if self.max_tokens and (self.thinking_budget or 0) >= self.max_tokens:
+            raise ValueError(
+                "max_tokens counts the thinking too, so it must exceed thinking_budget"
+            )
+        if self.provider == "anthropic" and self.reasoning_effort == "minimal":
+            raise ValueError("Anthropic's lowest reasoning_effort is low")
         return self

@@ -83,7 +83,7 @@ class ScriptedServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = lambda prompt: self.verdict("correct")
-        self.bodies, self.headers = [], []
+        self.bodies, self.headers, self.paths = [], [], []
         self.closing = threading.Event()
         # Ports are reused, and a judge remembers how an address has behaved.
         self.url = f"http://127.0.0.1:{self.server_port}/{uuid.uuid4().hex}/v1"
@@ -110,7 +110,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.bodies.append(body)
         self.server.headers.append(self.headers)
-        action = self.server.script(body["messages"][-1]["content"])
+        self.server.paths.append(self.path)
+        action = self.server.script((body.get("messages") or body["input"])[-1].get("content"))
         if action is None:
             self.close_connection = True
             return
