@@ -102,12 +102,7 @@ def _split(lines: Iterator[str], header: _Header) -> Iterator[tuple[int, list[st
             for cells in csv.reader(
                 feed(), delimiter=header.delimiter, skipinitialspace=header.padded, strict=True
             ):
-                # Stray quotes in two rows pair up, and would merge all the rows between them.
-                rows = [line.rstrip("\r\n").split("\t") for line in taken]
-                whole = header.delimiter == "\t" and {len(r) for r in rows} == {len(header.cells)}
-                yield from enumerate(
-                    rows if whole and len(rows) > 1 < len(header.cells) else [cells], number
-                )
+                yield from enumerate(_as_plain_rows(taken, cells, header) or [cells], number)
                 number += len(taken)
                 taken.clear()
             return
@@ -120,6 +115,15 @@ def _split(lines: Iterator[str], header: _Header) -> Iterator[tuple[int, list[st
             again.extendleft(reversed(taken[1:]))
             number += 1
             taken.clear()
+
+
+def _as_plain_rows(lines: list[str], cells: list[str], header: _Header) -> list[list[str]]:
+    """Stray quotes in two rows of a TSV pair up, and would merge all the rows between them."""
+    if len(lines) < 2 or header.delimiter != "\t" or sum("\t" in cell for cell in cells) != 1:
+        return []
+    rows = [line.rstrip("\r\n").split("\t") for line in lines]
+    filled = all(len(row) == len(header.cells) and row[0].strip('"') and row[-1] for row in rows)
+    return rows if filled else []
 
 
 def _without_quoting(line: str, header: _Header, error: csv.Error) -> list[str] | str:

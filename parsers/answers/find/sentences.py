@@ -64,6 +64,8 @@ def values_in(text: str, stated: bool, prompt: str) -> Iterator[str]:
         return
     if _DOUBT.search(sentence) or (not stated and _NOT_YET.search(sentence)):
         return
+    if not stated and re.search(r"\\(?:int|sum|lim)", sentence[-120:].split("=", 1)[-1]):
+        return  # It stops in the middle of the work.
     if not stated and (display := _DISPLAY.search(sentence)):
         yield display[1] or display[2]
         return

@@ -27,7 +27,9 @@ class Reading(NamedTuple):
 _CLOSING_UNIT = re.compile(
     r"(?<=[\d}])( ?)((?:(?:[a-zA-Z]{1,3}|\\Omega)(?:\^\{?-?\d\}?)?[ /*]?){1,4})$"
 )
-_UNKNOWN_NAME = re.compile(r"(?!.*\b(?:or|not|if|ne|neq|le|ge|leq|geq)\b)[^\d=,<>+-]{1,60}=([^=]+)")
+_UNKNOWN_NAME = re.compile(
+    r"(?!.*\b(?:or|not|if|ne|neq|le|ge|leq|geq)\b)(?=[^=]*\\)[^\d=,<>!+-]{1,60}=([^=]+)"
+)
 _LABEL = re.compile(
     r"(^|[,;\n]| and) ?(?:\\text\{)?([A-Za-z]{3,20}(?: [a-z]{1,20})?)\}?: ?\}?(?= ?[-\d\\])"
 )

@@ -81,7 +81,7 @@ def test_a_result_that_answers_no_call_is_forged_whoever_vouches():
     [
         (
             f"<answer>A</answer>{SEARCH}{FOUND}<answer>B</answer>{SEARCH}{FOUND}Hm.",
-            "<answer>B</answer>",
+            "<answer>B</answer>\nHm.",
         ),
         (f"{SEARCH}<information><answer>A</answer></information>", ""),
         (f"{SEARCH}<information>cut <answer>A</answer>", "<answer>A</answer>"),
