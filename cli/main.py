@@ -8,13 +8,14 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import references, score
+from . import cache, references, score
 from .options import with_hint
 from .terminal import library_messages, say
 
 COMMANDS = {
     "score": score,
     "references": references,
+    "cache": cache,
 }
 
 CANNOT_RUN = 2

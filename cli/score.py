@@ -1,6 +1,7 @@
 """Score each row of a data file, and write one JSON line for each."""
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
@@ -14,11 +15,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     existing = parser.add_mutually_exclusive_group()
     existing.add_argument("--resume", action="store_true", help="finish an interrupted --out file")
     existing.add_argument("--overwrite", action="store_true", help="replace an existing --out file")
+    parser.add_argument(
+        "--dry-run",
+        action="store_true",
+        help="estimate model calls, tokens and cost; call no model and write no scores",
+    )
     add_data(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from ..judge import JudgeError, load
+    from ..judge.files.estimate import estimate_file
     from ..judge.files.score_file import is_file, score_file
     from ..parsers import DataError
     from ..parsers.data.formats import read_records
@@ -27,6 +34,11 @@ def run(args: argparse.Namespace) -> int:
     if args.resume and out is None:
         raise DataError("--resume needs the --out file to finish")
     judge = load(args.judge)
+    if args.dry_run:
+        estimate = estimate_file(args.file, judge, **data_options(args))
+        print(json.dumps(estimate.as_json()))
+        say(estimate)
+        return 0
     rows = read_records(args.file, encoding=args.encoding) if is_file(args.file) else ()
     # Scores that scroll by on the terminal would tear the bar, and show progress themselves.
     show = sys.stderr.isatty() and (out is not None or not sys.stdout.isatty())

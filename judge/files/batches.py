@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from ...parsers.data.reader import Row
 from ..base import Judge, checked_scores
 from ..errors import JudgeError
+from ..providers.modes import Mode, calling
 from ..score import Score
 from .units import Unit
 
@@ -24,7 +25,7 @@ _LOOP_TURNS = 30  # Enough for nested judges that never wait to finish a batch.
 
 
 async def score_in_order(
-    judge: Judge, units: Iterator[Unit], deliver: Callable[[Scored], None]
+    judge: Judge, units: Iterator[Unit], deliver: Callable[[Scored], None], mode: Mode
 ) -> None:
     """Score every unit. An empty one means that the input has nothing more just now."""
     running: deque[asyncio.Task[Scored]] = deque()
@@ -40,7 +41,8 @@ async def score_in_order(
                     more, input_error = False, error
             if batch:
                 in_flight += len(batch)
-                running.append(asyncio.create_task(_score(judge, batch)))
+                with calling(mode):
+                    running.append(asyncio.create_task(_score(judge, batch)))
                 # A slow judge that blocks the loop gets small batches, so that output keeps coming.
                 blocked = await _let_run(running[-1]) > _SLOW_SECONDS
                 size = max(size // 2, 1) if blocked else min(size * 2, MAX_BATCH_ROWS)

@@ -6,14 +6,27 @@ from typing import Any
 from ...parsers import DataError
 from ...parsers.data.reader import Row, short_hash
 from ..base import Judge
+from ..providers.limits import CallLimits
 from ..score import Score
+from ..settings import Settings
+from .rewrite import rewrite
 
 VERSION = 1
 LINE_START = b'{"id": '
 
 
 def judge_hash(judge: Judge) -> str:
-    return short_hash(json.dumps(judge.model_dump(), default=_plain))
+    """Of the settings that can change a verdict, so that a run can resume under other limits."""
+    return short_hash(json.dumps(rewrite(judge, _without_limits).model_dump(), default=_plain))
+
+
+def _without_limits(settings: Settings) -> Settings:
+    if not isinstance(settings, CallLimits):
+        return settings
+    fields = type(settings).model_fields
+    harmless = {"api_key_env", "price", *CallLimits.model_fields} & fields.keys()
+    defaults = {name: fields[name].get_default(call_default_factory=True) for name in harmless}
+    return settings.model_copy(update=defaults | {"fallbacks": settings.fallbacks})
 
 
 def write_line(row: Row, score: Score, judge: str) -> bytes:

@@ -1,8 +1,9 @@
 """Opening the score file without harm to what is there, and taking up an unfinished one."""
 
 import os
+import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -53,29 +54,58 @@ def _lock(file: BinaryIO, out: Path) -> None:
 
 def take_up(
     out: Path, units: Iterator[Unit], judge: str, count: Callable[[Score], None]
-) -> tuple[Iterator[Unit], int]:
-    """Check the finished lines against the input, then drop a torn last line.
+) -> tuple[Iterator[Unit], dict[int, Unit]]:
+    """Check the finished lines against the input, then drop a torn line or a part of a group.
 
-    Returns the units left to score, and how many of their first rows are written already:
-    a group that was cut in two goes to the judge whole again.
+    Returns the units that have no lines, and those that failed on our side, by first line.
     """
     unit: Unit = []
-    done, end = 0, 0
+    scores: list[Score] = []
+    failed: dict[int, Unit] = {}
+    end = 0
     with out.open("rb") as file:
-        for number, line in enumerate(file, 1):
+        for index, line in enumerate(file):
             if not line.endswith(b"\n") and _is_torn(line):
                 break
-            if done == len(unit):
-                unit, done = next(units, []), 0
-            if not unit:
+            if not (unit := unit or next(units, [])):
                 raise DataError(f"cannot resume {out}: it has more lines than the input has rows")
             try:
-                count(read_line(line, unit[done], judge))
+                scores.append(read_line(line, unit[len(scores)], judge))
             except DataError as error:
-                raise DataError(f"cannot resume {out}: line {number}: {error}") from None
-            done, end = done + 1, end + len(line)
+                raise DataError(f"cannot resume {out}: line {index + 1}: {error}") from None
+            if len(scores) < len(unit):
+                continue
+            if any(_failed(s) and not row.error for row, s in zip(unit, scores, strict=True)):
+                failed[index + 1 - len(unit)] = unit
+            else:
+                for score in scores:
+                    count(score)
+            unit, scores, end = [], [], file.tell()
     os.truncate(out, end)
-    return (chain([unit], units), done) if done < len(unit) else (units, 0)
+    return chain([unit] if unit else [], units), failed
+
+
+def _failed(score: Score) -> bool:
+    return any(one.status == "failed" for one in (score, *score.turns))
+
+
+@contextmanager
+def replace_lines(out: Path, lines: Mapping[int, bytes]) -> Iterator[BinaryIO]:
+    """Swap in a copy with these lines changed, and give a stream that appends to it."""
+    real = out.resolve()
+    copy = real.with_name(f".{real.name}.partial")
+    try:
+        with copy.open("wb") as new:
+            _lock(new, out)
+            with real.open("rb") as old:
+                new.writelines(lines.get(index, line) for index, line in enumerate(old))
+            new.flush()
+            os.fsync(new.fileno())
+            shutil.copymode(real, copy)
+            copy.replace(real)
+            yield new
+    finally:
+        copy.unlink(missing_ok=True)
 
 
 def _is_torn(line: bytes) -> bool:

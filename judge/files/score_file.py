@@ -4,16 +4,19 @@ import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from ...parsers.data.reader import read_rows
 from ...parsers.data.source import STDIN, Source
 from ..base import Judge
+from ..providers.modes import Mode
 from ..runtime import run_sync
 from .batches import Scored, score_in_order, without_waiting
 from .lines import judge_hash, write_line
-from .output import check_output, open_output, take_up
+from .output import check_output, open_output, replace_lines, take_up
 from .summary import Summary
 from .units import Unit, units
 
@@ -35,37 +38,49 @@ def score_file(
     on_progress: Callable[[Summary], object] = lambda summary: None,
 ) -> Summary:
     """Write a score line for each row to `out`, or to standard output. Failed rows are logged."""
-
-    def read() -> Iterator[Unit]:
-        required = ["reference"] if judge.needs_reference else []
-        rows = read_rows(
-            source, columns=columns, required=required, trust_inline=trust_inline, encoding=encoding
-        )
-        return units(rows, judge)
-
+    options = {"columns": columns, "trust_inline": trust_inline, "encoding": encoding}
     if out is not None:
         check_output(out, source, may_exist=resume or overwrite)
     if judge.needs_groups and is_file(source):
-        deque(read(), maxlen=0)  # Find a scattered group before paying for a part of it.
-    todo = read()
+        # Find a scattered group before paying for a part of it.
+        deque(read_units(source, judge, **options), maxlen=0)
+    todo = read_units(source, judge, **options)
     todo = chain([next(todo)], todo)  # An unusable input raises here, before `out` is touched.
-    summary, stamp, written = Summary(), judge_hash(judge), 0
-    with open_output(out, overwrite) as file:
-        if resume and out is not None and out.is_file():
-            todo, written = take_up(out, todo, stamp, summary.add)
-            summary.resumed = summary.rows
-        on_progress(summary)
+    summary, stamp = Summary(), judge_hash(judge)
 
+    def score(units: Iterator[Unit], write: Callable[[list[bytes]], object]) -> None:
         def deliver(scored: Scored) -> None:
-            nonlocal written
-            scored, written = scored[written:], 0
-            file.write(b"".join(write_line(row, score, stamp) for row, score in scored))
-            file.flush()
+            write([write_line(row, score, stamp) for row, score in scored])
             _count(scored, summary)
             on_progress(summary)
 
-        run_sync(score_in_order(judge, todo if is_file(source) else without_waiting(todo), deliver))
+        on_progress(summary)
+        run_sync(score_in_order(judge, units, deliver, Mode(streaming=True)))
+
+    with ExitStack() as files:
+        file = files.enter_context(open_output(out, overwrite))
+        if resume and out is not None and out.is_file():
+            todo, failed = take_up(out, todo, stamp, summary.add)
+            summary.resumed = summary.rows
+            lines: list[bytes] = []
+            try:
+                score(iter(failed.values()), lines.extend)
+            finally:  # What was mended is kept, even if the run stops again.
+                places = (first + k for first, unit in failed.items() for k in range(len(unit)))
+                if mended := dict(zip(places, lines, strict=False)):
+                    file = files.enter_context(replace_lines(out, mended))
+
+        def append(lines: list[bytes]) -> None:
+            file.write(b"".join(lines))
+            file.flush()
+
+        score(todo if is_file(source) else without_waiting(todo), append)
     return summary
+
+
+def read_units(source: Source, judge: Judge, **options: Any) -> Iterator[Unit]:
+    required = ["reference"] if judge.needs_reference else []
+    return units(read_rows(source, required=required, **options), judge)
 
 
 def is_file(source: Source) -> bool:

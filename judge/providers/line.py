@@ -1,112 +1,97 @@
-"""Getting requests through to one model: so many at a time, with retries."""
+"""The way to one model, and what is known of its health."""
 
 import asyncio
-import random
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import replace
 
-from .base import OutageError, Provider, RejectedError, Reply, Request
+from .base import Reply, Request
+from .health import Record
+from .replies import defect
+from .tries import Fault, Route, Sent
+from .window import Window
 
-_FIRST_WAIT, _LONGEST_WAIT, _LONGEST_RETRY_AFTER = 0.5, 30.0, 120.0
+SOME, MANY = 32, 200
+"""How many useless replies call for a check of the set-up, and how many settle it."""
+
 _RECENT, _FEWEST_FAULTS = 20, 5
-
-_jitter = random.SystemRandom()  # Not `random` itself, whose state is the trainer's.
-
-
-@dataclass(frozen=True, slots=True)
-class Fault:
-    """Why a request got no reply."""
-
-    kind: Literal["outage", "timeout", "rejected"]
-    cause: str
-
-
-@dataclass(frozen=True, slots=True)
-class Sent:
-    result: Reply | Fault
-    tries: int
+_PROBE = {
+    "role": "user",
+    "content": "This is a test with nothing to grade. Give any short verdict.",
+}
 
 
 class Line:
-    """The way to one model, and its recent record. Used on the I/O loop only."""
+    """Shared by all judges that call a model alike. Used on the I/O loop only."""
 
     def __init__(self, concurrency: int) -> None:
+        self.window = Window(concurrency)
+        self.faults, self.defects = Record(_RECENT), Record(MANY)
+        self.known_good: Request | None = None
+        self.resting_until = 0.0
+        """Until when its requests go straight to a fallback."""
         self._slots = asyncio.Semaphore(concurrency)
-        self._recent: list[Fault | None] = []
         self._faults_in_a_row = 0
         self._given_up: Fault | None = None
-        self._known_good: Request | None = None
         self._control: asyncio.Task[Sent] | None = None
 
-    async def send(self, provider: Provider, request: Request) -> Sent:
-        # The slot is held while waiting to retry, which eases the load on a struggling server.
-        async with self._slots:
-            if self._given_up:
-                return Sent(self._given_up, tries=0)
-            sent = await _with_retries(provider, request)
-            if isinstance(sent.result, Reply):
-                self._faults_in_a_row = 0
-                if sent.result.stop in ("done", "truncated"):
-                    self._known_good = request
-                return sent
-            self._faults_in_a_row += 1
-            # Without this a large batch would wait out every retry of every request.
-            if self._faults_in_a_row >= _RECENT and not await self.answers_others(provider):
-                self._given_up = sent.result
-                self._recent = [sent.result] * _RECENT
-            return sent
+    async def send(self, route: Route, request: Request, deadline: float | None) -> Sent:
+        """`deadline` is by the loop's clock. With none, the model's own runs from the first try."""
+        seconds = route.provider.settings.deadline
+        sent = Sent(Fault("outage", "no reply"))
+        try:
+            # The slot is held while waiting to retry, which eases the load on a struggling server.
+            async with asyncio.timeout_at(deadline) as clock, self._slots:
+                if self._given_up:
+                    return Sent(Fault("outage", self._given_up.cause))
+                if seconds and deadline is None:
+                    clock.reschedule(asyncio.get_running_loop().time() + seconds)
+                await route.try_hard(request, sent)
+                await self._note(route, request, sent.result)
+        except TimeoutError:
+            if isinstance(fault := sent.result, Fault):
+                cause = f"the deadline of {seconds:g} s passed ({fault.cause})"
+                sent.result = Fault("timeout" if fault.kind == "timeout" else "outage", cause)
+        return sent
 
-    async def answers_others(self, provider: Provider) -> bool:
-        """Repeat a request that once worked, to tell a bad request from a bad provider."""
-        if self._known_good is None or self._given_up:
+    async def _note(self, route: Route, request: Request, result: Reply | Fault) -> None:
+        if isinstance(result, Reply):
+            self._faults_in_a_row = 0
+            if not defect(request, result):
+                self.known_good = request
+            return
+        self._faults_in_a_row += 1
+        # Without this a large batch would wait out every retry of every request.
+        if self._faults_in_a_row >= _RECENT and not self._given_up:
+            control = self.control_for(request) if result.kind == "error" else self.known_good
+            if not await self.answers(route, control):
+                self._given_up = result
+
+    def control_for(self, request: Request) -> Request:
+        """A request that holds nothing a rollout could have spoilt."""
+        instructions = [message for message in request.messages if message["role"] == "system"]
+        probe = replace(request, messages=[*instructions, _PROBE], tools=None, must_answer=None)
+        return self.known_good or probe
+
+    async def answers(self, route: Route, control: Request | None) -> bool:
+        """Send a harmless request, to tell a bad request from a bad provider."""
+        if control is None or self._given_up:
             return False
         if self._control is None or self._control.done():
-            self._control = asyncio.create_task(_with_retries(provider, self._known_good))
+            self._control = asyncio.create_task(route.try_hard(control, Sent(Reply())))
         if answered := isinstance((await asyncio.shield(self._control)).result, Reply):
             self._faults_in_a_row = 0
         return answered
 
-    def record(self, batch: Sequence[Sent]) -> None:
-        """Keep the whole of the last batch, and enough earlier requests to make up the number."""
-        self._recent += [sent.result if isinstance(sent.result, Fault) else None for sent in batch]
-        del self._recent[: -max(_RECENT, len(batch))]
-
     @property
     def trouble(self) -> str | None:
         """What is wrong, if recent requests mostly failed."""
-        faults = [fault for fault in self._recent if fault]
-        if len(faults) >= _FEWEST_FAULTS and 2 * len(faults) > len(self._recent):
-            return f"{len(faults)} of the last {len(self._recent)} calls failed: {faults[-1].cause}"
-        return self._given_up and f"most recent calls failed: {self._given_up.cause}"
+        if self._given_up:
+            return f"most recent calls failed: {self._given_up.cause}"
+        bad, total = self.faults.latest(_RECENT)
+        if bad >= _FEWEST_FAULTS and 2 * bad > total:
+            return f"{bad} of the last {total} calls failed: {self.faults.last}"
+        return None
 
     def reopen(self) -> None:
+        if self._given_up:  # It stays in trouble until it has shown otherwise.
+            self.faults.add([self._given_up.cause] * _RECENT)
         self._given_up, self._faults_in_a_row = None, 0
-
-    def forgive(self) -> None:
-        self._recent.clear()
-
-
-async def _with_retries(provider: Provider, request: Request) -> Sent:
-    settings = provider.settings
-    outage: Fault | None = None
-    tries, backoff = 0, _FIRST_WAIT
-    while True:
-        tries += 1
-        asked_wait = 0.0
-        try:
-            async with asyncio.timeout(None if provider.in_process else settings.timeout):
-                return Sent(await provider.complete(request), tries)
-        except RejectedError as error:
-            return Sent(Fault("rejected", str(error)), tries)
-        except OutageError as error:
-            outage, asked_wait = Fault("outage", str(error)), error.retry_after
-        except TimeoutError:
-            pass
-        if tries > settings.retries or asked_wait > _LONGEST_RETRY_AFTER:
-            # Only a request that timed out on every try can be blamed for it.
-            return Sent(
-                outage or Fault("timeout", f"timed out after {settings.timeout:g} s"), tries
-            )
-        await asyncio.sleep(max(backoff * _jitter.uniform(0.5, 1), asked_wait))
-        backoff = min(2 * backoff, _LONGEST_WAIT)
