@@ -12,9 +12,11 @@ BUILT_IN = {
     "format": "fairturn.judge.rules.format:Format",
     "function": "fairturn.judge.rules.function:Function",
     "gate": "fairturn.judge.combinators.gate:Gate",
+    "panel": "fairturn.judge.combinators.panel:Panel",
     "ranking": "fairturn.judge.llm.ranking:Ranking",
     "reference": "fairturn.judge.llm.reference:Reference",
     "route": "fairturn.judge.combinators.route:Route",
+    "rubric": "fairturn.judge.llm.rubric:Rubric",
     "weighted": "fairturn.judge.combinators.weighted:Weighted",
 }
 

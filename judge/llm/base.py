@@ -20,6 +20,7 @@ from .prompts import Case, check_template, placeholders
 from .rulings import Ruling, read_ruling
 from .samples import current_sample
 from .shorten import shorten, size
+from .transcript import references
 
 EMPTY = Score(value=0, reason="no answer")
 
@@ -124,10 +125,7 @@ class LLMJudge(ToolSettings, Judge):
             for case in cases
         ]
         outcomes = zip(cases, await consult(self, requests), strict=True)
-        rulings = [read_ruling(self.model, c, o, self.probabilities) for c, o in outcomes]
-        if self.probabilities and any(r.fields and not r.probabilities for r in rulings):
-            self._warn_once("no logprobs", "gave no logprobs, so its verdicts stay discrete.")
-        return rulings
+        return [read_ruling(self.model, c, o, self.probabilities) for c, o in outcomes]
 
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
         for rollout in rollouts:
@@ -174,6 +172,9 @@ class TranscriptJudge(LLMJudge):
     @property
     def _optional_placeholders(self) -> set[str]:
         return set() if self.show_reference else {"reference"}
+
+    def _reference(self, rollout: Rollout) -> list[Section]:
+        return references(rollout) if self.show_reference else []
 
     @model_validator(mode="after")
     def _reference_is_shown(self) -> Self:

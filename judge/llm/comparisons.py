@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from functools import cache
 from itertools import combinations
-from string import ascii_uppercase as IDS  # noqa: N812
+from string import ascii_uppercase
 
 from .rulings import Ruling
 from .verdicts import Form
 
+IDS = ascii_uppercase
 _PLACES = "123456789"  # "10" would start as "1" does.
 
 
 @cache
 def ranking_form(count: int, explain: bool) -> Form:
-    """A place for each id cannot skip or repeat a response, as a list of ids can, and allows ties."""
+    """A place for each id allows ties and, unlike a list of ids, cannot skip or repeat one."""
     if count == 2:
         fields = {"verdict": ("A", "B", "tie")}
         wording = '"verdict": "A" or "B" for the better response, or "tie"}'

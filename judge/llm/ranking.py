@@ -141,9 +141,6 @@ class Ranking(TranscriptJudge):
                 again |= {(id(contest), pair): (contest, pair) for pair in combinations(heat, 2)}
         return list(again.values())
 
-    def _reference(self, rollout: Rollout) -> list[Section]:
-        return transcript.references(rollout) if self.show_reference else []
-
     def _case(
         self, prompt: list[Section], reference: list[Section], responses: Sequence[list[Section]]
     ) -> Case:

@@ -1,8 +1,8 @@
 """Which repeat of a question is being asked. It reaches LLM judges inside any combinator."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 MOST_SAMPLES = 1000
 
@@ -15,9 +15,9 @@ def current_sample() -> int | None:
     return _SAMPLE.get() or None
 
 
-async def as_sample(number: int, work: Awaitable[T]) -> T:
+async def as_sample(number: int, work: Callable[..., Awaitable[T]], *arguments: Any) -> T:
     token = _SAMPLE.set(_SAMPLE.get() * MOST_SAMPLES + number)
     try:
-        return await work
+        return await work(*arguments)
     finally:
         _SAMPLE.reset(token)

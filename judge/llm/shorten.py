@@ -15,7 +15,7 @@ def size(sections: Iterable[Section]) -> int:
 
 
 def shorten(sections: Sequence[Section], limit: int) -> list[Section] | None:
-    """Cut the middle out of the longest sections, one kind at a time. None if that is not enough."""
+    """Cut the middle out of the longest sections, kind by kind. None if that is not enough."""
     kept = list(sections)
     for kind in Cut:
         if (excess := size(kept) - limit) <= 0:

@@ -71,9 +71,14 @@ class Form:
 
 
 def _states(text: str, field: str, label: str) -> bool:
-    """Whether the text gives this label for this field, however it spaces and quotes them."""
+    """Whether the text gives this label for this field, however it spaces and quotes them.
+
+    "Verdict: a fine film" does not give the label A.
+    """
     field = field.lower()
-    return field in text and bool(re.search(rf"{field}[^\w:]*+:\W*+{label.lower()}\b", text))
+    if field not in text:
+        return False
+    return bool(re.search(rf"{field}[^\w:]*+:\W*+{label.lower()}\b(?! \w)", text))
 
 
 def _holds(text: str, reasons: Mapping[str, str]) -> bool:

@@ -1,0 +1,69 @@
+"""Several opinions on one question."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from statistics import fmean, median_low
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from ...parsers import Rollout
+from ..base import Judge
+from ..llm.samples import MOST_SAMPLES, as_sample
+from ..runtime import gather
+from ..score import Score
+from ..spec import Child
+from .base import Combinator, combine, score_some, unique_names, verdict_of
+
+
+class Panel(Combinator):
+    """The mean or the majority of several judges' scores. Undecided counts 0."""
+
+    judges: list[Child] = Field(min_length=1)
+    samples: int = Field(default=1, ge=1)
+    """How many times each judge is asked."""
+    by: Literal["mean", "vote"] = "mean"
+    """A vote gives the highest value that more than half of the panel reach."""
+
+    @model_validator(mode="after")
+    def _several_votes(self) -> Self:
+        if not 2 <= len(self.judges) * self.samples <= MOST_SAMPLES:
+            raise ValueError(f"a panel takes 2 to {MOST_SAMPLES:,} votes: judges times samples")
+        return self
+
+    @property
+    def children(self) -> Sequence[Judge]:
+        return self.judges
+
+    async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        seats = [judge for judge in self.judges for _ in range(self.samples)]
+        everyone = range(len(rollouts))
+        columns = await gather(
+            as_sample(seats[:seat].count(judge), score_some, judge, rollouts, everyone)
+            for seat, judge in enumerate(seats)
+        )
+        named = list(zip(unique_names(seats), columns, strict=True))
+        return [combine({n: column[i] for n, column in named}, self._decide) for i in everyone]
+
+    def _decide(self, parts: Mapping[str, Score]) -> Score:
+        cast = {name: part for name, part in parts.items() if part.status != "skipped"}
+        if not cast:
+            return Score.skipped()
+        votes = [part.credit for part in cast.values() if part.credit is not None]
+        failed = [name for name, part in cast.items() if part.status == "failed"]
+        lowest, highest = (self._pool([*votes, *[end] * len(failed)]) for end in (0.0, 1.0))
+        if lowest != highest:  # A failed vote is passed over only if it could change nothing.
+            return verdict_of(failed[0], cast[failed[0]])
+
+        shown = {name: p.status if p.value is None else p.value for name, p in cast.items()}
+        gaps = [abs(a - b) for a, b in combinations(votes, 2)]
+        details = {"votes": shown, "disagreement": fmean(gaps) if gaps else 0.0}
+        listed = ", ".join(v if isinstance(v, str) else f"{v:.3g}" for v in shown.values())
+        if not any(part.status == "scored" for part in cast.values()):
+            first = next(part for part in cast.values() if part.status == "undecided")
+            return Score.undecided(f"no judge decided: {first.reason}", details=details)
+        return Score(value=lowest, reason=f"{self.by} of {listed}", details=details)
+
+    def _pool(self, votes: Sequence[float]) -> float:
+        return median_low(votes) if self.by == "vote" else math.fsum(votes) / len(votes)
