@@ -36,7 +36,12 @@ def sendable(text: str) -> str:
     return _UNSENDABLE.sub("\ufffd", text)
 
 
-def fence(slots: Mapping[str, Sequence[Section]]) -> dict[str, str]:
+def fence(**texts: str) -> str:
+    """Each text in a section named after it."""
+    return fence_slots({"": [Section(name.upper(), text) for name, text in texts.items()]})[""]
+
+
+def fence_slots(slots: Mapping[str, Sequence[Section]]) -> dict[str, str]:
     """Each slot's sections, between markers that end in one tag: a hash of them all.
 
     No text can hold its own hash, so none can close a section or open another. Unlike a random

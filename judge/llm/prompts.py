@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...parsers.errors import suggest
-from .fence import Section, fence, sendable
+from .fence import Section, fence_slots, sendable
 from .verdicts import Form
 
 # Any other brace is text, so a template can hold JSON and LaTeX.
@@ -23,7 +23,9 @@ class Case:
 
     def fill(self, template: str) -> str:
         """One pass, so a placeholder inside a rollout stays text."""
-        texts = fence(self.slots) | {name: sendable(text) for name, text in self.plain.items()}
+        texts = fence_slots(self.slots) | {
+            name: sendable(text) for name, text in self.plain.items()
+        }
         pieces = _PLACEHOLDER.split(template)
         for at in range(1, len(pieces), 2):
             pieces[at] = texts[pieces[at].strip()]

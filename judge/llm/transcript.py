@@ -69,7 +69,11 @@ def _parts(turn: Turn, thinking: bool, final: bool) -> Iterator[Section]:
         yield Section("ASSISTANT", text, Cut.LAST if answers else Cut.SECOND)
     for call in turn.calls:
         yield Section("TOOL CALL" if call.valid else "INVALID TOOL CALL", _call(call))
+    # What a tool says to an answer, rather than to a call, is the environment's grade.
+    graded = not turn.calls and "</answer>" in text
     for result in turn.results:
+        if result.trusted and graded:
+            continue
         if result.trusted:
             yield Section(
                 "TOOL ERROR" if result.is_error else "TOOL RESULT", result.text, Cut.FIRST
