@@ -9,10 +9,19 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo, fie
 from ...parsers.errors import suggest
 from ..providers.settings import ModelSettings
 from .base import ToolSpec
+from .function import Function
+from .maths import Calculate, Verify
+from .mcp import Mcp
 from .python import Python
+from .search import Search
 
 _TYPES: dict[str, type[ToolSpec]] = {
+    "calculate": Calculate,
+    "function": Function,
+    "mcp": Mcp,
     "python": Python,
+    "search": Search,
+    "verify": Verify,
 }
 
 

@@ -1,4 +1,4 @@
-"""The sympy process. It runs as a script, and reads one pair of trees from each line of input.
+"""The sympy process. It runs as a script, and reads one operation from each line of input.
 
 Expressions are built from the tree, so no text of the model's is ever parsed or run here.
 """
@@ -44,14 +44,19 @@ def build(tree: list[Any], bound: frozenset[str] = frozenset()) -> Any:
     kind, *parts = tree
     if kind == "number":
         return sympy.Rational(int(parts[0], 16), int(parts[1], 16))
-    if kind == "text":
-        return parts[0]
     if kind == "symbol":
         is_constant = parts[0] in _CONSTANTS and parts[0] not in bound
         return _CONSTANTS[parts[0]] if is_constant else sympy.Symbol(parts[0], real=True)
     if kind in ("sum", "prod", "int", "lim"):
         bound |= {parts[1][1]}
-    return _BUILDERS[kind](*(build(part, bound) for part in parts))
+    # sympy would parse and run a string operand, so text passes only as a name or a side.
+    label = {"apply": 0, "lim": 3}.get(kind)
+    return _BUILDERS[kind](
+        *(
+            part[1] if index == label and part[0] == "text" else build(part, bound)
+            for index, part in enumerate(parts)
+        )
+    )
 
 
 def same(want: Any, got: Any) -> bool | None:
@@ -65,6 +70,23 @@ def same(want: Any, got: Any) -> bool | None:
     return gap.equals(0)
 
 
+def simplest(expression: Any) -> str:
+    value = sympy.simplify(expression.doit())
+    if value.has(sympy.nan, sympy.zoo):
+        return "undefined"
+    decimal = f"≈ {value.evalf(15)}" if value.is_number and not value.is_infinite else ""
+    try:
+        exact = str(value)
+    except ValueError:  # Python will not write out thousands of digits.
+        if decimal:
+            return decimal
+        raise
+    return f"{exact} {decimal}" if decimal and not value.is_Integer else exact
+
+
+_OPERATIONS: dict[str, Callable[..., Any]] = {"same": same, "simplest": simplest}
+
+
 def _cpu_deadline(seconds: float) -> None:
     """With no handler set, the kernel ends the process, even if its parent has gone.
 
@@ -74,7 +96,7 @@ def _cpu_deadline(seconds: float) -> None:
         signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
-def main(seconds: float, memory: int) -> None:
+def main(memory: int) -> None:
     with suppress(ImportError, ValueError, OSError):
         import resource
 
@@ -85,14 +107,15 @@ def main(seconds: float, memory: int) -> None:
     x = sympy.Symbol("x")
     same(sympy.Sum(1 / x**2, (x, 1, sympy.oo)), sympy.Integral(sympy.sin(x), (x, 0, 1)))
     for line in sys.stdin:
+        operation, seconds, *trees = json.loads(line)
         _cpu_deadline(seconds)
         try:
-            verdict = same(*map(build, json.loads(line)))
+            result = _OPERATIONS[operation](*map(build, trees))
         except Exception:  # sympy raises every kind of error on what it cannot do.
-            verdict = None
+            result = None
         _cpu_deadline(0)
-        print(json.dumps(verdict if isinstance(verdict, bool) else None), flush=True)
+        print(json.dumps(result if isinstance(result, bool | str) else None), flush=True)
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]), int(sys.argv[2]))
+    main(int(sys.argv[1]))

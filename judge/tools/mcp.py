@@ -1,0 +1,103 @@
+"""Named tools of an MCP server."""
+
+import asyncio
+import os
+import re
+import shutil
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from ...parsers.errors import suggest
+from ...parsers.extras import needs_extra
+from ..errors import JudgeError
+from ..runtime import on_io_loop, shared
+from ..settings import spec_folder
+from .base import NAME_PATTERN, Tool, ToolSpec
+from .mcp_link import Link, over_http, over_stdio
+
+_VariableName = Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")]
+
+
+class Mcp(ToolSpec):
+    type: Literal["mcp"] = "mcp"
+    tools: tuple[Annotated[str, Field(min_length=1)], ...] = Field(min_length=1)
+    """The only ones that the judge sees, or can call."""
+    command: tuple[str, ...] | None = Field(default=None, min_length=1)
+    """A server to start, with its arguments."""
+    cwd: Path = Field(default=Path(), validate_default=True)
+    """Where it starts."""
+    env: tuple[_VariableName, ...] = ()
+    """The names of the environment variables to pass on to it."""
+    url: str | None = None
+    """A server that is running already."""
+    api_key_env: _VariableName | None = None
+    """The name of the environment variable that holds its bearer token."""
+    timeout: float = Field(default=30, gt=0, allow_inf_nan=False)
+
+    @field_validator("cwd")
+    @classmethod
+    def _beside_the_spec(cls, cwd: Path, info: ValidationInfo) -> Path:
+        return (spec_folder(info) / cwd.expanduser()).resolve()
+
+    @model_validator(mode="after")
+    def _one_server(self) -> Self:
+        if (self.command is None) == (self.url is None):
+            raise ValueError("give either a command or a url")
+        if (self.command and self.api_key_env) or (self.url and self.env):
+            raise ValueError("env goes with a command, and api_key_env with a url")
+        if self.url is not None:
+            parts = urlsplit(self.url)
+            if parts.scheme not in ("http", "https") or not parts.hostname:
+                raise ValueError("url: expected an address such as http://127.0.0.1:8000/mcp")
+            if "@" in parts.netloc or parts.query:
+                raise ValueError("url: must hold no password or query; use api_key_env")
+        return self
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """MCP allows names, such as `docs.find`, that providers do not."""
+        return tuple(
+            name if re.fullmatch(NAME_PATTERN, name) else re.sub(r"(?a)[^\w-]", "_", name)[:64]
+            for name in self.tools
+        )
+
+    async def open(self) -> list[Tool]:
+        key = ("mcp", self.command, self.cwd, self.env, self.url, self.api_key_env)
+        link = await asyncio.to_thread(shared, key, self._link)
+        offered = await on_io_loop(link.tools())
+        for name in self.tools:
+            if name not in offered:
+                raise JudgeError(f"{link.label} has no tool {name!r}; {suggest(name, offered)}")
+
+        async def run(name: str, arguments: dict[str, Any]) -> str:
+            return await on_io_loop(link.call(name, arguments, self.timeout))
+
+        chosen = zip(self.names, (offered[name] for name in self.tools), strict=True)
+        return [
+            Tool(name, tool.description or name, tool.input_schema, partial(run, tool.name))
+            for name, tool in chosen
+        ]
+
+    def _link(self) -> Link:
+        with needs_extra("mcp", "an MCP tool"):
+            import_module("mcp")
+        label = f"the MCP server {self.url or ' '.join(self.command or ())}"
+        wanted = [self.api_key_env] if self.api_key_env else self.env
+        if missing := [name for name in wanted if name not in os.environ]:
+            raise JudgeError(f"{label} needs the environment variable {missing[0]}")
+        if self.url:
+            token = os.environ[self.api_key_env].strip() if self.api_key_env else None
+            if token and not (token.isascii() and token.isprintable()):
+                raise JudgeError(f"{self.api_key_env} holds characters that no token has")
+            return Link(label, partial(over_http, self.url, token))
+        assert self.command
+        program = self.command[0]
+        if not shutil.which(self.cwd / program if os.path.dirname(program) else program):
+            raise JudgeError(f"{label} cannot start: no program {program!r}")
+        env = {name: os.environ[name] for name in self.env}
+        return Link(label, partial(over_stdio, self.command, self.cwd, env))
