@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FAIRTURN_GOLD ?= ../shared
 
-.PHONY: demo test lint bench-verifier
+.PHONY: demo test lint bench-verifier bench-calls
 
 demo: .venv/.base
 	@$(BIN)/python examples/demo.py
@@ -15,6 +15,9 @@ lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/pyright
+
+bench-calls: .venv/.dev
+	$(BIN)/python -m fairturn.benchmarks.speed.calls $(FLAGS)
 
 bench-verifier: .venv/.dev
 	$(BIN)/python -m fairturn.benchmarks.speed.verifier $(FLAGS) $(FAIRTURN_GOLD)/data/answers/*.jsonl

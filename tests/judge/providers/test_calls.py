@@ -1,15 +1,19 @@
 """Each distinct request is paid for once: merging, the cache, and what is counted."""
 
 import asyncio
+import json
 import multiprocessing
 import os
 import pickle
 import sqlite3
+import subprocess
+import sys
 import threading
 import time
 from contextlib import closing
 from pathlib import Path
 
+import diskcache
 import pytest
 
 from fairturn.judge import Usage, load
@@ -22,13 +26,13 @@ def change_entries(mode, value):
 
 
 def test_equal_answers_share_a_call_and_a_second_run_makes_none(scripted, answers):
-    scripted.script = lambda p: "no idea" if "Lyon" in p else scripted.verdict("correct")
+    scripted.script = lambda p: scripted.verdict("incorrect" if "Lyon" in p else "correct")
     judge, batch = load(scripted.spec), answers("Paris", "<think>hm</think>Paris", "Lyon")
     first, second = judge.run(batch), judge.run(batch)
     assert len(scripted.bodies) == 2
     assert [s.usage.calls for s in first] == [1, 0, 1]
     assert [s.usage for s in second] == [Usage(cache_hits=1)] * 3
-    assert [s.value for s in first] == [s.value for s in second] == [1, 1, None]
+    assert [s.value for s in first] == [s.value for s in second] == [1, 1, 0]
 
 
 def test_cost_is_unknown_without_a_price(scripted, answers):
@@ -95,8 +99,11 @@ def test_the_key_holds_what_can_change_a_verdict(scripted, answers, change, call
     assert len(scripted.bodies) == calls
 
 
-@pytest.mark.parametrize("response", [(500, {}), (400, {"error": "exceeds the context size"})])
-def test_failures_and_overflows_are_not_stored(scripted, answers, response):
+@pytest.mark.parametrize(
+    "response",
+    [(500, {}), (400, {"error": "exceeds the context size"}), "", "no idea", "{}", '{"v'],
+)
+def test_failures_and_useless_replies_are_not_stored(scripted, answers, response):
     judge, working = load(scripted.spec | {"retries": 0}), scripted.script
     scripted.script = lambda _: response
     assert judge.run(answers("Paris"))[0].value is None
@@ -140,3 +147,41 @@ def test_a_forked_child_calls_and_caches_for_its_parent(scripted, answers):
     child.join(60)
     assert child.exitcode == 0
     assert [s.usage.calls for s in judge.run(answers("Lyon", "Nice"))] == [0, 1]
+
+
+WRITER = """
+import itertools, json, sys
+from fairturn.judge import load
+from fairturn.parsers import read_rollout
+
+judge = load(json.loads(sys.argv[1]))
+for step in itertools.count():
+    texts = [f"{sys.argv[2]} {step} {k}" for k in range(8)]
+    judge.run(read_rollout("Capital of France?", text, reference="Paris") for text in texts)
+    print(json.dumps(texts), flush=True)
+"""
+
+
+def test_processes_that_share_the_cache_and_are_killed_lose_no_finished_batch(scripted, answers):
+    command = [sys.executable, "-c", WRITER, json.dumps(scripted.spec)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    writers = [subprocess.Popen([*command, name], **pipes) for name in "ab"]
+    try:
+        lines = [writer.stdout.readline() for writer in writers for _ in range(3)]
+    finally:
+        for writer in writers:
+            writer.kill()
+    assert [writer.communicate()[1] for writer in writers] == [b"", b""]
+    scores = load(scripted.spec).run(answers(*(t for line in lines for t in json.loads(line))))
+    assert [(s.value, s.usage) for s in scores] == [(1, Usage(cache_hits=1))] * 48
+
+
+def test_a_full_cache_warns_and_is_still_read(scripted, answers, caplog, monkeypatch):
+    # SQLite gives the same error at its page limit as on a full disk.
+    monkeypatch.setitem(diskcache.core.DEFAULT_SETTINGS, "sqlite_max_page_count", 12)
+    judge = load(scripted.spec)
+    judge.run(answers("Paris"))
+    scripted.script = lambda _: scripted.verdict("correct", reason="long " * 20_000)
+    assert [s.value for s in judge.run(answers("a", "b"))] == [1, 1]
+    assert caplog.text.count("disk is full") == 1
+    assert judge.run(answers("Paris"))[0].usage == Usage(cache_hits=1)

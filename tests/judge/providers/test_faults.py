@@ -1,8 +1,11 @@
 """Whose fault it is decides between raising, `failed` and `undecided`."""
 
+import random
+import re
 import socket
 import time
 import traceback
+from collections import Counter
 
 import pytest
 
@@ -156,3 +159,80 @@ def test_a_provider_that_takes_only_a_trickle_stops_the_run(scripted, answers):
     scripted.bodies.clear()
     with pytest.raises(JudgeError, match="9 of the last 9 calls failed"):
         judge.run(answers(*numbered(12, start=12)))
+
+
+OVERFLOW = error(400, "This model's maximum context length is 8 tokens")
+
+
+@pytest.mark.parametrize("response", ["", "I think so", OVERFLOW, "cut"])
+def test_a_model_that_gives_nothing_to_read_stops_the_run_until_mended(scripted, answers, response):
+    judge, working = load(scripted.spec), scripted.script
+    scripted.script = lambda _: (
+        scripted.completion("{", "length") if response == "cut" else response
+    )
+    for text in numbered(31):
+        assert statuses(judge.run(answers(text))) == ["undecided"]
+    with pytest.raises(JudgeError, match="32 of the last 32 requests"):
+        judge.run(answers("one more"))
+    scripted.script = working
+    assert judge.run(answers("answer 0"))[0].value == 1
+
+
+def test_one_long_group_does_not_stop_a_run_but_a_short_context_does(scripted, answers):
+    judge = load(scripted.spec)
+    scripted.script = lambda p: OVERFLOW if "\nanswer " in p else scripted.verdict("correct")
+    assert statuses(judge.run(answers(*numbered(128)))) == ["undecided"] * 128
+    with pytest.raises(JudgeError, match="overflowed the context"):
+        judge.run(answers(*numbered(128, start=128)))
+
+
+def test_a_server_error_that_one_request_always_causes_is_undecided(scripted, answers):
+    judge = load(scripted.spec | {"retries": 0})
+    scripted.script = lambda p: error(500) if "poison" in p else scripted.verdict("correct")
+    assert statuses(judge.run(answers("poison"))) == ["undecided"]
+    group = [f"poison {n}" for n in range(30)]
+    for _ in range(2):
+        assert statuses(judge.run(answers("Paris", *group))) == ["scored"] + ["undecided"] * 30
+
+
+def test_random_server_errors_are_not_blamed_on_the_rollout(scripted, answers):
+    judge, dice = load(scripted.spec | {"retries": 0, "concurrency": 1}), random.Random(0)
+    scripted.script = lambda _: error(500) if dice.random() < 0.3 else scripted.verdict("correct")
+    scores = [s for n in range(10) for s in judge.run(answers(*numbered(10, start=10 * n)))]
+    assert set(statuses(scores)) == {"scored", "failed"}
+
+
+def test_two_thousand_rollouts_come_through_a_fifth_of_faults(scripted, answers):
+    tries, met = Counter(), Counter()
+    faults = {
+        "429": error(429),
+        "500": error(500),
+        "529": error(529),
+        "dropped": None,
+        "stall": None,
+        "torn body": (200, b'{"choi', {"Content-Length": 99}),
+        "invalid body": (200, b"<html>"),
+        "cut-off reply": scripted.completion('{"verdict": "correct"', finish="length"),
+        "invalid reply": '{"verdict": correct',
+    }
+
+    def script(prompt):
+        number = int(found[1]) if (found := re.search(r"\nanswer (\d+)\n", prompt)) else -1
+        tries[number] += 1
+        dice = random.Random(f"{number} {tries[number]}")
+        fault = dice.choice(list(faults)) if dice.random() < 0.2 else "none"
+        met[fault] += 1
+        if fault == "none":
+            return scripted.verdict("incorrect" if number % 3 else "correct", f"n{number}")
+        return scripted.stall() if fault == "stall" else faults[fault]
+
+    scripted.script = script
+    judge = load(scripted.spec | {"timeout": 2, "concurrency": 128})
+    scores = judge.run(answers(*numbered(2000)))
+    assert len(scores) == 2000
+    assert min(met[fault] for fault in faults) > 20
+    for number, score in enumerate(scores):
+        if score.status == "scored":
+            assert (score.value, score.reason) == (number % 3 == 0, f"n{number}")
+    assert statuses(scores).count("undecided") <= met["cut-off reply"] + met["invalid reply"]
+    assert statuses(scores).count("failed") <= 2
