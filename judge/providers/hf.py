@@ -2,25 +2,21 @@
 
 import asyncio
 import json
-import os
-from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
+from dataclasses import dataclass, field
+from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from ...parsers.extras import needs_extra
-from ..errors import JudgeError
 from ..runtime import shared
-from .base import Provider, RejectedError, Reply, Request
+from .base import Provider, Reply, Request
+from .hf_weights import Weights, find_weights
 from .settings import ModelSettings
 
 if TYPE_CHECKING:
     from .hf_model import LocalModel
 
-_BATCH = 8
-_MODEL_FILES = {".safetensors", ".json", ".jinja", ".model", ".txt"}
-
-_Job = tuple[Request, int | None, Future[Reply]]
+_MOST_UNEQUAL = 1.5
 
 
 class HuggingFace(Provider):
@@ -28,88 +24,90 @@ class HuggingFace(Provider):
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
-        name = settings.model_name
-        if os.path.isabs(name):
-            revision, self._identity = None, _fingerprint(Path(name))
-        else:
-            revision = self._identity = shared(("hf commit", name), lambda: _commit(name))
-        self._worker = shared(("hf", name, settings.device), lambda: _Worker(name, settings.device))
-        self._worker.wanted = (self._identity, revision)
+        name, device = settings.model_name, settings.device
+        self._weights = find_weights(name)
+        self._worker = shared(("hf", name, device), lambda: _Worker(device))
 
     @property
     def identity(self) -> str:
-        return self._identity
+        return self._weights.identity
 
     async def complete(self, request: Request) -> Reply:
-        return await asyncio.wrap_future(self._worker.submit(request, self.settings.max_tokens))
+        size = len(json.dumps([request.messages, request.tools], ensure_ascii=False))
+        job = _Job(request, self.settings, self._weights, size)
+        self._worker.submit(job)
+        return await asyncio.wrap_future(job.future)
 
 
-def _fingerprint(folder: Path) -> str:
-    """Changes whenever a file does, without reading gigabytes: ctime cannot be set back."""
-    if not (folder / "config.json").is_file():
-        raise JudgeError("there is no model in that folder: it has no config.json")
-    files = {f.name: f.stat() for f in sorted(folder.iterdir()) if f.suffix in _MODEL_FILES}
-    return json.dumps({n: [s.st_size, s.st_mtime_ns, s.st_ctime_ns] for n, s in files.items()})
-
-
-def _commit(name: str) -> str:
-    with needs_extra("train", "an hf/ model"):
-        from huggingface_hub import hf_hub_download
-    try:
-        return Path(hf_hub_download(name, "config.json")).parent.name
-    except Exception as error:
-        raise JudgeError(f"no such folder, and the Hugging Face Hub says: {error}") from error
+@dataclass(frozen=True, slots=True, eq=False)
+class _Job:
+    request: Request
+    settings: ModelSettings
+    weights: Weights
+    size: int
+    future: Future[Reply] = field(default_factory=Future)
 
 
 class _Worker:
     """Holds one copy of the weights, and answers the waiting requests in batches."""
 
-    def __init__(self, name: str, device: str | None) -> None:
-        self._name, self._device = name, device
+    def __init__(self, device: str | None) -> None:
+        self._device = device
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="fairturn-hf")
-        self._waiting: deque[_Job] = deque()
-        self._models: dict[tuple[str, str | None], LocalModel] = {}
-        self.wanted: tuple[str, str | None] = ("", None)
-        """The identity and Hub revision of the weights. A change loads them afresh."""
+        self._arrivals: SimpleQueue[_Job] = SimpleQueue()
+        self._waiting: list[_Job] = []
+        self._models: dict[Weights, LocalModel] = {}
 
-    def submit(self, request: Request, max_tokens: int | None) -> Future[Reply]:
-        future: Future[Reply] = Future()
-        self._waiting.append((request, max_tokens, future))
+    def submit(self, job: _Job) -> None:
+        self._arrivals.put(job)
         self._thread.submit(self._work)
-        return future
 
     def _work(self) -> None:
-        jobs: list[_Job] = []
-        while self._waiting and len(jobs) < _BATCH:
-            request, max_tokens, future = self._waiting[0]
-            if jobs and (request.schema, max_tokens) != (jobs[0][0].schema, jobs[0][1]):
-                break
-            job = self._waiting.popleft()
-            if future.set_running_or_notify_cancel():
-                jobs.append(job)
-        if jobs:
-            self._answer(jobs)
-
-    def _answer(self, jobs: list[_Job]) -> None:
-        try:
-            replies = self._model().answer([request for request, _, _ in jobs], jobs[0][1])
-        except Exception as error:
-            if not (isinstance(error, RejectedError) and len(jobs) > 1):
-                for _, _, future in jobs:
-                    future.set_exception(error)
-                return
-        else:
-            for (_, _, future), reply in zip(jobs, replies, strict=True):
-                future.set_result(reply)
+        if not self._collect():
             return
-        for job in jobs:  # Out of memory together, they may still fit one by one.
-            self._answer([job])
+        weights = self._waiting[0].weights
+        try:
+            model = self._model(weights)
+        except Exception as error:
+            for job in self._take([job for job in self._waiting if job.weights == weights]):
+                job.future.set_exception(error)
+            return
+        # The oldest always goes, so that none waits for ever; with it, those nearest in length.
+        alike = [job for job in self._collect() if job.weights == weights]
+        size = alike[0].size if alike else 0
+        alike = [job for job in alike if 1 / _MOST_UNEQUAL <= job.size / size <= _MOST_UNEQUAL]
+        alike.sort(key=lambda job: abs(job.size - size))
+        _answer(model, self._take(alike[: model.batch_size]))
 
-    def _model(self) -> "LocalModel":
-        wanted = self.wanted
-        if wanted not in self._models:
+    def _collect(self) -> list[_Job]:
+        while not self._arrivals.empty():
+            self._waiting.append(self._arrivals.get())
+        self._waiting = [job for job in self._waiting if not job.future.cancelled()]
+        return self._waiting
+
+    def _take(self, jobs: list[_Job]) -> list[_Job]:
+        self._waiting = [job for job in self._waiting if job not in jobs]
+        return [job for job in jobs if job.future.set_running_or_notify_cancel()]
+
+    def _model(self, weights: Weights) -> "LocalModel":
+        if weights not in self._models:
             with needs_extra("train", "an hf/ model"):
                 from .hf_model import LocalModel
             self._models.clear()
-            self._models[wanted] = LocalModel(self._name, wanted[1], self._device)
-        return self._models[wanted]
+            self._models[weights] = LocalModel(weights, self._device)
+        return self._models[weights]
+
+
+def _answer(model: "LocalModel", jobs: list[_Job]) -> None:
+    try:
+        replies = model.answer([(job.request, job.settings) for job in jobs])
+    except Exception as error:
+        if len(jobs) == 1:
+            jobs[0].future.set_exception(error)
+            return
+    else:
+        for job, reply in zip(jobs, replies, strict=True):
+            job.future.set_result(reply)
+        return
+    for job in jobs:  # One may be at fault, or they may fit in memory only one by one.
+        _answer(model, [job])

@@ -1,143 +1,145 @@
-"""Filling in a JSON object with a local model.
+"""A loaded local model, which answers a batch of requests in step."""
 
-We write the braces and keys. The model writes the strings, and picks among an enum's labels by
-their logits, so that even the smallest gives a readable verdict.
-"""
-
-import json
+import hashlib
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
-from jinja2 import TemplateError
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from ..errors import JudgeError
-from .base import RejectedError, Reply, Request
+from .base import Call, RejectedError, Reply, Request
+from .hf_json import Filler, to_json
+from .hf_prompt import Prompter
+from .hf_steps import steps_for
+from .hf_weights import Weights
+from .hf_writer import Vocabulary, Writer, Writing
+from .settings import ModelSettings
 
-_STRING_TOKENS = 80
-_KEY_TOKENS = 16
-_END_OF_STRING = re.compile(r'(?<!\\)"|\n')
+_REASON_TOKENS, _TEXT_TOKENS = 80, 512
+_END_OF_THOUGHT = re.compile("(?P<end></think>)")
+_NO_END = re.compile("(?!)")
+_OVERFLOW = Reply(stop="overflow", input_tokens=0, output_tokens=0)
 
 
 class LocalModel:
-    def __init__(self, name: str, revision: str | None, device: str | None) -> None:
-        if device is None:
-            rank = int(os.environ.get("LOCAL_RANK", 0))
-            gpus = torch.cuda.device_count()
-            device = f"cuda:{rank % gpus}" if gpus else "cpu"
-        source: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
+    def __init__(self, weights: Weights, device: str | None) -> None:
         try:
-            self._tokenizer: Any = AutoTokenizer.from_pretrained(name, **source)
-            dtype = torch.float32 if device == "cpu" else "auto"
-            model: Any = AutoModelForCausalLM.from_pretrained(
-                name, dtype=dtype, use_safetensors=True, **source
-            )
-            self._model = model.to(device).eval()
+            tokenizer, model = _load(weights, device or _default_device())
         except Exception as error:
             raise JudgeError(f"the model cannot be loaded: {error}") from error
-        if not self._tokenizer.chat_template:
-            raise JudgeError("the model has no chat template; use an instruction-tuned one")
-        self._tokenizer.padding_side = "left"
-        self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
-        limit = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
-        self._context = limit or self._tokenizer.model_max_length
-        added = self._tokenizer.added_tokens_decoder.values()
-        special = [re.escape(token.content) for token in added if token.special]
-        self._special = re.compile("|".join(special) or "(?!)")
+        self._vocabulary = Vocabulary(tokenizer)
+        self._prompter = Prompter(tokenizer, self._vocabulary.special.values())
+        self._steps = steps_for(model)
+        self.batch_size = self._steps.batch_size
+        limit = getattr(model.config.get_text_config(), "max_position_embeddings", None)
+        self._context = limit or tokenizer.model_max_length
 
-    def answer(self, requests: Sequence[Request], max_tokens: int | None) -> list[Reply]:
-        """Answer requests that share a schema. `max_tokens` bounds each string."""
-        if requests[0].schema is None:
-            raise JudgeError("an hf/ model needs a schema for its reply")
-        fields, budget = requests[0].schema["properties"], max_tokens or _STRING_TOKENS
-        room = sum(_KEY_TOKENS + (0 if "enum" in field else budget) for field in fields.values())
-        prompts = [self._render(request.messages) for request in requests]
-        lengths = [len(self._encode(prompt)) for prompt in prompts]
-        fitting = [i for i, length in enumerate(lengths) if length + room <= self._context]
-        replies = [Reply(stop="overflow", input_tokens=0, output_tokens=0)] * len(requests)
-        if not fitting:
+    @torch.inference_mode()
+    def answer(self, questions: Sequence[tuple[Request, ModelSettings]]) -> list[Reply]:
+        try:
+            replies = self._in_step([self._reply(*question) for question in questions])
+            self._steps.rest()
+        except Exception as error:
+            self._steps.forget()
+            if not isinstance(error, torch.OutOfMemoryError):
+                raise
+        else:
             return replies
-        try:
-            texts = self._fill([prompts[i] for i in fitting], fields, budget)
-        except torch.OutOfMemoryError:
-            raise RejectedError("the model ran out of memory") from None
-        for i, text in zip(fitting, texts, strict=True):
-            written = len(self._encode(text))
-            replies[i] = Reply(text=text, input_tokens=lengths[i], output_tokens=written)
-        return replies
+        raise RejectedError("the model ran out of memory")  # Out here, it holds no tensors.
 
-    def _render(self, messages: Sequence[Mapping[str, Any]]) -> str:
-        plain = [{**m, "content": self._special.sub(_spaced, m["content"])} for m in messages]
-        options = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
-        try:
-            return self._tokenizer.apply_chat_template(plain, **options)
-        except TemplateError:  # Some templates have no system role.
-            joined = [{"role": "user", "content": "\n\n".join(m["content"] for m in plain)}]
-            return self._tokenizer.apply_chat_template(joined, **options)
+    def _in_step(self, writings: Sequence[Writing[Reply]]) -> list[Reply]:
+        replies = [_OVERFLOW] * len(writings)
+        given: dict[int, Any] = dict.fromkeys(range(len(writings)))
+        cached: dict[int, int] = {}
+        while True:
+            asked = {}
+            for i, logits in given.items():
+                try:
+                    if len(tokens := writings[i].send(logits)) <= self._context:
+                        asked[i] = tokens
+                except StopIteration as done:
+                    reused = min(cached.get(i, 0), done.value.input_tokens)
+                    replies[i] = replace(done.value, cached_tokens=reused)
+            if not asked:
+                return replies
+            given = {}
+            results = self._steps.logits(list(asked.values()))
+            for i, (logits, reused) in zip(asked, results, strict=True):
+                if not logits.max().isfinite():  # argmax would pick the first label.
+                    raise RejectedError("the model's logits are NaN or infinite")
+                given[i] = logits
+                cached.setdefault(i, reused)
 
-    def _fill(self, prompts: list[str], fields: Mapping[str, Any], budget: int) -> list[str]:
-        objects: list[dict[str, str]] = [{} for _ in prompts]
-        for name, field in fields.items():
-            starts = [
-                prompt + json.dumps({**so_far, name: ""}, ensure_ascii=False).removesuffix('"}')
-                for prompt, so_far in zip(prompts, objects, strict=True)
-            ]
-            labels = field.get("enum")
-            values = self._choose(starts, labels) if labels else self._write(starts, budget)
-            for so_far, value in zip(objects, values, strict=True):
-                so_far[name] = value
-        return [json.dumps(filled, ensure_ascii=False) for filled in objects]
+    def _reply(self, request: Request, settings: ModelSettings) -> Writing[Reply]:
+        budget = settings.thinking_budget
+        if budget and not self._prompter.thinks:
+            raise JudgeError("thinking_budget needs a model whose chat template uses <think>")
+        prompt = self._prompter.render(request, thinking=bool(budget))
+        seed = int.from_bytes(hashlib.sha256(f"{request.sample}{prompt}".encode()).digest()[:7])
+        writer = Writer(self._vocabulary, prompt, settings.temperature or 0, seed)
+        thinking = ""
+        if budget:
+            thinking = (yield from writer.write(_END_OF_THOUGHT, budget))[0].strip()
+            writer.text += f"{thinking}\n</think>\n\n"
+        reply = yield from self._call_or_answer(writer, request, settings.max_tokens)
+        read, written = (len(self._vocabulary.encode(t)) for t in (prompt, writer.text))
+        return replace(reply, thinking=thinking, input_tokens=read, output_tokens=written - read)
 
-    def _write(self, starts: list[str], budget: int) -> list[str]:
-        rows = [self._encode(start) for start in starts]
-        width = max(map(len, rows))
-
-        def decode(tokens: torch.Tensor) -> list[str]:
-            return self._tokenizer.batch_decode(tokens[:, width:], skip_special_tokens=True)
-
-        def closed(tokens: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
-            ended = [bool(_END_OF_STRING.search(text)) for text in decode(tokens)]
-            return torch.tensor(ended, device=tokens.device)
-
-        tokens = self._generate(rows, max_new_tokens=budget, stopping_criteria=[closed])
-        return [_END_OF_STRING.split(text)[0].replace('\\"', '"') for text in decode(tokens)]
-
-    def _choose(self, starts: list[str], labels: list[str]) -> list[str]:
-        """Compare the labels at the first token in which they differ."""
-        rows, rivals = [], []
-        for start in starts:
-            spellings = [self._encode(f'{start}{label}"') for label in labels]
-            fork = next(
-                i for i, tokens in enumerate(zip(*spellings, strict=False)) if len(set(tokens)) > 1
-            )
-            rows.append(spellings[0][:fork])
-            rivals.append([spelling[fork] for spelling in spellings])
-            if len(set(rivals[-1])) < len(labels):
-                raise JudgeError(f"the labels {labels} start too much alike for this tokenizer")
-        output = self._generate(
-            rows, max_new_tokens=1, output_logits=True, return_dict_in_generate=True
-        )
-        logits = output.logits[0].cpu().gather(1, torch.tensor(rivals))
-        if logits.isnan().any():  # argmax would pick the first label.
-            raise RejectedError("the model's logits are NaN")
-        return [labels[best] for best in map(int, logits.argmax(dim=1))]
-
-    def _generate(self, rows: list[list[int]], **options: Any) -> Any:
-        batch = self._tokenizer.pad({"input_ids": rows}, return_tensors="pt")
-        return self._model.generate(
-            **batch.to(self._model.device),
-            do_sample=False,
-            pad_token_id=self._tokenizer.pad_token_id,
-            **options,
-        )
-
-    def _encode(self, text: str) -> list[int]:
-        return self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
+    def _call_or_answer(
+        self, writer: Writer, request: Request, max_tokens: int | None
+    ) -> Writing[Reply]:
+        schema, long = request.schema, max_tokens or _TEXT_TOKENS
+        if request.tools and not request.must_answer:
+            calls = [self._prompter.call_opening(tool["name"]) for tool in request.tools]
+            if schema:
+                answer = "{" + to_json(next(iter(schema["properties"])))
+            else:
+                answer = yield from writer.rival(calls[0])
+            chosen, _ = yield from writer.choose([*calls, answer])
+            if chosen < len(calls):
+                writer.text += calls[chosen]
+                tool = request.tools[chosen]
+                filler = Filler(writer, tool["parameters"], long, one_line=False)
+                arguments = to_json((yield from filler.fill()))
+                if filler.cut:  # Half a program must not be run as if it were whole.
+                    return Reply(stop="truncated")
+                # Mistral's templates insist on ids of nine letters or digits.
+                call_id = f"call{len(request.messages):05}"
+                call = Call(id=call_id, name=tool["name"], arguments=arguments)
+                return Reply(stop="tools", calls=(call,))
+        if schema:
+            filler = Filler(writer, schema, max_tokens or _REASON_TOKENS, one_line=True)
+            text = to_json((yield from filler.fill()))
+            shares = filler.probabilities if request.probabilities else None
+            return Reply(text=text, probabilities=shares)
+        text, ended = yield from writer.write(_NO_END, long)
+        writer.text += text
+        return Reply(text=text, stop="done" if ended else "truncated")
 
 
-def _spaced(token: re.Match[str]) -> str:
-    """A special token as plain text."""
-    return f"{token[0][0]} {token[0][1:]}" if len(token[0]) > 1 else "\ufffd"
+def _default_device() -> str:
+    rank, gpus = int(os.environ.get("LOCAL_RANK", 0)), torch.cuda.device_count()
+    return f"cuda:{rank % gpus}" if gpus else "cpu"
+
+
+def _load(weights: Weights, device: str) -> tuple[Any, Any]:
+    source: dict[str, Any] = {"revision": weights.revision, "trust_remote_code": False}
+    adapter = weights.adapter
+    if adapter and (adapter / "tokenizer_config.json").is_file():
+        tokenizer = AutoTokenizer.from_pretrained(adapter, trust_remote_code=False)
+    else:
+        tokenizer = AutoTokenizer.from_pretrained(weights.name, **source)
+    dtype = torch.float32 if device == "cpu" else "auto"
+    model: Any = AutoModelForCausalLM.from_pretrained(
+        weights.name, dtype=dtype, use_safetensors=True, **source
+    )
+    if adapter:
+        from peft import PeftModel
+
+        # Not merged: in 16 bits that would round away much of a small update.
+        model = PeftModel.from_pretrained(model, adapter, torch_device="cpu").get_base_model()
+    return tokenizer, model.to(device).eval()

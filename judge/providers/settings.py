@@ -17,7 +17,7 @@ PROVIDERS = {
     "litellm": "fairturn.judge.providers.litellm_api:LiteLLM",
     "openai": "fairturn.judge.providers.openai_api:OpenAI",
 }
-_FOR_SERVERS = ("base_url", "api_key_env", "extra_body", "reasoning_effort", "thinking_budget")
+_FOR_SERVERS = ("base_url", "api_key_env", "extra_body", "reasoning_effort")
 
 
 class Price(Settings):
@@ -107,7 +107,7 @@ class ModelSettings(CallLimits):
 
     @model_validator(mode="after")
     def _fits_provider(self) -> Self:
-        unfit = [*_FOR_SERVERS, "temperature"] if self.provider == "hf" else ["device"]
+        unfit = _FOR_SERVERS if self.provider == "hf" else ["device"]
         for name in unfit if self.provider == "openai" else [*unfit, "api"]:
             if getattr(self, name):
                 raise ValueError(f"{name} does not apply to {self.provider}/ models")

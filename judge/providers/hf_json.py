@@ -1,0 +1,146 @@
+"""JSON that fits a schema: we write the braces and keys, and the model the values."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from .hf_writer import Writer, Writing
+
+Schema = Mapping[str, Any]
+
+_MOST_ITEMS, _DEEPEST, _KEY_TOKENS = 16, 8, 24
+_QUOTE = re.compile(r'(?<!\\)(?:\\\\)*(?P<end>")')
+_QUOTE_OR_LINE = re.compile(r'(?<!\\)(?:\\\\)*(?P<end>["\n])')
+_ESCAPE = re.compile(r'(\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])|\\')
+_STARTS = {
+    "string": [' "'],
+    "number": [f" {start}" for start in "-0123456789"],
+    "boolean": [" true", " false"],
+    "null": [" null"],
+    "array": [" ["],
+    "object": [" {"],
+}
+_STARTS["integer"] = _STARTS["number"]
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+class Filler:
+    """Fills in one object. Each value is written with the space that comes before it."""
+
+    def __init__(self, writer: Writer, schema: Schema, budget: int, one_line: bool) -> None:
+        self._writer, self._root, self._budget = writer, schema, budget
+        self._end = _QUOTE_OR_LINE if one_line else _QUOTE
+        self.probabilities: dict[str, dict[str, float]] = {}
+        self.cut = False
+        """Whether a string ran out of tokens, or the nesting out of levels."""
+
+    def fill(self) -> Writing[dict[str, Any]]:
+        return (yield from self._object(self._resolve(self._root), 0))
+
+    def _pick(self, options: list[str]) -> Writing[int]:
+        return (yield from self._writer.choose(options))[0]
+
+    def _object(self, schema: Schema, depth: int) -> Writing[dict[str, Any]]:
+        self._writer.text += "{"
+        fields, filled = dict(schema.get("properties") or {}), {}
+        required = schema.get("required") or ()
+        others = schema.get("additionalProperties", "properties" not in schema)
+        while fields:
+            names = list(fields)
+            due = next((i for i, name in enumerate(names) if name in required), len(names))
+            keys = [f"{', ' if filled else ''}{to_json(name)}:" for name in names]
+            if (chosen := (yield from self._pick([*keys, "}"][: due + 1]))) == len(names):
+                break
+            name, field = names[chosen], fields[names[chosen]]
+            fields = {later: fields[later] for later in names[chosen + 1 :]}
+            self._writer.text += keys[chosen]
+            filled[name] = yield from self._value(field, depth, "," if fields else "}", name)
+        for _ in range(_MOST_ITEMS if others and not schema.get("properties") else 0):
+            comma = ", " if filled else ""
+            if (yield from self._pick([f'{comma}"a', "}"])):
+                break
+            self._writer.text += comma
+            name = yield from self._string(_KEY_TOKENS)
+            self._writer.text += ":"
+            filled[name] = yield from self._value(others, depth, "}")
+        self._writer.text += "}"
+        return filled
+
+    def _array(self, schema: Schema, depth: int) -> Writing[list[Any]]:
+        self._writer.text += "["
+        fixed, items = schema.get("prefixItems", []), []
+        while len(items) < min(schema.get("maxItems", _MOST_ITEMS), _MOST_ITEMS) and not self.cut:
+            item = fixed[len(items)] if len(items) < len(fixed) else schema.get("items", {})
+            if len(items) >= schema.get("minItems", 0):
+                more = [","] if items else [start.strip() for start in self._starts(item)]
+                if (yield from self._pick([*more, "]"])) == len(more):
+                    break
+            self._writer.text += "," if items else ""
+            items.append((yield from self._value(item, depth, "]")))
+        self._writer.text += "]"
+        return items
+
+    def _value(self, given: Any, depth: int, closing: str, name: str = "") -> Writing[Any]:
+        if depth >= _DEEPEST:
+            self.cut = True
+        if depth and self.cut:
+            return None
+        starts = self._starts(given)
+        schema = next(iter(starts.values()))
+        if any(other != schema for other in starts.values()):
+            schema = list(starts.values())[(yield from self._pick(list(starts)))]
+        if "enum" in schema:
+            labels = list({to_json(label): label for label in schema["enum"]}.values())
+            options = [f" {to_json(label)}{closing}" for label in labels]
+            chosen, shares = yield from self._writer.choose(options)
+            if not depth:
+                self.probabilities[name] = dict(zip(map(str, labels), shares, strict=True))
+            self._writer.text += f" {to_json(labels[chosen])}"
+            return labels[chosen]
+        if schema["type"] in ("integer", "number"):
+            number = yield from self._writer.number(schema["type"] == "integer")
+            self._writer.text += f" {number}"
+            return json.loads(number)
+        self._writer.text += " "
+        if schema["type"] == "string":
+            return (yield from self._string(self._budget))
+        nested = self._array if schema["type"] == "array" else self._object
+        return (yield from nested(schema, depth + 1))
+
+    def _string(self, budget: int) -> Writing[str]:
+        before = self._writer.text
+        self._writer.text += '"'
+        raw, ended = yield from self._writer.write(self._end, budget)
+        self.cut |= not ended
+        # A backslash that starts no JSON escape, as in \sqrt, stands for itself.
+        text = json.loads('"' + _ESCAPE.sub(lambda m: m[1] or "\\\\", raw) + '"', strict=False)
+        text = text.encode(errors="replace").decode()
+        self._writer.text = before + to_json(text)
+        return text
+
+    def _starts(self, given: Any, depth: int = 0) -> dict[str, Schema]:
+        """How a value may start, each with the schema of a single type that then holds."""
+        schema, starts = self._resolve(given), {}
+        if choices := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
+            for choice in choices if depth < _DEEPEST else [{}]:
+                starts = self._starts(choice, depth + 1) | starts
+            return starts
+        if labels := [schema["const"]] if "const" in schema else schema.get("enum"):
+            return {f" {to_json(label)[0]}": {"enum": labels} for label in labels}
+        kinds = schema.get("type") or ("object" if "properties" in schema else list(_STARTS))
+        for kind in [kinds] if isinstance(kinds, str) else kinds:
+            labels = {"boolean": [True, False], "null": [None]}.get(kind)
+            single = {"enum": labels} if labels else {**schema, "type": kind}
+            starts = dict.fromkeys(_STARTS.get(kind, ()), single) | starts
+        return starts or self._starts({})
+
+    def _resolve(self, schema: Any) -> Schema:
+        if isinstance(schema, Mapping) and "$ref" in schema:
+            path, schema = schema["$ref"].split("/")[1:], self._root
+            for key in path:
+                schema = schema.get(key, {})
+        return schema if isinstance(schema, Mapping) else {}
