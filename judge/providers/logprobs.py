@@ -77,7 +77,7 @@ def _after(lead: str, token: str) -> str:
 
 
 def _begun(text: str, labels: Sequence[str]) -> list[str]:
-    """The labels that `text` may be the start of. Case and outer spaces count only to split ties."""
+    """The labels that `text` may be the start of. Letter case counts only to split ties."""
     start, closed, _ = text.lstrip().partition('"')
     for fold in (str, str.casefold):
         spelt = {label: fold(json.dumps(label, ensure_ascii=False)[1:]) for label in labels}

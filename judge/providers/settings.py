@@ -113,7 +113,8 @@ class ModelSettings(CallLimits):
                 raise ValueError(f"{name} does not apply to {self.provider}/ models")
         if taken := self.extra_body.keys() & {"input", "messages", "model", "stream"}:
             raise ValueError(f"extra_body cannot set {min(taken)}")
-        if self.max_tokens and (self.thinking_budget or 0) >= self.max_tokens:
+        served = self.provider != "hf"
+        if served and self.max_tokens and (self.thinking_budget or 0) >= self.max_tokens:
             raise ValueError(
                 "max_tokens counts the thinking too, so it must exceed thinking_budget"
             )
