@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from ..settings import Settings
 
@@ -34,6 +34,11 @@ class ToolSpec(Settings):
 
     max_chars: int = Field(default=4000, ge=100, le=1_000_000)
     """A longer result loses its middle."""
+
+    @model_serializer(mode="wrap")
+    def _with_type(self, fields: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """The type stays in a spec that leaves out defaults."""
+        return {"type": vars(self)["type"], **fields(self)}
 
     @property
     @abstractmethod

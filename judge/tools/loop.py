@@ -94,11 +94,8 @@ class _Loop:
         return request.schema is None or _fits(reply.text, request.schema)
 
     def _finish(self, outcome: Outcome, limit: str | None = None) -> Outcome:
-        reply = outcome.reply
-        if reply and reply.stop == "tools":  # Some servers let a model call when it must answer.
-            reply = replace(reply, stop="done", calls=())
         details = self._details | {"trace": self._trace} | ({"tool_limit": limit} if limit else {})
-        return replace(outcome, reply=reply, usage=self._usage, details=details)
+        return replace(outcome, usage=self._usage, details=details)
 
 
 def _fits(text: str, schema: Mapping[str, Any]) -> bool:
