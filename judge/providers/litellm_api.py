@@ -23,7 +23,7 @@ _OFFLINE = {
     "LITELLM_MODE": "PRODUCTION",  # Otherwise it loads a .env file.
 }
 # Other routes sign with cloud credentials that they find for themselves, whatever the address.
-_TAKE_BASE_URL = ("anthropic", "hosted_vllm", "litellm_proxy", "ollama_chat", "openai")
+_TAKE_BASE_URL = ("anthropic", "hosted_vllm", "litellm_proxy", "openai")
 # These fetch a chat template or a model's details from the Hugging Face Hub.
 _DOWNLOAD = ("huggingface", "petals", "predibase", "sagemaker", "vllm", "watsonx", "watsonx_text")
 
