@@ -22,8 +22,8 @@ _OFFLINE = {
     "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
     "LITELLM_MODE": "PRODUCTION",  # Otherwise it loads a .env file.
 }
-# Other routes sign with cloud credentials that they find for themselves, whatever the address.
-_TAKE_BASE_URL = ("anthropic", "hosted_vllm", "litellm_proxy", "openai")
+# Other routes add credentials that they find for themselves, whatever the address.
+_TAKE_BASE_URL = ("anthropic", "hosted_vllm", "openai")
 # These fetch a chat template or a model's details from the Hugging Face Hub.
 _DOWNLOAD = ("huggingface", "petals", "predibase", "sagemaker", "vllm", "watsonx", "watsonx_text")
 
@@ -58,11 +58,12 @@ class LiteLLM(ServedModel):
             return self.read(response.model_dump_json(warnings=False), read_chat, request)
         # Outside the handler, so that no traceback shows litellm's error, which may quote the key.
         status, said = getattr(failure, "status_code", None), str(failure)
+        # litellm drops the error's type and code, which tell a spent quota from a rate limit.
+        if isinstance(failure, openai.APIError):
+            said += _original_body(failure)
         if isinstance(failure, self._litellm.ContentPolicyViolationError):
             said += " (content_policy)"
-        if isinstance(failure, openai.APITimeoutError):
-            raise TimeoutError
-        if not isinstance(status, int):
+        if not isinstance(status, int) or isinstance(failure, self._litellm.UnsupportedParamsError):
             raise JudgeError(f"litellm failed: {self.endpoint.without_keys(said)}")
         if status < 300:
             raise OutageError("the server's reply is not in the form of its API")
@@ -97,13 +98,22 @@ class LiteLLM(ServedModel):
             "extra_body": copy.deepcopy(extra) or None,
             "api_base": settings.base_url,
             "api_key": endpoint.key if endpoint.foreign or settings.api_key_env else None,
-            "timeout": settings.timeout + 1,  # Ours comes first.
+            "timeout": settings.timeout + 1,  # Ours comes first, so its own means an outage.
             "max_retries": 0,
             "drop_params": False,  # It would drop logprobs without a word.
         }
         if endpoint.foreign and endpoint.vendor == "openai":
             body["client"] = self.client  # Its own would send the headers of the user's account.
         return {name: value for name, value in body.items() if value is not None}
+
+
+def _original_body(error: BaseException | None) -> str:
+    said = ""
+    while error:
+        if body := getattr(error, "body", None):
+            said = f" {body}"
+        error = error.__context__
+    return said
 
 
 def _import_offline() -> Any:
