@@ -49,8 +49,9 @@ class _Loop:
     async def run(self) -> Outcome:
         messages = fitted = opening(self._request.messages)
         while not (limit := self._limit_reached()):
-            # Self-hosted servers hold a reply to its schema, which leaves no room for a call.
-            outcome = await self._ask(messages, schema=None, probabilities=None)
+            # Where enforcing the schema would rule out calls, the provider only states it. To
+            # drop it here would change the system message, which signed thinking forbids.
+            outcome = await self._ask(messages, probabilities=None)
             reply = outcome.reply
             if reply and reply.stop == "overflow" and messages is not fitted:
                 messages, limit = fitted, "context"  # Our results did this, not the rollout.

@@ -24,7 +24,7 @@ def opening(messages: Sequence[Message]) -> list[Message]:
     return [{"role": "system", "content": _ABOUT_TOOLS}, *messages]
 
 
-def exchange(reply: Reply, results: Sequence[Result]) -> list[Message]:
+def exchange(reply: Reply, results: Sequence[Result]) -> list[dict[str, Any]]:
     """The judge's calls, and what came back."""
     calls = [
         {

@@ -39,7 +39,7 @@ def test_a_conclusion_in_prose_is_asked_for_again_with_the_schema(scripted, answ
     free, closing = scripted.bodies
     assert (score.status, score.value) == ("scored", 0)
     assert (closing["tool_choice"], closing["tools"]) == ("none", free["tools"])
-    assert closing["messages"][1:-2] == free["messages"][1:] and "response_format" in closing
+    assert closing["messages"][:-2] == free["messages"] and "response_format" in closing
 
 
 @pytest.mark.parametrize(("limit", "value"), [("max_steps", 3), ("max_loop_tokens", 300)])

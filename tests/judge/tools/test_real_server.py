@@ -15,22 +15,32 @@ SCHEMA = {
 }
 
 
-def test_a_real_model_calls_python_and_then_answers(llama_server):
-    # This model calls a tool only once it has seen a call, and no judge's prompt holds one.
-    function = {"name": "python", "arguments": '{"code": "2 * 3"}'}
-    example = {"id": "first", "type": "function", "function": function}
-    messages = [
-        {"role": "user", "content": "What is 2 * 3?"},
-        {"role": "assistant", "content": "", "tool_calls": [example]},
-        {"role": "tool", "tool_call_id": "first", "content": "6", "is_error": False},
-        {"role": "assistant", "content": "6"},
-        {"role": "user", "content": "What is 17 * 23?"},
+def add(a: int, b: int) -> int:
+    """Add two numbers."""
+    return a + b
+
+
+def example(a, b):
+    function = {"name": "add", "arguments": json.dumps({"a": a, "b": b})}
+    call = {"id": f"call{a}", "type": "function", "function": function}
+    return [
+        {"role": "user", "content": f"Add {a} and {b}."},
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": call["id"], "content": str(a + b), "is_error": False},
     ]
-    judge = load(llama_server.spec | {"tools": ["python"], "max_steps": 1, "max_tokens": 48})
+
+
+def test_a_real_model_calls_a_tool_and_then_answers(llama_server):
+    # This model calls a tool only once it has seen calls, and no judge's prompt holds any.
+    messages = [*example(2, 3), *example(1, 8), *example(6, 2)]
+    messages.append({"role": "user", "content": "Add 4 and 7."})
+    # Given room to think before its verdict, it would never stop.
+    brief = {"extra_body": {"reasoning_format": "none"}}
+    judge = load(llama_server.spec | brief | {"tools": [add], "max_steps": 1, "max_tokens": 48})
     requests = [Request(messages=messages, schema=SCHEMA)]
 
     [outcome] = run_sync(consult(judge, requests))
-    assert [call["result"] for call in outcome.details["trace"][0]["calls"]] == ["391"], outcome
+    assert [call["result"] for call in outcome.details["trace"][0]["calls"]] == ["11"], outcome
     assert json.loads(outcome.reply.text)["verdict"] in ("correct", "incorrect")
     assert outcome.usage.calls == 2
 
