@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
                 **data_options(args),
             )
     except (KeyboardInterrupt, JudgeError):
-        if out is not None and out.is_file() and out.stat().st_size:
+        if out is not None and out.is_file():
             say(f"To finish {out}, run the same command with --resume.")
         raise
     say(summary)

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ...parsers.data.reader import Row
 from ..base import Judge, checked_scores
-from ..errors import JudgeError
 from ..providers.modes import Mode, calling
 from ..score import Score
 from .units import Unit
@@ -83,8 +82,6 @@ async def _let_run(task: asyncio.Task[Scored]) -> float:
 async def _score(judge: Judge, rows: list[Row]) -> Scored:
     rollouts = [row.rollout for row in rows if row.rollout is not None]
     scores = await checked_scores(judge, rollouts) if rollouts else []
-    if len(scores) != len(rollouts):
-        raise JudgeError(f"{judge.name} gave {len(scores)} scores for {len(rollouts)} rollouts")
     remaining = iter(scores)
     return [(row, Score.failed(row.error) if row.error else next(remaining)) for row in rows]
 

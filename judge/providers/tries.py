@@ -14,7 +14,7 @@ from .window import Window
 _FIRST_WAIT, _LONGEST_WAIT, _LONGEST_RETRY_AFTER = 0.5, 30.0, 120.0
 _MOST_FREE_TRIES = 10
 _THROTTLED = re.compile(r"HTTP (429|529)\b")
-_SERVER_ERROR = re.compile(r"HTTP 5\d\d\b")
+_SERVER_ERROR = re.compile(r"HTTP (?!502|503)5\d\d\b")  # Those two are about the server alone.
 
 _jitter = random.SystemRandom()  # Not `random` itself, whose state is the trainer's.
 

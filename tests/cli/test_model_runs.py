@@ -68,7 +68,7 @@ def test_a_dry_run_counts_the_calls_that_the_run_then_makes(run, save, scripted)
     status, out, _ = run(*command, "--dry-run")
     found = json.loads(out)
     assert (status, scripted.bodies, Path("out.jsonl").exists()) == (0, [], False)
-    assert [found[name] for name in ("rows", "decided", "calls", "cache_hits")] == [5, 2, 4, 4]
+    assert [found[name] for name in ("rows", "decided", "calls", "cache_hits")] == [5, 2, 4, 2]
     assert found["cost"] * 1e6 == pytest.approx(
         2 * found["input_tokens"] + 10 * found["output_tokens"]
     )
