@@ -15,8 +15,11 @@ BUILT_IN = {
     "panel": "fairturn.judge.combinators.panel:Panel",
     "ranking": "fairturn.judge.llm.ranking:Ranking",
     "reference": "fairturn.judge.llm.reference:Reference",
+    "retrieval": "fairturn.judge.rules.retrieval:Retrieval",
     "route": "fairturn.judge.combinators.route:Route",
     "rubric": "fairturn.judge.llm.rubric:Rubric",
+    "tool_calls": "fairturn.judge.rules.tool_calls:ToolCalls",
+    "turns": "fairturn.judge.llm.turns:Turns",
     "weighted": "fairturn.judge.combinators.weighted:Weighted",
 }
 

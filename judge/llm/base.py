@@ -3,6 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -20,7 +21,7 @@ from .prompts import Case, check_template, placeholders
 from .rulings import Ruling, read_ruling
 from .samples import current_sample
 from .shorten import shorten, size
-from .transcript import references
+from .transcript import references, task
 
 EMPTY = Score(value=0, reason="no answer")
 
@@ -175,6 +176,21 @@ class TranscriptJudge(LLMJudge):
 
     def _reference(self, rollout: Rollout) -> list[Section]:
         return references(rollout) if self.show_reference else []
+
+    def _fit_slots(
+        self, rollout: Rollout, completion: list[Section]
+    ) -> tuple[dict[str, list[Section]] | None, int]:
+        """As `_fit`, for what the usual placeholders stand for."""
+        slots = {
+            "prompt": task(rollout.prompt, rollout.tools),
+            "reference": self._reference(rollout),
+            "completion": completion,
+        }
+        kept, cut = self._fit([s for slot in slots.values() for s in slot], self.max_chars)
+        if kept is None:
+            return None, 0
+        rest = iter(kept)
+        return {name: list(islice(rest, len(slot))) for name, slot in slots.items()}, cut
 
     @model_validator(mode="after")
     def _reference_is_shown(self) -> Self:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
 from itertools import islice
 from typing import ClassVar, Self
 
@@ -16,7 +15,7 @@ from .criteria import MOST_CRITERIA, Criterion, row_criteria
 from .fence import Section
 from .prompts import Case
 from .rulings import Ruling
-from .verdicts import Form
+from .verdicts import numbered_form
 
 
 class RubricExample(Example):
@@ -97,20 +96,13 @@ class Rubric(TranscriptJudge):
 
     def _slots(self, rollout: Rollout) -> tuple[dict[str, list[Section]] | None, int]:
         response = transcript.response(rollout, self.show_thinking)
-        slots = {
-            "prompt": transcript.task(rollout.prompt, rollout.tools),
-            "reference": self._reference(rollout),
-            "completion": transcript.titled("RESPONSE", response),
-        }
-        kept, cut = self._fit([s for slot in slots.values() for s in slot], self.max_chars)
-        if kept is None:
-            return None, 0
-        rest = iter(kept)
-        return {name: list(islice(rest, len(slot))) for name, slot in slots.items()}, cut
+        return self._fit_slots(rollout, transcript.titled("RESPONSE", response))
 
     def _case(self, slots: dict[str, list[Section]], criteria: Sequence[Criterion]) -> Case:
         listed = "\n".join(f"{n}. {c.criterion}" for n, c in enumerate(criteria, 1))
-        return Case(slots, _form(len(criteria), self.explain), {"criteria": listed})
+        return Case(
+            slots, numbered_form(len(criteria), ("yes", "no"), self.explain), {"criteria": listed}
+        )
 
     def _total(self, criteria: Sequence[Criterion], rulings: Sequence[Ruling]) -> Score:
         usage = sum((ruling.usage for ruling in rulings), NO_USAGE)
@@ -141,15 +133,3 @@ class Rubric(TranscriptJudge):
         )
         details = details | {"criteria": findings}
         return Score(value=value, reason=reason, usage=usage, details=details)
-
-
-@cache
-def _form(count: int, explain: bool) -> Form:
-    fields: dict[str, tuple[str, ...]] = {}
-    for number in range(1, count + 1):
-        if explain:
-            fields[f"reason_{number}"] = ()
-        fields[f"verdict_{number}"] = ("yes", "no")
-    reason = '"reason_1": one short sentence of evidence, ' if explain else ""
-    more = f', and so on up to "verdict_{count}"' if count > 1 else ""
-    return Form(fields, f'{{{reason}"verdict_1": "yes" or "no"{more}}}')

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 _REASON_LENGTH = 300
@@ -68,6 +68,20 @@ class Form:
         if any(stated) and (not alone or (all(stated) and _holds(untrusted, reasons))):
             return None
         return reasons | verdicts
+
+
+@cache
+def numbered_form(count: int, labels: tuple[str, ...], explain: bool) -> Form:
+    """`verdict_1` to `verdict_{count}`, each after its reason."""
+    fields: dict[str, tuple[str, ...]] = {}
+    for number in range(1, count + 1):
+        if explain:
+            fields[f"reason_{number}"] = ()
+        fields[f"verdict_{number}"] = labels
+    reason = '"reason_1": one short sentence of evidence, ' if explain else ""
+    choices = " or ".join(f'"{label}"' for label in labels)
+    more = f', and so on up to "verdict_{count}"' if count > 1 else ""
+    return Form(fields, f'{{{reason}"verdict_1": {choices}{more}}}')
 
 
 def _states(text: str, field: str, label: str) -> bool:

@@ -98,6 +98,7 @@ def read_rollout(
         truncated=bool(cut_off),
         meta={} if meta is None else meta,
         tokens=total,
+        provenance_unknown=isinstance(completion, str) and environment_spans is None and not trust,
     )
 
 

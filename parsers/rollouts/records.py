@@ -109,6 +109,8 @@ class Rollout:
     """The row's other columns."""
     tokens: int | None = None
     """How many tokens the policy wrote in all, if known."""
+    provenance_unknown: bool = False
+    """Whether it is flat text, and nobody said which parts the environment wrote."""
 
     @property
     def references(self) -> tuple[str, ...]:

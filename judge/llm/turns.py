@@ -1,0 +1,144 @@
+"""A model judges each turn of a rollout."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from ...parsers import Rollout, Turn, read_rollout
+from ..score import NO_USAGE, Score
+from . import transcript
+from .base import EMPTY, Example, TranscriptJudge, noting_cut
+from .prompts import Case
+from .rulings import Ruling
+from .verdicts import numbered_form
+
+_VALUES = {"yes": 1.0, "partly": 0.5, "no": 0.0}
+
+Asked = tuple[list[int], Case | None, int]
+"""Some turns' numbers, the case that asks about them if it fits, and the characters cut."""
+
+
+class TurnsExample(Example):
+    completion: Any
+    """A rollout in any shape. There is a verdict for each turn that would be judged."""
+
+
+class Turns(TranscriptJudge):
+    """For each turn, 1 if the answer to the question is yes, 0.5 if partly, and 0 if no."""
+
+    question: str = Field(default="Did this turn move the task forward?", min_length=1)
+    mode: Literal["whole", "each"] = "whole"
+    """One call that sees the whole rollout, or a call for each turn that sees nothing later."""
+    final_turn: bool = False
+    """Whether to judge the answering turn too, which the outcome already pays for."""
+    at_once: int = Field(default=10, ge=1, le=50)
+    """The most turns asked about in one call, in `whole` mode."""
+    max_turns: int = Field(default=100, ge=1)
+    """Later turns are undecided, so that a policy in a loop cannot run up the bill."""
+    examples: tuple[TurnsExample, ...] = ()
+
+    default_instructions: ClassVar[str] = (
+        "You review an assistant's work, turn by turn. For each turn that is named, answer the "
+        "question with yes, partly or no. Go by what the turn did and what came back, not by what "
+        "it claims. A turn that is wrong, repeated or needless gets no."
+    )
+    default_template: ClassVar[str] = (
+        "{{prompt}}\n\n{{reference}}\n\n{{completion}}\n\n{{question}}"
+    )
+
+    @property
+    def scores_outcome(self) -> bool:
+        return False
+
+    @property
+    def scores_turns(self) -> bool:
+        return True
+
+    def _examples(self) -> Sequence[tuple[Example, Case]]:
+        found = []
+        for example in self.examples:
+            rollout = read_rollout(
+                example.prompt, example.completion, reference=example.reference, trust_inline=True
+            )
+            numbers = self._judged(rollout)
+            batches = [[n] for n in numbers] if self.mode == "each" else [numbers]
+            if len(example.verdict) != len(numbers) or not numbers:
+                raise ValueError(
+                    f"examples: one has {len(example.verdict)} verdicts for {len(numbers)} turns"
+                )
+            for at, batch in enumerate(batches):
+                if (case := self._ask(rollout, batch)[1]) is None:
+                    raise ValueError("examples: one does not fit in max_chars")
+                verdict = example.verdict[at : at + len(batch)]
+                found.append((example.model_copy(update={"verdict": verdict}), case))
+        return found
+
+    async def _score_checked(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        plans = [self._plan(rollout) for rollout in rollouts]
+        rulings = iter(await self._rule([case for plan in plans for _, case, _ in plan if case]))
+        scores = []
+        for rollout, plan in zip(rollouts, plans, strict=True):
+            own = list(islice(rulings, sum(case is not None for _, case, _ in plan)))
+            scores.append(self._assemble(rollout, plan, own))
+        return scores
+
+    def _warn_if_useless(self, scores: Sequence[Score]) -> None:
+        turns = (turn for score in scores for turn in score.turns)
+        super()._warn_if_useless([turn for turn in turns if turn.status != "skipped"])
+
+    def _is_answer(self, rollout: Rollout, number: int) -> bool:
+        turn = rollout.turns[number - 1]
+        is_last = number == len(rollout.turns)
+        return not self.final_turn and is_last and not turn.calls and turn.reply is None
+
+    def _judged(self, rollout: Rollout) -> list[int]:
+        turns = enumerate(rollout.turns[: self.max_turns], 1)
+        return [n for n, turn in turns if not self._is_answer(rollout, n) and not _is_empty(turn)]
+
+    def _plan(self, rollout: Rollout) -> list[Asked]:
+        numbers, size = self._judged(rollout), 1 if self.mode == "each" else self.at_once
+        return [self._ask(rollout, numbers[at : at + size]) for at in range(0, len(numbers), size)]
+
+    def _ask(self, rollout: Rollout, numbers: list[int]) -> Asked:
+        through = numbers[0] if self.mode == "each" else len(rollout.turns)
+        slots, cut = self._fit_slots(
+            rollout, transcript.response(rollout, self.show_thinking, through)
+        )
+        names = ", ".join(f'TURN {n} as "verdict_{at}"' for at, n in enumerate(numbers, 1))
+        question = {"question": f"{self.question}\nAnswer for {names}."}
+        form = numbered_form(len(numbers), tuple(_VALUES), self.explain)
+        return numbers, Case(slots, form, question) if slots else None, cut
+
+    def _assemble(self, rollout: Rollout, plan: list[Asked], rulings: list[Ruling]) -> Score:
+        turns = {n: self._unasked(rollout, n) for n in range(1, len(rollout.turns) + 1)}
+        waiting = iter(rulings)
+        for numbers, case, cut in plan:
+            ruling = next(waiting) if case else None
+            for at, number in enumerate(numbers, 1):
+                turns[number] = (
+                    noting_cut(_verdict(ruling, at), cut) if ruling else self._too_long()
+                )
+        usage = sum((ruling.usage for ruling in rulings), NO_USAGE)
+        return Score.skipped(turns=list(turns.values()), usage=usage)
+
+    def _unasked(self, rollout: Rollout, number: int) -> Score:
+        if self._is_answer(rollout, number):
+            return Score.skipped("the answering turn")
+        if number > self.max_turns:
+            return Score.undecided(f"it comes after max_turns ({self.max_turns})")
+        return EMPTY
+
+
+def _is_empty(turn: Turn) -> bool:
+    return transcript.is_blank(turn.text) and not turn.calls
+
+
+def _verdict(ruling: Ruling, at: int) -> Score:
+    details = ruling.details if at == 1 else {}  # A call's trace is kept once, on its first turn.
+    if ruling.status != "scored":
+        return ruling.no_verdict(details=details)
+    value = sum(_VALUES[label] * chance for label, chance in ruling.odds(f"verdict_{at}").items())
+    reason = ruling.reason(f"reason_{at}") or f"judged {ruling.fields[f'verdict_{at}']}"
+    return Score(value=min(1.0, value), reason=reason, details=details)
