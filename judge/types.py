@@ -8,6 +8,7 @@ from importlib.metadata import entry_points
 
 BUILT_IN = {
     "answer": "fairturn.judge.rules.answer:Answer",
+    "budget": "fairturn.judge.rules.budget:Budget",
     "cascade": "fairturn.judge.combinators.cascade:Cascade",
     "format": "fairturn.judge.rules.format:Format",
     "function": "fairturn.judge.rules.function:Function",
@@ -15,6 +16,7 @@ BUILT_IN = {
     "panel": "fairturn.judge.combinators.panel:Panel",
     "ranking": "fairturn.judge.llm.ranking:Ranking",
     "reference": "fairturn.judge.llm.reference:Reference",
+    "restraint": "fairturn.judge.rules.restraint:Restraint",
     "retrieval": "fairturn.judge.rules.retrieval:Retrieval",
     "route": "fairturn.judge.combinators.route:Route",
     "rubric": "fairturn.judge.llm.rubric:Rubric",

@@ -1,0 +1,1 @@
+"""Patches to the lines that they change, and what those lines are."""

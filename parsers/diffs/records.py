@@ -1,0 +1,35 @@
+"""A patch, whether it came as a diff or as files before and after."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+UNNAMED = "(unnamed file)"
+
+Event = Literal["created", "deleted", "renamed", "binary", "mode changed"]
+
+
+class Line(NamedTuple):
+    """One added or removed line."""
+
+    added: bool
+    text: str
+    at: int
+    """Its place in the old file."""
+
+
+@dataclass(slots=True)
+class FileChange:
+    """All that a patch does to one file."""
+
+    lines: list[Line] = field(default_factory=list)
+    events: set[Event] = field(default_factory=set)
+    old_paths: set[str] = field(default_factory=set)
+    """Other names that the patch gives to the file as it was."""
+
+
+Patch = dict[str, FileChange]
+"""By path."""
+
+
+class UnreadablePatchError(ValueError):
+    """The text makes changes that cannot be counted."""
