@@ -98,8 +98,8 @@ class RewardFunction:
             for index, reward in enumerate(rewards)
         ]
 
-    def read(self, rows: list[Row]) -> tuple[list[Rollout], Groups]:
-        """The rows as rollouts that know their group, and the positions of each group."""
+    def rollouts(self, rows: list[Row]) -> list[Rollout]:
+        """The rows as rollouts. Each row gains its reference under that name, for the log."""
         options = self.options
         assign_roles(
             rows,
@@ -115,6 +115,13 @@ class RewardFunction:
                 rollouts.append(read_row(row, trust_inline=options.trust_inline, grouped=by_column))
             except DataError as error:
                 raise DataError(f"rollout {index}: {error}") from None
+        return rollouts
+
+    def read(self, rows: list[Row]) -> tuple[list[Rollout], Groups]:
+        """The rows as rollouts that know their group, and the positions of each group."""
+        options = self.options
+        by_column = options.group_column is not None
+        rollouts = self.rollouts(rows)
         groups = find_groups(
             rollouts,
             size=options.group_size,
