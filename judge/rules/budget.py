@@ -1,0 +1,136 @@
+"""Length against an allowance, in the policy's own tokens."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from ...parsers import DataError, Rollout
+from ..base import Judge
+from ..score import Score
+from ..settings import spec_folder
+from .budget_tokens import count_column, count_thinking, count_total, given_total
+
+Tokens = Annotated[int, Field(ge=0, strict=True)]
+Cost = Annotated[float, Field(ge=0, le=1)]
+
+
+class Budget(Judge):
+    """1 for a rollout that keeps to its allowance, and less for one that does not."""
+
+    mode: Literal["ceiling", "target", "cost"] = "ceiling"
+    count: Literal["total", "thinking"] = "total"
+    tokens: Tokens | None = None
+    """The allowance. With `cost`, the tokens that are free."""
+    column: str | None = Field(default=None, min_length=1)
+    """The column with each row's allowance. `tokens` stands in where it is empty."""
+    slack: Tokens | None = None
+    """How far off the allowance the score reaches `floor`: 0 for a ceiling, all of a target."""
+    token_cost: Cost = 0.0
+    call_cost: Cost = 0.0
+    answer_tokens: Tokens = 128
+    """With `thinking`, what may be written outside it. The rest counts as thinking."""
+    floor: float = Field(default=0.1, ge=0, lt=1)
+    """The least score. Above 0, so that behind a gate a right answer beats a wrong one."""
+    tokenizer: str | None = Field(default=None, min_length=1)
+    """The policy's: a Hugging Face name, a folder or a `tokenizer.json`."""
+
+    @field_validator("tokenizer")
+    @classmethod
+    def _anchor(cls, name: str | None, info: ValidationInfo) -> str | None:
+        """Make a path absolute, since a worker may have another working directory."""
+        if name is None:
+            return None
+        name = name.removeprefix("hf/")
+        path = spec_folder(info) / Path(name).expanduser()
+        return str(path.absolute()) if name.startswith((".", "~")) or path.exists() else name
+
+    @model_validator(mode="after")
+    def _fits_mode(self) -> Self:
+        priced = bool(self.token_cost or self.call_cost)
+        if self.mode != "cost":
+            if priced:
+                raise ValueError("token_cost and call_cost need mode: cost")
+            if self.tokens is None and self.column is None:
+                raise ValueError(f"a {self.mode} needs an allowance: set tokens, or column")
+        elif not priced:
+            raise ValueError("mode: cost needs a token_cost or a call_cost")
+        elif self.slack is not None:
+            raise ValueError("slack is for a ceiling or a target, not for mode: cost")
+        elif not self.token_cost and (self.tokens is not None or self.column):
+            raise ValueError("an allowance of tokens does nothing without a token_cost")
+        return self
+
+    @property
+    def _counts_tokens(self) -> bool:
+        return self.mode != "cost" or bool(self.token_cost)
+
+    def check(self, rollout: Rollout) -> None:
+        if self._counts_tokens:
+            self._allowance(rollout)
+            self._given_counts(rollout)
+
+    async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        return await asyncio.to_thread(lambda: [self._score(rollout) for rollout in rollouts])
+
+    def _score(self, rollout: Rollout) -> Score:
+        calls = sum(len(turn.calls) for turn in rollout.turns)
+        details: dict[str, int] = {"calls": calls}
+        notes = [f"tool calls: {calls}"] if self.call_cost else []
+        used = allowance = 0
+        if self._counts_tokens:
+            allowance = self._allowance(rollout)
+            used, remark = self._used(rollout)
+            details |= {"tokens": used, "allowance": allowance}
+            notes.insert(0, f"{used:,} {self.count} tokens for {allowance:,} allowed{remark}")
+        value = self._value(used - allowance, allowance, calls)
+        return Score(value=value, reason="; ".join(notes), details=details)
+
+    def _value(self, over: int, allowance: int, calls: int) -> float:
+        if self.mode == "cost":
+            return max(self.floor, 1 - self.token_cost * max(over, 0) - self.call_cost * calls)
+        miss, usual_slack = (abs(over), allowance) if self.mode == "target" else (max(over, 0), 0)
+        slack = usual_slack if self.slack is None else self.slack
+        if not miss:
+            return 1.0
+        return self.floor if miss >= slack else 1 - (1 - self.floor) * miss / slack
+
+    def _allowance(self, rollout: Rollout) -> int:
+        own = count_column(rollout, self.column) if self.column else None
+        if own is None and self.column and self.tokens is None:
+            raise DataError(
+                f"column {self.column!r} has no allowance: fill it, or set tokens as a default"
+            )
+        return (self.tokens or 0) if own is None else own
+
+    def _given_counts(self, rollout: Rollout) -> tuple[int | None, int | None]:
+        """The row's own total and thinking counts. Raises if one is lacking for good."""
+        total = given_total(rollout)
+        thinking = count_column(rollout, "thinking_tokens") if self.count == "thinking" else 0
+        if self.tokenizer is None and (total is None or thinking is None):
+            if total is not None:
+                lack = "the row has no thinking_tokens"
+            elif rollout.meta.get("completion_tokens") is None:
+                lack = "the row has no completion_tokens"
+            else:
+                lack = "completion_tokens may include what tools and users wrote"
+            raise DataError(f"{lack}: set the budget judge's tokenizer to the policy's")
+        return total, thinking
+
+    def _used(self, rollout: Rollout) -> tuple[int, str]:
+        """The tokens that count, and a remark on any that a reader would not expect."""
+        total, thinking = self._given_counts(rollout)
+        if total is None:
+            total = count_total(rollout, str(self.tokenizer))
+        remark = ""
+        if any(not result.trusted for turn in rollout.turns for result in turn.results):
+            remark = "; untrusted tool results count as the policy's text"
+        if self.count == "total":
+            return total, remark
+        if thinking is None:
+            thinking = count_thinking(rollout, str(self.tokenizer))
+        if spilt := max(total - thinking - self.answer_tokens, 0):
+            remark = f"; {spilt:,} of them are outside the thinking, past answer_tokens{remark}"
+        return thinking + spilt, remark
