@@ -8,12 +8,13 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import cache, references, score
+from . import cache, difficulty, references, score
 from .options import with_hint
 from .terminal import library_messages, say
 
 COMMANDS = {
     "score": score,
+    "difficulty": difficulty,
     "references": references,
     "cache": cache,
 }

@@ -1,0 +1,81 @@
+"""Tell which questions still teach something, and write the data set worth training on."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from .options import add_data, add_judge, data_options
+from .terminal import progress_bar, say
+
+VERSION = 1
+
+_NUMBERS = {
+    "threshold": (0.5, "the least score that passes"),
+    "tolerance": (0.0, "scores within this of each other give no gradient"),
+    "confidence": (0.95, "the level of each pass rate's interval"),
+    "min_rate": (0.0, "leave out questions with a lower pass rate"),
+    "max_rate": (1.0, "leave out questions with a higher pass rate"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_judge(parser)
+    parser.add_argument(
+        "--logged", action="store_true", help="use the scores in a reward function's log"
+    )
+    parser.add_argument("--out", metavar="FILE", help="the data set to write: .jsonl or .parquet")
+    parser.add_argument("--overwrite", action="store_true", help="replace an existing --out file")
+    for name, (default, about) in _NUMBERS.items():
+        flag, about = f"--{name.replace('_', '-')}", f"{about} (default: {default:g})"
+        parser.add_argument(flag, type=float, default=default, metavar="X", help=about)
+    parser.add_argument(
+        "--require-tools",
+        action="store_true",
+        help="leave out questions that a rollout passed without a tool",
+    )
+    add_data(parser)
+    parser.set_defaults(judge=None)  # To tell whether it was given.
+
+
+def run(args: argparse.Namespace) -> int:
+    from dataclasses import asdict
+
+    from ..judge.files.score_file import is_file
+    from ..parsers import DataError
+    from ..parsers.data.formats import read_records
+    from ..training import measure_difficulty
+    from ..training.difficulty.dataset import check_target
+
+    if args.logged and args.judge:
+        raise DataError("--logged runs no judge: give it or --judge, not both")
+    out = None if args.out is None else Path(args.out).expanduser()
+    if out is not None:
+        if out.exists() and is_file(args.file) and out.samefile(Path(args.file).expanduser()):
+            raise DataError(f"{out} is the input; write the data set to another file")
+        check_target(out, args.overwrite)
+    rows = read_records(args.file, encoding=args.encoding) if is_file(args.file) else ()
+    with progress_bar(rows, sys.stderr.isatty()) as advance:
+        report = measure_difficulty(
+            args.file,
+            args.judge or "answer",
+            logged=args.logged,
+            require_tools=args.require_tools,
+            on_progress=advance,
+            **{name: getattr(args, name) for name in _NUMBERS},
+            **data_options(args),
+        )
+    try:
+        if out is not None and report.rows:  # First, so that a closed pipe cannot lose it.
+            report.write(out, overwrite=args.overwrite)
+    finally:
+        for question in report.questions:
+            print(json.dumps(asdict(question) | {"keep": question.keep, "version": VERSION}))
+        sys.stdout.flush()
+        say(report)
+    if out is not None and not report.rows:
+        say(f"No question is worth training on, so {out} was not written.")
+        return 1
+    if out is not None and report.dropped_columns:
+        say(f"Not in {out}, as they differ between rollouts: {', '.join(report.dropped_columns)}")
+    return 1 if report.failed else 0

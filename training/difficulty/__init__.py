@@ -1,0 +1,1 @@
+"""Which questions still teach something, as `fairturn difficulty` tells."""

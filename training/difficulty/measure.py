@@ -1,0 +1,148 @@
+"""Scores sampled rollouts, and tallies them by question."""
+
+import logging
+import os
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, cast
+
+from pydantic import ValidationError
+
+from ...judge import Score, SpecError, load
+from ...judge.files.batches import Scored, score_in_order
+from ...judge.files.score_file import MAX_REPORTED_ROWS, is_file
+from ...judge.files.summary import Summary
+from ...judge.files.units import units
+from ...judge.providers.modes import Mode
+from ...judge.runtime import run_sync
+from ...judge.score import NO_USAGE
+from ...judge.spec import Spec
+from ...parsers import DataError, Rollout
+from ...parsers.data.formats import read_records
+from ...parsers.data.layout import Layouts
+from ...parsers.data.source import source_name
+from .dataset import question_rows
+from .questions import Criteria, Tally
+from .report import Difficulty
+from .samples import Sample, as_records, read_samples
+
+log = logging.getLogger("fairturn.difficulty")
+
+
+def measure_difficulty(
+    source: str | os.PathLike[str] | Iterable[Mapping[str, Any]],
+    judge: Spec = "answer",
+    *,
+    logged: bool = False,
+    threshold: float = 0.5,
+    tolerance: float = 0.0,
+    confidence: float = 0.95,
+    min_rate: float = 0.0,
+    max_rate: float = 1.0,
+    require_tools: bool = False,
+    columns: Mapping[str, str] | None = None,
+    trust_inline: bool = False,
+    encoding: str | None = None,
+    on_progress: Callable[[int], object] = lambda rows: None,
+) -> Difficulty:
+    """Which questions still teach something, from a file or rows with several rollouts of each.
+
+    Args:
+        logged: Take the scores from a reward function's log, and run no judge.
+        threshold: The least score that passes.
+        tolerance: Scores that lie within this of each other give no gradient.
+        confidence: The level of each pass rate's interval.
+        min_rate: A question with a lower pass rate is `hard`.
+        max_rate: A question with a higher pass rate is `easy`.
+        require_tools: Leave out a question that any rollout passed without a tool.
+        on_progress: Called with the number of rows done.
+    """
+    criteria = _criteria(
+        threshold=threshold,
+        tolerance=tolerance,
+        confidence=confidence,
+        min_rate=min_rate,
+        max_rate=max_rate,
+        require_tools=require_tools,
+    )
+    given, ledger = columns or {}, _Ledger(criteria, on_progress)
+    path = source if isinstance(source, str | os.PathLike) else None
+
+    def samples(needs_reference: bool) -> Iterator[Sample]:
+        layouts = Layouts(given, ["completion", *(["reference"] if needs_reference else [])])
+        if path is None:
+            return read_samples(as_records(cast(Any, source)), "the data", layouts, trust_inline)
+        records = read_records(path, encoding=encoding, expected=given.values())
+        return read_samples(records, source_name(path), layouts, trust_inline)
+
+    if logged:
+        for sample in samples(False):
+            ledger.add([(sample, _logged_score(sample))])
+        return ledger.report()
+    scorer = load(judge)
+    if not scorer.scores_outcome:
+        raise SpecError(f"the {scorer.name} judge scores only turns; a pass rate needs outcomes")
+    if scorer.needs_groups and path is not None and is_file(path):
+        # Find a scattered group before paying for a part of it.
+        deque(units(samples(scorer.needs_reference), scorer), maxlen=0)
+    todo = units(samples(scorer.needs_reference), scorer)
+    run_sync(score_in_order(scorer, todo, ledger.add, Mode(streaming=True)))
+    return ledger.report()
+
+
+def _criteria(**given: Any) -> Criteria:
+    try:
+        return Criteria(**given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = first["msg"].removeprefix("Value error, ")
+        raise SpecError(": ".join([*map(str, first["loc"]), problem])) from None
+
+
+def _logged_score(sample: Sample) -> Score:
+    if sample.error:
+        return Score.failed(sample.error)
+    try:
+        return Score.model_validate(sample.logged).model_copy(update={"usage": NO_USAGE})
+    except ValidationError:
+        raise DataError(f"{sample.place}: it has no score from a reward function's log") from None
+
+
+class _Ledger:
+    def __init__(self, criteria: Criteria, on_progress: Callable[[int], object]) -> None:
+        self.criteria, self.on_progress = criteria, on_progress
+        self.tallies: dict[Hashable, Tally] = {}
+        self.summary = Summary()
+        self.faults: list[str] = []
+
+    def add(self, scored: Scored) -> None:
+        for row, score in scored:
+            self.summary.add(score)
+            if score.status == "failed" and len(self.faults) < MAX_REPORTED_ROWS:
+                self.faults.append(row.error or f"{row.place}: {score.reason}")
+            if row.rollout is not None:
+                self._count(cast(Sample, row), row.rollout, score)
+        self.on_progress(self.summary.rows)
+
+    def _count(self, sample: Sample, rollout: Rollout, score: Score) -> None:
+        # In a log, a group's name may be new at each step, or come again for another question.
+        group = rollout.group if sample.logged is None else None
+        key = (rollout.prompt, rollout.references) if group is None else group
+        if group is None and not any(message.text for message in rollout.prompt):
+            raise DataError(f"{sample.place}: no prompt and no group tells which question it is")
+        if key not in self.tallies:
+            self.tallies[key] = Tally(replace(sample, rollout=None), rollout.question, group)
+        self.tallies[key].add(sample, rollout, score, self.criteria.threshold)
+
+    def report(self) -> Difficulty:
+        for fault in self.faults:  # Only now, since a file that lacks a column has one message.
+            log.warning("%s", fault)
+        tallies = list(self.tallies.values())
+        questions = [tally.result(self.criteria) for tally in tallies]
+        rows, dropped = question_rows(
+            [t for t, q in zip(tallies, questions, strict=True) if q.keep]
+        )
+        return Difficulty(
+            questions=questions, rows=rows, dropped_columns=dropped, _scores=self.summary
+        )

@@ -1,0 +1,51 @@
+"""The difficulty of every question of a data set."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, get_args
+
+from ...judge.files.summary import Summary
+from .dataset import check_target, write_rows
+from .questions import Question, Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difficulty:
+    questions: list[Question] = field(repr=False)
+    """In order of first appearance."""
+    rows: list[dict[str, Any]] = field(repr=False)
+    """The data set worth training on."""
+    dropped_columns: list[str]
+    """Left out of `rows`, because they differ between a question's rollouts."""
+    _scores: Summary = field(repr=False)
+
+    @property
+    def failed(self) -> int:
+        """The rows that could not be read, or on which the judge failed."""
+        return self._scores.counts["failed"]
+
+    def write(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Save `rows` as JSON Lines or Parquet, by the file's name."""
+        target = Path(path).expanduser()
+        check_target(target, overwrite)
+        write_rows(target, self.rows)
+
+    def __str__(self) -> str:
+        questions = self.questions
+        verdicts = Counter(question.verdict for question in questions)
+        kinds = ", ".join(f"{verdicts[v]:,} {v}" for v in get_args(Verdict) if verdicts[v])
+        tied, groups = sum(q.tied_groups for q in questions), sum(q.groups for q in questions)
+        lines = [
+            str(self._scores),
+            f"questions: {len(questions):,} ({kinds or 'none'}), kept: {len(self.rows):,}",
+            f"groups with no gradient: {tied:,} of {groups:,}",
+        ]
+        if any(question.used_tools for question in questions):
+            unaided = [question for question in questions if question.passed_without_tools]
+            kept = sum(question.keep for question in unaided)
+            lines.append(f"questions answered without tools: {len(unaided):,}, kept: {kept:,}")
+        if verdicts["unknown"]:
+            lines.append("An unknown question has fewer than two judged rollouts, and is kept.")
+        return "\n".join(lines)

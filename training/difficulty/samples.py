@@ -1,0 +1,105 @@
+"""Sampled rollouts, each with the columns that belong to its question."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ...parsers import DataError, read_rollout
+from ...parsers.data.cells import rollout_arguments
+from ...parsers.data.columns import find_column, plain_name
+from ...parsers.data.formats import log
+from ...parsers.data.layout import Layout, Layouts
+from ...parsers.data.reader import LOOK_AHEAD, Row
+from ...parsers.data.record import Record
+from ..log import LOG_VERSION
+
+_LOG_COLUMNS = {"version", "score", "reward", "step"}
+_ROLLOUT_COLUMNS = {"completiontokens", "thinkingtokens", "finishreason", "truncated"}
+_ROLLOUT_COLUMNS |= {"environmentspans", "turnlabels", "completionids"}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sample(Row):
+    columns: dict[str, Any] = field(default_factory=dict)
+    """The row without the completion and what is known to describe it."""
+    essential: tuple[str, ...] = ()
+    """The columns that hold the prompt and the reference."""
+    logged: Mapping[str, Any] | None = None
+    """The score, if the row comes from a reward function's log."""
+
+
+def as_records(rows: Iterable[Any]) -> Iterator[Record]:
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, Mapping):
+            raise DataError(f"row {number} is a {type(row).__name__}, not a mapping of columns")
+        yield Record(f"row {number}", dict(row))
+
+
+def read_samples(
+    records: Iterable[Record], name: str, layouts: Layouts, trust_inline: bool
+) -> Iterator[Sample]:
+    """Every row, good or bad. Raises if the source as a whole lacks rows or columns."""
+    number, announced = 0, False
+    for number, record in enumerate(records, 1):
+        sample = Sample(id=number, place=f"{name}: {record.place}")
+        try:
+            if record.error:
+                raise DataError(record.error)
+            layout = layouts.find(record.values)
+            if not announced:
+                announced = True
+                log.info("%s: columns: %s", name, ", ".join(map("=".join, layout.items())))
+            sample = _read(sample, record, layout, trust_inline)
+        except DataError as error:
+            sample = replace(sample, error=f"{sample.place}: {error}")
+        yield sample
+        if number == LOOK_AHEAD and layouts.problem and not layouts.usable:
+            break
+    if not number:
+        raise DataError(f"{name}: there are no rows")
+    if layouts.problem and not layouts.usable:
+        raise DataError(f"{name}: {layouts.problem}")
+
+
+def _read(sample: Sample, record: Record, layout: Layout, trust_inline: bool) -> Sample:
+    values, score = record.values, record.values.get("score")
+    is_log = (
+        {"version", "reward"} <= values.keys() and isinstance(score, dict) and "status" in score
+    )
+    if is_log and values["version"] != LOG_VERSION:
+        raise DataError(f"the log has format version {values['version']!r:.20}, not {LOG_VERSION}")
+    arguments = rollout_arguments(record, layout)
+    rollout = read_rollout(**arguments, id=str(sample.id), trust_inline=trust_inline)
+    columns = _without(values, layout.get("messages") or layout["completion"])
+    if "messages" in layout:
+        columns["prompt"] = arguments["prompt"]
+    roles = (layout.get("prompt", "prompt"), layout.get("reference", ""))
+    essential = tuple(name if name in columns else name.partition(".")[0] for name in roles)
+    completion = arguments["completion"]
+    own = {
+        name: value
+        for name, value in columns.items()
+        if name in essential
+        or not (
+            (is_log and name in _LOG_COLUMNS)
+            or plain_name(name) in _ROLLOUT_COLUMNS
+            or find_column("completion", [name])
+            or (isinstance(value, list) and value and value == completion)
+        )
+    }
+    logged = score if is_log else None
+    return replace(sample, rollout=rollout, columns=own, essential=essential, logged=logged)
+
+
+def _without(values: Mapping[str, Any], name: str) -> dict[str, Any]:
+    """A copy without a plain or dotted column."""
+    parent, _, rest = name.partition(".")
+    if name not in values and isinstance(values.get(parent), Mapping):
+        return {**values, parent: _without(values[parent], rest)}
+    return {key: value for key, value in values.items() if key != name}
+
+
+def differ(one: Any, other: Any) -> bool:
+    """Unlike `!=`, this takes NaN as equal to itself."""
+    return one != other and json.dumps(one, default=repr) != json.dumps(other, default=repr)
