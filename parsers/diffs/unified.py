@@ -123,8 +123,8 @@ class _Reader:
             events: dict[str, Event] = {"A": "created", "D": "deleted", "M": "renamed"}
             if event := events.get(envelope[1][0]):
                 self.file.events.add(event)
-        elif event := next((e for start, e in _EVENTS.items() if line.startswith(start)), None):
-            self.file.events.add(event)
+        elif start := next(filter(line.startswith, _EVENTS), None):
+            self.file.events.add(_EVENTS[start])
         elif _FOREIGN.match(line):
             raise UnreadablePatchError(f"it is not a unified diff at {line[:40]!r}")
         else:
