@@ -1,0 +1,86 @@
+"""What the adapters share: rewards for one rollout or one whole group, on the trainer's loop."""
+
+from collections.abc import Sequence
+from copy import copy
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from ..judge import Score, SpecError, load
+from ..judge.base import checked_scores, require_declared_turns
+from ..judge.spec import Spec
+from ..parsers import DataError
+from .batch import Row
+from .reward import reward_function
+
+
+class Rewarded(NamedTuple):
+    reward: float
+    score: Score
+
+    @property
+    def flags(self) -> dict[str, float]:
+        """The same keys for every rollout, since trainers index by the first one's."""
+        statuses = {self.score.status, *(turn.status for turn in self.score.turns)}
+        return {status: float(status in statuses) for status in ("undecided", "failed")}
+
+
+class Adapter:
+    """Takes the options of `reward_function`, but for those that say where the groups are."""
+
+    def __init__(self, judge: Spec, **options: Any) -> None:
+        if given := sorted(options.keys() & {"group_size", "group_column"}):
+            raise SpecError(f"{given[0]} has no use here: the trainer decides what a call holds")
+        self._function = reward_function(load(judge), group_size=1, **options)
+        self.judge = self._function.judge
+        self.name = self._function.__name__
+
+    def refuse_group_needs(self, why: str) -> None:
+        """For a trainer that hands over one rollout at a time."""
+        if self.judge.needs_groups:
+            raise SpecError(f"the {self.judge.name} judge needs whole groups, but {why}")
+        if self._function.options.tolerance:
+            raise SpecError(f"tolerance needs whole groups, but {why}")
+
+    async def scores(self, group: list[Row]) -> list[Score]:
+        function = copy(self._function)
+        function.options = function.options.model_copy(update={"group_size": len(group)})
+        rollouts, _ = function.read(group)
+        for rollout in rollouts:
+            self.judge.check(rollout)
+        scores = await checked_scores(self.judge, rollouts)
+        if function.options.turns is None:
+            require_declared_turns(self.judge, scores)
+        return scores
+
+    async def rewards(self, group: list[Row]) -> list[Rewarded]:
+        if not group:
+            return []
+        scores = await self.scores(group)
+        rewards = self._function.rewards(scores, [range(len(group))])
+        self.log(group, scores, rewards)
+        return [
+            Rewarded(self._function._refuse(index, scores) if reward is None else reward, score)
+            for index, (reward, score) in enumerate(zip(rewards, scores, strict=True))
+        ]
+
+    async def reward(self, row: Row) -> Rewarded:
+        [rewarded] = await self.rewards([row])
+        return rewarded
+
+    def log(self, rows: list[Row], scores: list[Score], rewards: Sequence[float | None]) -> None:
+        self._function.report(rows, scores, rewards, {})
+
+
+def masked_columns(tokenizer: Any, tokens: Sequence[int], mask: Sequence[int]) -> Row:
+    """A completion, with the parts that the environment wrote, from its tokens and their mask."""
+    if len(tokens) != len(mask):
+        raise DataError(f"the mask has {len(mask)} flags for {len(tokens)} tokens")
+    text, spans = "", []
+    # By runs, since one token may hold only part of a character.
+    for by_policy, run in groupby(zip(mask, tokens, strict=True), lambda pair: bool(pair[0])):
+        piece = tokenizer.decode([token for _, token in run], skip_special_tokens=False)
+        if not by_policy:
+            spans.append([len(text), len(text) + len(piece)])
+        text += piece
+    count = sum(map(bool, mask))
+    return {"completion": text, "environment_spans": spans, "completion_tokens": count}

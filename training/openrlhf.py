@@ -1,0 +1,66 @@
+"""The `reward_func` of a Python file given to OpenRLHF as `--reward.remote_url`."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Any
+
+from ..judge.runtime import gather, run_sync
+from ..judge.spec import Spec
+from ..parsers import DataError
+from .adapter import Adapter
+
+__all__ = ["reward_function"]
+
+_LEAST_OVERLAP = 16
+
+
+def reward_function(judge: Spec = "answer", **options: Any) -> Callable[..., dict[str, Any]]:
+    """Make `reward_func(queries, prompts, labels)`. The label is the reference.
+
+    >>> reward_function("answer")(["6 * 7? 42"], ["6 * 7?"], ["42"])["rewards"]
+    [1.0]
+    """
+    adapter = Adapter(judge, **{"reference_column": "label", **options})
+    adapter.refuse_group_needs("OpenRLHF scores each rollout alone")
+
+    def reward_func(
+        queries: Sequence[str], prompts: Sequence[str], labels: Sequence[Any]
+    ) -> dict[str, Any]:
+        try:
+            rows = [
+                {"prompt": prompt, "completion": _reply(query, prompt), "label": label}
+                for query, prompt, label in zip(queries, prompts, labels, strict=True)
+            ]
+            results = run_sync(gather(map(adapter.reward, rows)))
+        except Exception:
+            # OpenRLHF notes this at info level, and fails later on a reward that is None.
+            logging.getLogger("fairturn").exception("No reward for a rollout.")
+            raise
+        logs: dict[str, list[float]] = {}
+        for result in results:
+            for flag, value in result.flags.items():
+                logs.setdefault(f"{adapter.name}/{flag}", []).append(value)
+        rewards = [result.reward for result in results]
+        return {"rewards": rewards, "scores": rewards, "extra_logs": logs}
+
+    return reward_func
+
+
+def _reply(query: str, prompt: str) -> str:
+    """What follows the prompt, which the tokenizer may have respaced, or cut on the left."""
+    if query.startswith(prompt):
+        return query[len(prompt) :]
+    query = unicodedata.normalize("NFC", query).lstrip("\ufffd")  # The cut may split a character.
+    asked = "".join(unicodedata.normalize("NFC", prompt).split())
+    seen = "".join(query.split())
+    opening = seen[: min(_LEAST_OVERLAP, len(asked))]
+    start = asked.find(opening)
+    while start >= 0 and not seen.startswith(asked[start:]):
+        start = asked.find(opening, start + 1)
+    if start < 0 or not opening:
+        raise DataError("the query does not begin with its prompt, so the reply cannot be found")
+    last = next(islice(re.finditer(r"\S", query), len(asked) - start - 1, None))
+    return query[last.end() :]

@@ -1,0 +1,55 @@
+"""The function that slime's `--custom-rm-path` names."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from ..judge import SpecError
+from ..judge.runtime import gather
+from ..judge.spec import Spec
+from .adapter import Adapter, masked_columns
+from .batch import Row
+
+__all__ = ["reward_function"]
+
+
+def reward_function(
+    judge: Spec = "answer", *, tokenizer: Any = None, **options: Any
+) -> Callable[..., Awaitable[Any]]:
+    """Make `reward(args, sample)`, which also takes a list. The label is the reference.
+
+    Args:
+        tokenizer: The policy's. Giving it is your word that the zeros of `loss_mask` are
+            what the environment wrote.
+        options: As for `fairturn.training.reward_function`.
+    """
+    adapter = Adapter(judge, **{"reference_column": "label", **options})
+
+    async def reward(args: Any, sample: Any, **_: Any) -> Any:
+        if tokenizer is not None and getattr(args, "mask_offpolicy_in_partial_rollout", False):
+            raise SpecError("loss_mask also hides the policy's older tokens: give no tokenizer")
+        is_list = isinstance(sample, list)
+        rows = [_row(one, tokenizer) for one in (sample if is_list else [sample])]
+        if is_list and getattr(args, "group_rm", False):
+            results = await adapter.rewards(rows)
+        else:
+            adapter.refuse_group_needs("slime passes them only with --group-rm")
+            results = await gather(map(adapter.reward, rows))
+        key = getattr(args, "reward_key", None)
+        rewards = [{**r.flags, key: r.reward} if key else r.reward for r in results]
+        return rewards if is_list else rewards[0]
+
+    return reward
+
+
+def _row(sample: Any, tokenizer: Any) -> Row:
+    mask, length = sample.loss_mask, sample.response_length
+    row = dict(sample.metadata or {}) | {
+        "prompt": sample.prompt,
+        "completion": sample.response,
+        "label": sample.label,
+        "truncated": sample.status.name == "TRUNCATED",
+        "completion_tokens": length if mask is None else sum(mask),
+    }
+    if tokenizer is not None and mask is not None:
+        row |= masked_columns(tokenizer, sample.tokens[len(sample.tokens) - length :], mask)
+    return row

@@ -1,0 +1,79 @@
+"""verl's custom reward function. For turn credit, see `verl_turns`."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ..judge.runtime import shared
+from ..judge.spec import Spec
+from ..parsers import DataError
+from ..parsers.data.columns import column_names, column_value, find_column
+from .adapter import Adapter
+
+__all__ = ["compute_score"]
+
+
+async def compute_score(
+    data_source: str,
+    solution_str: str,
+    ground_truth: Any,
+    extra_info: Mapping[str, Any] | None = None,
+    *,
+    judge: Spec = "answer",
+    prompt_column: str | None = None,
+    without_prompt: bool = False,
+    starts_in_thinking: bool = False,
+    reward_router_address: Any = None,
+    reward_model_tokenizer: Any = None,
+    **options: Any,
+) -> dict[str, float]:
+    """Score one rollout. The keywords are verl's `reward_kwargs`.
+
+    Args:
+        prompt_column: The key of `extra_info` that holds the prompt, if not a usual name.
+        without_prompt: Let a judge other than `answer` run on rows that have none.
+        starts_in_thinking: The chat template ends on `<think>`, which verl does not pass on.
+        options: As for `reward_function`.
+    """
+    adapter = configured_adapter(judge, options)
+    row = dict(extra_info or {})
+    column = find_column("prompt", column_names(row), prompt_column)
+    prompt = None if column is None else column_value(row, column)
+    if prompt is None and not without_prompt and adapter.judge.name != "answer":
+        raise DataError(
+            "verl does not pass the prompt: copy it into the data set's extra_info as 'prompt', "
+            "name its key with prompt_column, or set without_prompt if the judge needs none"
+        )
+    prompt = "" if prompt is None else prompt
+    row |= {
+        "prompt": with_open_thinking(prompt) if starts_in_thinking else prompt,
+        "completion": solution_str,
+        "ground_truth": ground_truth,
+        "data_source": data_source,
+    }
+    rewarded = await adapter.reward(row)
+    return {"score": rewarded.reward, **rewarded.flags}
+
+
+def configured_adapter(judge: Spec, options: Mapping[str, Any]) -> Adapter:
+    """verl passes the settings anew with each rollout, so build them once for each process."""
+    judge, options = _plain(judge), {"reference_column": "ground_truth", **_plain(options)}
+
+    def build() -> Adapter:
+        adapter = Adapter(judge, **options)
+        adapter.refuse_group_needs("verl scores each rollout alone")
+        return adapter
+
+    return shared(("verl", json.dumps([judge, options], default=repr)), build)
+
+
+def with_open_thinking(prompt: Any) -> list[Any]:
+    messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+    return [*messages, {"role": "assistant", "content": "<think>"}]
+
+
+def _plain(value: Any) -> Any:
+    """Hydra's containers as dicts and lists."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if type(value).__name__ == "ListConfig" else value
