@@ -18,6 +18,7 @@ from ..parsers.extras import needs_extra
 from .advantages import Method, token_advantages, turn_advantages
 from .batch import Row, read_columns
 from .reward import RewardFunction, reward_function
+from .trl_parsing import safe_parsing
 from .trl_rewards import add_to_outcomes, check_config
 from .trl_rows import RowReader, Sampled, with_turn_tokens
 
@@ -123,7 +124,8 @@ class TurnGRPOTrainer(GRPOTrainer):
             raise SpecError(f"method is 'outcome', which the {judge.name} judge never scores")
 
     def _generate(self, prompts: list[Any]) -> Any:
-        output = super()._generate(prompts)
+        with safe_parsing(self._tokenizer):
+            output = super()._generate(prompts)
         prompt_ids, ids, masks, extra_fields = *output[:3], output[6]
         if "env_mask" in extra_fields:
             raise SpecError("TRL ignores env_mask when it has tools: run them in rollout_func")

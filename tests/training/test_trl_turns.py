@@ -241,6 +241,17 @@ def test_cut_off_and_broken_calls_lose_to_a_sound_one(tmp_path):
     assert [rollout.tokens for rollout in seen] == list(map(sum, counts))
 
 
+def test_calls_that_would_crash_trl_are_malformed(tmp_path):
+    deep = call("Peru").replace('"Peru"', "[" * 100 + "]" * 100)
+    stuck = call("Peru").replace('"Peru"', "[" * 1010)
+    expected = [([text + END], [-1 / 4]) for text in (deep, stuck, call("Peru", name="\ud800"))]
+    expected.append(([FIND, said("Lima")], [3 / 4, 0]))
+    trainer = build(tmp_path, "tool_calls", [turns for turns, _ in expected], tools=[search])
+    trainer.train()
+    check_pulls(trainer.pulls, expected)
+    assert "parse_response" not in vars(trainer.processing_class)
+
+
 def test_an_environments_reward_and_other_functions_join_the_outcome(tmp_path):
     class Atlas:
         resets = 0
