@@ -1,15 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+VERL_BIN := .venv-verl/bin
 FAIRTURN_GOLD ?= ../shared
 
-.PHONY: demo test lint bench-verifier bench-calls
+.PHONY: demo test test-verl lint bench-verifier bench-calls
 
 demo: .venv/.base
 	@$(BIN)/python examples/demo.py
 
-test: .venv/.dev
+test: .venv/.dev test-verl
 	$(BIN)/python tests/support/local_judge.py
 	$(BIN)/python -m pytest
+
+test-verl: .venv-verl/.done
+	$(VERL_BIN)/python -m pytest --disable-plugin-autoload tests/verl
 
 lint: .venv/.dev
 	$(BIN)/ruff check
@@ -34,3 +38,13 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml constraints-dev.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints-dev.txt --editable '.[dev]'
 	@touch $@ .venv/.base
+
+# verl needs an older transformers than TRL. Its environment lies over the dev one, so that only
+# what differs is installed, and torch is shared.
+SITE := import sysconfig; print(sysconfig.get_path("purelib"))
+.venv-verl/.done: tests/verl/requirements.txt constraints-dev.txt | .venv/.dev
+	$(BIN)/python -m venv --clear --without-pip .venv-verl
+	echo "import site; site.addsitedir('$$($(BIN)/python -c '$(SITE)')')" > "$$($(VERL_BIN)/python -c '$(SITE)')/dev.pth"
+	$(VERL_BIN)/python -m pip install --quiet --no-compile --no-warn-conflicts --constraint constraints-dev.txt --requirement $<
+	$(VERL_BIN)/python -m pip install --quiet --no-compile --no-deps verl==0.9.1
+	@touch $@

@@ -1,0 +1,164 @@
+# pyright: reportMissingImports=false, reportPossiblyUnboundVariable=false
+"""Turn credit in verl. Importing this registers an agent loop and an advantage estimator.
+
+The loop judges each rollout as it ends and writes the scores into `rm_scores`. The estimator,
+which sees whole groups, reads them back.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import Any
+
+from ..judge import JudgeError, Score, SpecError
+from ..parsers import DataError
+from ..parsers.errors import suggest
+from ..parsers.rollouts.thinking import opens_thinking
+from .adapter import Adapter, Rewarded, masked_columns
+from .advantages import token_advantages, turn_advantages
+from .verl import configured_adapter, with_open_thinking
+from .verl_marks import Marked, read_marks, write_marks
+
+__all__ = ["TurnScoring"]
+
+_JUDGE_KEYS = ("judge", "reference_column", "log")
+_ADVANTAGE_KEYS = ("turn_weight", "method", "discount", "tolerance", "require_tool")
+
+
+def _settings(algorithm: Any, keys: Sequence[str]) -> dict[str, Any]:
+    """Some of `algorithm.fairturn`, once all is known to be in order."""
+    if algorithm.get("use_kl_in_reward"):
+        raise SpecError(
+            "algorithm.use_kl_in_reward would overwrite the turn scores: "
+            "use actor_rollout_ref.actor.use_kl_loss instead"
+        )
+    given, known = algorithm.get("fairturn") or {}, (*_JUDGE_KEYS, *_ADVANTAGE_KEYS)
+    for key in given:
+        if key not in known:
+            raise SpecError(f"algorithm.fairturn has no setting {key!r}; {suggest(key, known)}")
+    return {key: given[key] for key in keys if key in given}
+
+
+def _adapter(config: Any) -> Adapter:
+    if config.algorithm.adv_estimator != "fairturn" or not config.trainer.get("use_v1", True):
+        raise SpecError(
+            "the turn scores would be lost: set algorithm.adv_estimator=fairturn "
+            "and trainer.use_v1=true"
+        )
+    turn_advantages([], **_settings(config.algorithm, _ADVANTAGE_KEYS))  # Before any judge is paid.
+    options = _settings(config.algorithm, _JUDGE_KEYS)
+    if "judge" not in options:
+        raise SpecError("name the judge with +algorithm.fairturn.judge=SPEC")
+    # `merged` admits every judge. Only the scores are used, and nothing is merged.
+    return configured_adapter(options.pop("judge"), options | {"turns": "merged"})
+
+
+class TurnScoring:
+    """Put this before an agent loop among a class's bases, and its rollouts get turn scores."""
+
+    config: Any
+    rollout_config: Any
+    tokenizer: Any
+
+    async def run(self, sampling_params: dict[str, Any], **columns: Any) -> Any:
+        adapter = _adapter(self.config)
+        output = await super().run(sampling_params, **columns)  # pyright: ignore[reportAttributeAccessIssue]
+        if isinstance(output, list):
+            raise DataError("turn credit needs an agent loop that gives one output per rollout")
+        row = self._judged_row(output, columns)
+        [score] = await adapter.scores([row])
+        adapter.log([row], [score], [score.credit])
+        reward = score.credit or 0.0
+        info = {"score": reward, **Rewarded(reward, score).flags}
+        fields = {name: getattr(output, name) for name in output.model_fields_set} | {
+            "reward_score": reward,  # With this set, verl calls no reward function of its own.
+            "extra_fields": output.extra_fields | {"reward_extra_info": info},
+            "marks": write_marks(score, output.response_mask),
+        }
+        return _ScoredOutput(**fields)
+
+    def _judged_row(self, output: Any, columns: dict[str, Any]) -> dict[str, Any]:
+        row = dict(columns.get("extra_info") or {})
+        if tools := getattr(self, "tool_schemas", None):
+            chosen = row.get("tool_selection")
+            row["tools"] = [t for t in tools if not chosen or t["function"]["name"] in chosen]
+        prompt = list(columns["raw_prompt"])
+        templated = self.tokenizer.decode(output.prompt_ids, skip_special_tokens=False)
+        tokens = output.response_ids
+        is_full = len(tokens) >= self.rollout_config.response_length
+        return row | {
+            "prompt": with_open_thinking(prompt) if opens_thinking(templated) else prompt,
+            "ground_truth": (columns.get("reward_model") or {}).get("ground_truth"),
+            "data_source": columns.get("data_source"),
+            "group": columns.get("uid"),
+            "truncated": is_full and tokens[-1] != self.tokenizer.eos_token_id,
+            **masked_columns(self.tokenizer, tokens, output.response_mask),
+        }
+
+
+def estimate_advantages(
+    token_level_rewards: Any,
+    response_mask: Any,
+    config: Any,
+    index: Sequence[Any],
+    **_: Any,
+) -> tuple[Any, Any]:
+    """`turn_advantages` for each group, laid on the policy's tokens."""
+    options = _settings(config, _ADVANTAGE_KEYS)
+    scale = config.get("norm_adv_by_std_in_grpo", True)
+    rows = [_read(*pair) for pair in zip(token_level_rewards, response_mask, strict=True)]
+    statuses = {row.score.status for row in rows}
+    if (
+        "failed" in statuses
+        and statuses <= {"failed", "skipped"}
+        and not any(turn.credit is not None for row in rows for turn in row.score.turns)
+    ):
+        raise JudgeError("the judge failed on the whole batch: algorithm.fairturn.log records why")
+    groups: dict[Any, list[int]] = defaultdict(list)
+    for position, group in enumerate(index):
+        groups[group].append(position)
+    advantages = token_level_rewards.new_zeros(token_level_rewards.shape)
+    width = advantages.shape[1]
+    for group in groups.values():
+        by_turn = turn_advantages([rows[i].score for i in group], scale=scale, **options)
+        for position, turns in zip(group, by_turn, strict=True):
+            starts = rows[position].starts
+            spans = list(zip(starts, [*starts[1:], width], strict=True))
+            by_token = token_advantages(turns, spans=spans, length=width)
+            advantages[position] = advantages.new_tensor(by_token)
+    advantages *= response_mask
+    return advantages, advantages
+
+
+def _read(rewards: Any, mask: Any) -> Marked:
+    row = rewards.tolist()
+    if marked := read_marks(row):
+        return marked
+    if not any(row) and not mask.any():  # A row that verl added to fill the batch.
+        return Marked(Score.skipped(), [0])
+    if 0 < row[0] <= 1 and not mask[1:].any():  # One token has room for the outcome alone.
+        return Marked(Score(value=row[0]), [0])
+    raise DataError(
+        "a rollout has no turn scores: set actor_rollout_ref.rollout.agent.default_agent_loop, and "
+        "the data set's agent_name column if it has one, to fairturn_tool_agent"
+    )
+
+
+if find_spec("verl"):
+    from verl.experimental.agent_loop.agent_loop import AgentLoopOutput, register
+    from verl.experimental.agent_loop.tool_agent_loop import ToolAgentLoop
+    from verl.trainer.ppo.core_algos import register_adv_est
+
+    class _ScoredOutput(AgentLoopOutput):
+        marks: list[float]
+
+        def as_dict(self) -> dict[str, Any]:
+            fields = super().as_dict()
+            fields["rm_scores"] = fields["rm_scores"].new_tensor(fields.pop("marks"))
+            return fields
+
+    @register("fairturn_tool_agent")
+    class ScoredToolAgentLoop(TurnScoring, ToolAgentLoop):
+        """verl's `tool_agent`, with turn scores."""
+
+    register_adv_est("fairturn")(estimate_advantages)
