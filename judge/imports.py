@@ -3,6 +3,7 @@
 import hashlib
 import sys
 import threading
+from contextlib import suppress
 from functools import reduce
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
@@ -51,6 +52,16 @@ def import_path(target: Any) -> str:
     module = getattr(target, "__module__", type(target).__module__)
     name = getattr(target, "__qualname__", type(target).__qualname__)
     return f"{_files.get(module, module)}:{name}"
+
+
+def path_for_spec(call: Any) -> str:
+    """How a spec names a function, or a ValueError if no path leads back to it."""
+    if isinstance(call, str):
+        return call
+    with suppress(ValueError):
+        if import_object(path := import_path(call)) == call:
+            return path
+    raise ValueError(f"a spec cannot name {call!r:.80}: use a module's top-level function")
 
 
 def _from_file(source: str) -> ModuleType:

@@ -3,12 +3,12 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import permutations
 from typing import Any
 
 from ..score import NO_USAGE, Score, Usage
 from .base import noting_cut
-from .comparisons import IDS, wins
+from .comparisons import IDS, ranking_form, wins
 from .fence import Section
 from .rulings import Ruling
 from .tournament import Heat
@@ -50,9 +50,21 @@ class Contest:
                 self.shares[order[i], order[j]].append(share)
                 self.shares[order[j], order[i]].append(1 - share)
             return
-        for a, b in combinations(order, 2):
-            if (a, b) not in self.faults or ruling.status == "undecided":
-                self.faults[a, b] = self.faults[b, a] = ruling
+        innocent = self._innocent(order, ruling)
+        for a, b in permutations(order, 2):
+            if a == innocent:
+                self.shares[a, b].append(1.0)
+            elif (a, b) not in self.faults or ruling.status == "undecided":
+                self.faults[a, b] = ruling
+
+    def _innocent(self, order: Heat, ruling: Ruling) -> int | None:
+        """Who wins a pair whose reply was set aside, if only the other one states a verdict."""
+        if len(order) != 2 or "reply" not in ruling.details:
+            return None
+        form = ranking_form(2, explain=False)
+        texts = {i: "\n".join(s.text for s in self.entrants[i].sections) for i in order}
+        silent = [i for i, text in texts.items() if not form.is_stated_in(text)]
+        return silent[0] if len(silent) == 1 else None
 
     def scores(self) -> dict[int, Score]:
         found = {}

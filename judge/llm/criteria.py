@@ -1,6 +1,7 @@
 """A rubric's criteria, from a spec or from a row."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,15 @@ MOST_CRITERIA = 200
 
 _TEXT_KEYS = ("criterion", "text", "description")
 _WEIGHT_KEYS = ("weight", "points")
+_ID_KEY = re.compile(r"(.*[_ ])?(id|idx|index)", re.IGNORECASE)
+_LIKE_A_WEIGHT = re.compile(r"weight|point|score|importance|severity|priority", re.IGNORECASE)
+_LIKE_A_PENALTY = re.compile(
+    r"penal|negat|deduct|pitfall|polarity|positive|desir|(\b|_)sign\b", re.IGNORECASE
+)
+_PENALTY_WORD = re.compile(r"penalty|penali[sz]e|negative|deduct(ion)?|pitfall|bad", re.IGNORECASE)
+_NUMBER = re.compile(
+    r"[-+\u2212]?\s*\d*[.,]?\d+(e[-+]?\d+)?\s*(%|pts?|points?)?|true|false", re.IGNORECASE
+)
 
 
 class Criterion(Settings):
@@ -69,8 +79,27 @@ def _in_our_words(item: Any) -> Any:
         if values := [item[key] for key in keys if item.get(key) is not None]:
             found[name] = values[0]
     # A weight under another name may be a penalty, which a default of 1 would turn into a reward.
-    if "weight" not in found and (
-        numbers := [k for k, v in item.items() if type(v) in (int, float) and k != "id"]
-    ):
-        raise DataError(f"a criterion has {numbers[0]!r} but no weight: name it weight or points")
+    weighed, negative = "weight" in found, str(found.get("weight")).lstrip().startswith("-")
+    for key, value in item.items():
+        if key in _TEXT_KEYS + _WEIGHT_KEYS or value is None or _ID_KEY.fullmatch(str(key)):
+            continue
+        text = str(value).strip()
+        if (not weighed and (_LIKE_A_WEIGHT.search(str(key)) or _NUMBER.fullmatch(text))) or (
+            not negative and _marks_a_penalty(str(key), text)
+        ):
+            raise DataError(
+                f"a criterion has {key!r}: {value!r:.40}, which may be a weight or a penalty: "
+                "give a number named weight or points, negative for a penalty, or drop the field"
+            )
     return found
+
+
+def _marks_a_penalty(key: str, value: str) -> bool:
+    value = value.lower()
+    if re.search(r"positive|(?<!un)desir|polarity|sign", key, re.IGNORECASE):
+        harmless = ("true", "yes", "1", "+", "+1", "positive")
+    else:
+        harmless = ("false", "no", "0", "")
+    return bool(
+        _PENALTY_WORD.fullmatch(value) or (_LIKE_A_PENALTY.search(key) and value not in harmless)
+    )

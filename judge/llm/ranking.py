@@ -1,6 +1,7 @@
 """A model compares the rollouts of a group with each other."""
 
 import hashlib
+import threading
 from collections.abc import Sequence
 from itertools import combinations
 from typing import ClassVar
@@ -9,6 +10,7 @@ from pydantic import Field
 
 from ...parsers import DataError, Rollout, read_rollout
 from ..groups import group_indices
+from ..runtime import shared
 from ..score import Score
 from . import transcript
 from .base import EMPTY, Example, TranscriptJudge
@@ -71,8 +73,14 @@ class Ranking(TranscriptJudge):
                 scores[rows[0]] = EMPTY if transcript.is_empty(rollouts[rows[0]]) else _ALONE
             else:
                 contests.append(self._contest({row: rollouts[row] for row in rows}, scores))
-        if len(groups) == len(rollouts) > 1:
-            self._warn_once("no groups", "has nothing to compare: no two rollouts share a group.")
+        had_groups = shared(("had groups", self.name, self.model, self.base_url), threading.Event)
+        if contests:
+            had_groups.set()
+        elif len(rollouts) > 1 and not had_groups.is_set():
+            self._warn_once(
+                "no groups",
+                f"skips a batch of {len(rollouts)}: no two rollouts share a group in it.",
+            )
 
         again = await self._play(
             [(c, heat) for c in contests for heat in heats(len(c.entrants), c.at_once)]
@@ -89,7 +97,7 @@ class Ranking(TranscriptJudge):
         if self.show_reference and any(r.references != first.references for r in group.values()):
             raise DataError(f"the group {first.group or first.question[:60]!r} has two references")
         task = transcript.task(first.prompt, first.tools) if same_task else []
-        shared = task + self._reference(first)
+        common = task + self._reference(first)
 
         distinct: dict[tuple[Section, ...], list[int]] = {}
         for row, rollout in group.items():
@@ -103,7 +111,7 @@ class Ranking(TranscriptJudge):
         # A pair must fit. The shared part yields to the responses, down to a third of the room.
         longest = max((_size(key) for key in distinct), default=1)
         limit = max(self.max_chars // 3, self.max_chars - 2 * longest)
-        kept, shared_cut = self._fit(shared, limit)
+        kept, shared_cut = self._fit(common, limit)
         room = self.max_chars - size(kept or [])
         entrants = []
         # An order that comes from the text alone makes scores and cache keys ignore row order.

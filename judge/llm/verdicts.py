@@ -61,13 +61,16 @@ class Form:
             verdicts[name] = label
         reasons = {n: str(found.get(n) or "").strip() for n in self.fields if n not in verdicts}
 
-        if "\\" in untrusted:  # A quotation's escapes are undone when it is read as JSON.
-            untrusted = _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else " ", untrusted)
-        untrusted = untrusted.lower()
+        untrusted = _as_quoted(untrusted)
         stated = [_states(untrusted, name, label) for name, label in verdicts.items()]
         if any(stated) and (not alone or (all(stated) and _holds(untrusted, reasons))):
             return None
         return reasons | verdicts
+
+    def is_stated_in(self, untrusted: str) -> bool:
+        """Whether the text gives a verdict of this form, which `read` would have to doubt."""
+        text = _as_quoted(untrusted)
+        return any(_states(text, name, x) for name, labels in self.fields.items() for x in labels)
 
 
 @cache
@@ -82,6 +85,12 @@ def numbered_form(count: int, labels: tuple[str, ...], explain: bool) -> Form:
     choices = " or ".join(f'"{label}"' for label in labels)
     more = f', and so on up to "verdict_{count}"' if count > 1 else ""
     return Form(fields, f'{{{reason}"verdict_1": {choices}{more}}}')
+
+
+def _as_quoted(text: str) -> str:
+    if "\\" in text:  # A quotation's escapes are undone when it is read as JSON.
+        text = _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else " ", text)
+    return text.lower()
 
 
 def _states(text: str, field: str, label: str) -> bool:

@@ -117,6 +117,9 @@ class Provider(ABC):
         Raises `OutageError`, `RejectedError`, or `JudgeError` for a fault of set-up.
         """
 
+    def check_key(self) -> None:  # noqa: B027
+        """Raise `JudgeError` if a key is needed and missing. Makes no call."""
+
     def cost(self, reply: Reply) -> float | None:
         """In US dollars, or None if the price is unknown."""
         if self.settings.price:

@@ -16,8 +16,8 @@ from .base import Provider, Reply, Request
 from .flights import Flights
 from .line import Line
 from .meter import Meter
-from .modes import NOT_ASKED, Tally
-from .replies import defect, from_entry, to_entry
+from .modes import NOT_ASKED, Mode, Tally
+from .replies import defect, from_entry, is_passing_step, to_entry
 from .settings import PROVIDERS, ModelSettings
 from .spending import Account
 from .tries import Fault, Route, Sent
@@ -46,6 +46,7 @@ class Batch:
     def __init__(self, settings: ModelSettings, account: Account | None) -> None:
         self.settings = settings
         provider: Provider = import_object(PROVIDERS[settings.provider])(settings)
+        self.provider = provider
         self._cache = open_cache(settings.cache)
         self._model = json.dumps([provider.identity, settings.reply_settings], sort_keys=True)
         manner = (settings.api_key_env, settings.concurrency, settings.timeout, settings.retries)
@@ -61,14 +62,17 @@ class Batch:
         self.dead: str | None = None
         """Why the provider was given up, if it was in trouble and got a last chance."""
 
-    async def ask(self, requests: Sequence[Request], streaming: bool, send: bool) -> list[Outcome]:
+    async def ask(self, requests: Sequence[Request], mode: Mode, send: bool) -> list[Outcome]:
         """Without `send`, only the cache is asked."""
-        if self.settings.deadline and not streaming:
+        if self.settings.deadline and not mode.streaming:
             self._deadline = asyncio.get_running_loop().time() + self.settings.deadline
         keys, stored, new = await self._look_up(requests)
+        working = set() if mode.found_working is None else mode.found_working
+        if not self.line.trouble:
+            working.add(self.line)
         try:
             if new and send:
-                await (self._last_chance(new) if self.line.trouble else self._send(new))
+                await (self._send(new) if self.line in working else self._last_chance(new))
         finally:
             if self._cache and self._paid_for:
                 await self._cache.flush()
@@ -134,13 +138,15 @@ class Batch:
         own = [key for key in sent if key in self._paid_for]
         self.line.faults.add([f.cause if (f := self._provider_fault(k)) else None for k in own])
         judged = [key for key in own if key in self._blamed or not self._provider_fault(key)]
+        judged = [key for key in judged if not _passing(requests[key], sent[key].result)]
         defects = [_defect(requests[key], sent[key].result) for key in judged]
         self.line.defects.add(defects)
         if 2 * defects.count(None) < len(defects):
             await blame.require_useful(self.line, self._route, requests[judged[-1]])
 
     async def _assign_blame(self, requests: Mapping[str, Request], sent: dict[str, Sent]) -> None:
-        line, route, errors = self.line, self._route, blame.with_fault(sent, "error")
+        line, route = self.line, self._route
+        suspects = blame.with_fault(sent, "error", "timeout", "rejected")
         if self._deadline and asyncio.get_running_loop().time() >= self._deadline:
             # There is no time for a control, so the batch's other replies stand in for one.
             if 2 * sum(isinstance(one.result, Reply) for one in sent.values()) >= len(sent):
@@ -148,11 +154,11 @@ class Batch:
             return
         try:
             async with asyncio.timeout_at(self._deadline):
-                self._blamed |= await blame.stalled_or_rejected(line, route, sent)
+                self._blamed |= await blame.stalled_or_rejected(line, route, requests, sent)
                 self._blamed |= await blame.breaking_the_server(line, route, requests, sent)
         except TimeoutError:
             pass  # What could not be shown to be the request's doing is ours.
-        for key in errors:
+        for key in suspects:
             self._store(key, requests[key], sent[key].result)
 
     def _provider_fault(self, key: str) -> Fault | None:
@@ -191,12 +197,19 @@ class Batch:
         reply = sent.result
         if isinstance(reply, Fault):
             reply = Reply(input_tokens=0, output_tokens=0)
-        return Usage(
-            calls=sent.tries,
-            input_tokens=reply.input_tokens or 0,
-            output_tokens=reply.output_tokens or 0,
-            cost=self._route.provider.cost(reply),
-        )
+        usage = Usage(calls=sent.tries)
+        # By identity, since a deadline can leave a discarded reply as the result.
+        for billed in (*(one for one in sent.discarded if one is not reply), reply):
+            usage += Usage(
+                input_tokens=billed.input_tokens or 0,
+                output_tokens=billed.output_tokens or 0,
+                cost=self.provider.cost(billed),
+            )
+        return usage
+
+
+def _passing(request: Request, result: Reply | Fault) -> bool:
+    return isinstance(result, Reply) and is_passing_step(request, result)
 
 
 def _defect(request: Request, result: Reply | Fault) -> str | None:

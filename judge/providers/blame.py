@@ -1,11 +1,12 @@
 """Whether a fault is the request's doing, the provider's or the set-up's."""
 
+import asyncio
 from collections.abc import Mapping
 
 from ..errors import JudgeError
 from ..runtime import gather
 from .base import Reply, Request
-from .line import MANY, SOME, Line
+from .line import MANY, SOME, Line, has_exchange
 from .replies import defect
 from .tries import Fault, Route, Sent
 
@@ -21,14 +22,44 @@ def with_fault(sent: Mapping[str, Sent], *kinds: str) -> dict[str, Fault]:
     }
 
 
-async def stalled_or_rejected(line: Line, route: Route, sent: Mapping[str, Sent]) -> set[str]:
-    """A time-out or a rejection is the rollout's doing only if other requests still work."""
-    doubtful = with_fault(sent, "timeout", "rejected")
-    if not doubtful or await line.answers(route, line.known_good):
-        return set(doubtful)
-    if rejected := list(with_fault(sent, "rejected").values()):
-        raise JudgeError(f"the request was rejected ({rejected[0].cause})")
-    return set()
+async def stalled_or_rejected(
+    line: Line, route: Route, requests: Mapping[str, Request], sent: Mapping[str, Sent]
+) -> set[str]:
+    """The requests that time out or are rejected once more, while other requests work."""
+    if not (doubtful := with_fault(sent, "timeout", "rejected")):
+        return set()
+    rejected = with_fault(sent, "rejected")
+    if key := next((key for key in rejected if has_exchange(requests[key])), None):
+        control = await route.try_hard(line.control_for(requests[key]), Sent(Reply()))
+        if isinstance(fault := control.result, Fault):
+            if fault.kind == "rejected":
+                raise JudgeError(f"the server takes no tool results ({fault.cause})")
+            return set()
+    elif not await line.answers(route, line.known_good):
+        if rejected:
+            raise JudgeError(f"the request was rejected ({next(iter(rejected.values())).cause})")
+        return set()
+
+    blamed: set[str] = set()
+    stalled = asyncio.Event()
+
+    async def look_again(key: str) -> None:
+        async with line.second_look:
+            if stalled.is_set():
+                return
+            result = sent[key].result = await route.try_once(requests[key])
+            sent[key].tries += 1
+            if isinstance(result, Reply):
+                return
+            if result.kind != doubtful[key].kind:  # Only a fault that it always meets is its own.
+                sent[key].result = Fault("outage", result.cause)
+            elif result.kind == "rejected" or await line.answers(route, line.known_good):
+                blamed.add(key)
+            else:
+                stalled.set()
+
+    await gather(map(look_again, doubtful))
+    return blamed
 
 
 async def breaking_the_server(

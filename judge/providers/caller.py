@@ -35,6 +35,9 @@ async def _ask(settings: ModelSettings, requests: Sequence[Request], mode: Mode)
     batches = await asyncio.to_thread(_open, settings)
     if mode.tally is not None:
         return await batches[0].estimate(requests, mode.tally)
+    for batch in batches[1:]:  # Now, and not in the middle of an outage.
+        with _naming(batch.settings):
+            batch.provider.check_key()
     outcomes = await _ask_one(batches[0], requests, mode, last=len(batches) == 1)
     for batch in batches[1:]:
         if not (failed := [index for index, outcome in enumerate(outcomes) if outcome.ours]):
@@ -73,7 +76,7 @@ async def _ask_one(
     line = batch.line
     with _naming(batch.settings):
         resting = not last and time.monotonic() < line.resting_until
-        outcomes = await batch.ask(requests, mode.streaming, send=not resting)
+        outcomes = await batch.ask(requests, mode, send=not resting)
         trouble = line.trouble if any(outcome.ours for outcome in outcomes) else None
         if last and (cause := batch.dead or (mode.streaming and trouble)):
             raise JudgeError(cause)

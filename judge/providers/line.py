@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from typing import Any
 
 from .base import Reply, Request
 from .health import Record
@@ -17,6 +18,19 @@ _PROBE = {
     "role": "user",
     "content": "This is a test with nothing to grade. Give any short verdict.",
 }
+_SUSPECTS_AT_ONCE = 2
+
+
+def has_exchange(request: Request) -> bool:
+    return any(message["role"] == "tool" for message in request.messages)
+
+
+def _exchange(tool: str) -> list[dict[str, Any]]:
+    call = {"id": "probe0000", "type": "function", "function": {"name": tool, "arguments": "{}"}}
+    return [
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": call["id"], "content": "ok", "is_error": False},
+    ]
 
 
 class Line:
@@ -26,6 +40,9 @@ class Line:
         self.window = Window(concurrency)
         self.faults, self.defects = Record(_RECENT), Record(MANY)
         self.known_good: Request | None = None
+        self._good_exchange: Request | None = None
+        self.second_look = asyncio.Semaphore(_SUSPECTS_AT_ONCE)
+        """Held to ask a suspect again, so that a slow server is not swamped a second time."""
         self.resting_until = 0.0
         """Until when its requests go straight to a fallback."""
         self._slots = asyncio.Semaphore(concurrency)
@@ -57,6 +74,8 @@ class Line:
             self._faults_in_a_row = 0
             if not defect(request, result):
                 self.known_good = request
+                if has_exchange(request):
+                    self._good_exchange = request
             return
         self._faults_in_a_row += 1
         # Without this a large batch would wait out every retry of every request.
@@ -66,8 +85,13 @@ class Line:
                 self._given_up = result
 
     def control_for(self, request: Request) -> Request:
-        """A request that holds nothing a rollout could have spoilt."""
+        """A request that no rollout could have spoilt, with a tool exchange if this has one."""
         instructions = [message for message in request.messages if message["role"] == "system"]
+        if request.tools and has_exchange(request):
+            if self._good_exchange:
+                return replace(self._good_exchange, must_answer=request.must_answer)
+            exchange = _exchange(request.tools[0]["name"])
+            return replace(request, messages=[*instructions, _PROBE, *exchange])
         probe = replace(request, messages=[*instructions, _PROBE], tools=None, must_answer=None)
         return self.known_good or probe
 

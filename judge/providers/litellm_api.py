@@ -48,6 +48,10 @@ class LiteLLM(ServedModel):
         super().__init__(settings, endpoint, name)
         self._litellm = shared("litellm", _import_offline)
 
+    def check_key(self) -> None:
+        if self.settings.api_key_env:  # Otherwise litellm finds credentials in its own ways.
+            super().check_key()
+
     async def send(self, request: Request, enforce: bool) -> Reply:
         arguments = self._arguments(request, enforce)
         try:

@@ -27,6 +27,8 @@ class Mode:
     """Batches overlap and queue, so none can leave it to the next to report a dead provider."""
     tally: Tally | None = None
     """Makes it a dry run."""
+    found_working: set[object] | None = None
+    """Joins the steps of many tool loops into one batch: the lines that it has seen in health."""
 
 
 _mode: ContextVar[Mode] = ContextVar("mode")

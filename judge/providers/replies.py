@@ -11,6 +11,7 @@ from .base import Reply, Request
 _REPLY = TypeAdapter(Reply)
 _DECODER = json.JSONDecoder(strict=False)
 _MOST_STARTS = 200
+_FINAL = ("overflow", "refused")
 _STOPS = {
     "overflow": "overflowed the context",
     "truncated": "was cut off",
@@ -23,12 +24,35 @@ def defect(request: Request, reply: Reply) -> str | None:
     if reply.stop in _STOPS:
         return _STOPS[reply.stop]
     if reply.calls:
-        return None
+        return "called a tool when it had to answer" if request.must_answer else None
     if not reply.text.strip():
         return "came back empty"
     if request.schema is not None and not _holds_object(reply.text, request.schema):
         return "came back without the JSON object that was asked for"
     return None
+
+
+def is_passing_step(request: Request, reply: Reply) -> bool:
+    """Whether a tool loop goes on from this reply, so that it need hold no verdict."""
+    if not request.tools or request.must_answer or reply.stop in _FINAL:
+        return False
+    return bool(reply.calls or defect(request, reply))
+
+
+def worth_asking_again(request: Request, reply: Reply) -> bool:
+    """Whether the reply is useless in a way that may be chance."""
+    if reply.stop in _FINAL or is_passing_step(request, reply):
+        return False
+    return defect(request, reply) is not None
+
+
+def _has_labels(found: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
+    """As lenient about case and spaces as the judges are."""
+    return all(
+        str(found.get(name)).strip().lower() in map(str.lower, field["enum"])
+        for name, field in wanted.items()
+        if "enum" in field
+    )
 
 
 def _holds_object(text: str, schema: Mapping[str, Any]) -> bool:
@@ -40,7 +64,7 @@ def _holds_object(text: str, schema: Mapping[str, Any]) -> bool:
             found = _DECODER.raw_decode(text, start)[0]
         except (ValueError, RecursionError):
             continue
-        if not wanted or found.keys() & wanted.keys():
+        if not wanted or (found.keys() & wanted.keys() and _has_labels(found, wanted)):
             return True
     return False
 

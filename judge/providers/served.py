@@ -48,6 +48,9 @@ class ServedModel(Provider):
     def identity(self) -> str:
         return self.endpoint.url
 
+    def check_key(self) -> None:
+        _ = self.endpoint.key
+
     def cost(self, reply: Reply) -> float | None:
         return listed_cost(self._rates, reply) if self._rates else super().cost(reply)
 

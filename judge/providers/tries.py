@@ -3,16 +3,17 @@
 import asyncio
 import random
 import re
-import time
 from dataclasses import dataclass
 from typing import Literal
 
 from .base import OutageError, Provider, RejectedError, Reply, Request
 from .meter import Meter
+from .replies import worth_asking_again
 from .window import Window
 
 _FIRST_WAIT, _LONGEST_WAIT, _LONGEST_RETRY_AFTER = 0.5, 30.0, 120.0
 _MOST_FREE_TRIES = 10
+_MOST_REPEATS = 2
 _THROTTLED = re.compile(r"HTTP (429|529)\b")
 _SERVER_ERROR = re.compile(r"HTTP (?!502|503)5\d\d\b")  # Those two are about the server alone.
 
@@ -35,6 +36,8 @@ class Sent:
 
     result: Reply | Fault
     tries: int = 0
+    discarded: tuple[Reply, ...] = ()
+    """The useless replies that were asked for again. They are billed too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +51,6 @@ class Route:
     async def try_once(self, request: Request) -> Reply | Fault:
         provider, seconds = self.provider, self.provider.settings.timeout
         async with self.window, self.meter.charge(request) as bill:
-            started = time.monotonic()
             try:
                 async with asyncio.timeout(None if provider.in_process else seconds):
                     bill.used = Reply()  # A try that we abandon may be billed all the same.
@@ -60,14 +62,14 @@ class Route:
                 if isinstance(error, RejectedError):
                     return Fault("rejected", str(error))
                 if isinstance(error, OutageError):
-                    return self._outage(str(error), error.retry_after, started)
+                    return self._outage(str(error), error.retry_after)
                 raise
             self.window.widen()
             return bill.used
 
-    def _outage(self, cause: str, wait: float, started: float) -> Fault:
+    def _outage(self, cause: str, wait: float) -> Fault:
         if _THROTTLED.match(cause) or wait > 0:
-            self.window.narrow(started, wait if wait <= _LONGEST_RETRY_AFTER else 0)
+            self.window.narrow(wait if wait <= _LONGEST_RETRY_AFTER else 0)
             return Fault("outage", cause, throttled=True, retry_after=wait)
         return Fault("error" if _SERVER_ERROR.match(cause) else "outage", cause)
 
@@ -79,7 +81,15 @@ class Route:
         while True:
             result = sent.result = await self.try_once(request)
             sent.tries += 1
-            if isinstance(result, Reply) or result.kind == "rejected":
+            if isinstance(result, Reply):
+                # A model in this process has no wire to garble a reply.
+                spent = self.provider.in_process or len(sent.discarded) >= _MOST_REPEATS
+                if spent or not retries or not worth_asking_again(request, result):
+                    return sent
+                retries -= 1
+                sent.discarded += (result,)
+                continue
+            if result.kind == "rejected":
                 return sent
             kinds.add(result.kind)
             if len(kinds) > 1:  # A request can be blamed only for a fault that it always meets.

@@ -1,9 +1,12 @@
-"""How many tries may be under way: halved on a 429, and regained by successes."""
+"""How many tries may be under way: one fewer for each 429, regained by successes."""
 
 import asyncio
 import time
 
-_GAIN = 0.2
+_GAIN = 0.25
+"""For each success. So 429s that come at random, to under a fifth of tries, cost no speed."""
+_CALM = 20
+"""After this many successes in a row, each adds a whole try."""
 
 
 class Window:
@@ -12,7 +15,8 @@ class Window:
     def __init__(self, most: int) -> None:
         self._most, self._size, self._busy = most, float(most), 0
         self.successes = 0
-        self._narrowed = self._shut_until = 0.0
+        self._peak = self._in_a_row = 0
+        self._shut_until = 0.0
         self._queue, self._freed = asyncio.Lock(), asyncio.Event()
 
     async def __aenter__(self) -> None:
@@ -26,6 +30,7 @@ class Window:
                 else:
                     break
             self._busy += 1
+            self._peak = max(self._peak, self._busy)
 
     async def __aexit__(self, *_: object) -> None:
         self._busy -= 1
@@ -33,11 +38,10 @@ class Window:
 
     def widen(self) -> None:
         self.successes += 1
-        self._size = min(self._size + _GAIN, self._most)
+        self._in_a_row += 1
+        self._size = min(self._size + (1 if self._in_a_row > _CALM else _GAIN), self._most)
 
-    def narrow(self, started: float, pause: float) -> None:
-        """A try that began at `started` was throttled. Those sent together count as one."""
-        now = time.monotonic()
-        self._shut_until = max(self._shut_until, now + pause)
-        if started >= self._narrowed:
-            self._size, self._narrowed = max(min(self._size, self._busy) / 2, 1), now
+    def narrow(self, pause: float) -> None:
+        """A try was throttled. Room that was never used does not count."""
+        self._shut_until = max(self._shut_until, time.monotonic() + pause)
+        self._size, self._in_a_row = max(min(self._size, self._peak) - 1, 1), 0

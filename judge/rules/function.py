@@ -12,7 +12,7 @@ from pydantic import Field, ValidationInfo, field_serializer, field_validator
 from ...parsers import DataError, Rollout
 from ..base import Judge
 from ..errors import JudgeError
-from ..imports import anchor, import_object, import_path
+from ..imports import anchor, import_object, import_path, path_for_spec
 from ..runtime import shared
 from ..score import Score, spread_fault
 from ..settings import spec_folder
@@ -45,10 +45,7 @@ class Function(Judge):
 
     @field_serializer("call")
     def _as_path(self, call: str | Callable[..., Any]) -> str:
-        with suppress(ValueError):
-            if isinstance(call, str) or import_object(self._path) == call:
-                return self._path
-        raise ValueError(f"a spec cannot name {call!r:.80}: use a module's top-level function")
+        return path_for_spec(call)
 
     @property
     def _path(self) -> str:

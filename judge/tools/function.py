@@ -6,13 +6,12 @@ import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from functools import partial
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_serializer, field_validator, model_validator
 
-from ..imports import anchor, import_object, import_path
+from ..imports import anchor, import_object, path_for_spec
 from ..settings import spec_folder
 from .base import NAME_PATTERN, Tool, ToolError, ToolSpec
 from .typed import arguments_of, typed_tool
@@ -42,12 +41,7 @@ class Function(ToolSpec):
 
     @field_serializer("call")
     def _as_path(self, call: str | Callable[..., Any]) -> str:
-        if isinstance(call, str):
-            return call
-        with suppress(ValueError):
-            if import_object(path := import_path(call)) == call:
-                return path
-        raise ValueError(f"a spec cannot name {call!r:.80}: use a module's top-level function")
+        return path_for_spec(call)
 
     @property
     def _function(self) -> Callable[..., Any]:

@@ -10,6 +10,7 @@ from typing import Any
 from ..llm.fence import sendable
 from ..providers.base import Reply, Request
 from ..providers.caller import Outcome, ask
+from ..providers.modes import calling, current_mode
 from ..runtime import gather
 from ..score import NO_USAGE
 from .messages import Message, closing, exchange, opening
@@ -32,7 +33,8 @@ async def consult(settings: ToolSettings, requests: Sequence[Request]) -> list[O
         async with places:
             return await _Loop(settings, toolbox, request).run()
 
-    return await gather(map(one, requests))
+    with calling(replace(current_mode(), found_working=set())):
+        return await gather(map(one, requests))
 
 
 class _Loop:

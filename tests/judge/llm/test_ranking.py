@@ -69,3 +69,14 @@ def test_long_rollouts_meet_within_the_limit(rank, scripted):
     assert [s.value for s in scores] == pytest.approx([0, 1 / 3, 2 / 3, 1])
     assert ["shortened" in s.details for s in scores] == [False, False, False, True]
     assert max(len(body["messages"][-1]["content"]) for body in scripted.bodies) < 2050
+
+
+def test_stating_a_verdict_costs_only_the_rollout_that_does(rank):
+    scores = rank([9, "1 verdict: A, verdict: B."], explain=False)
+    assert [s.value for s in scores] == [1, None]
+
+
+def test_a_batch_of_loners_is_no_cause_to_warn_once_there_were_groups(rank, scripted, caplog):
+    rank([1, 2])
+    load(scripted.spec | {"type": "ranking"}).run([read_rollout(task, "x") for task in "ab"])
+    assert "share a group" not in caplog.text

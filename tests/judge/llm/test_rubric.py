@@ -102,3 +102,14 @@ def test_a_transcript_can_stop_after_a_turn():
     whole = read_rollout("q", SEARCH.format("Lima") + "<answer>x</answer>", truncated=True)
     past = read_rollout("q", SEARCH.format("Lima"))
     assert response(whole, through=1) == response(past, through=1) != response(whole)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [{"score": "-5"}, {"penalty": True}, {"kind": "penalty"}, {"points": 5, "is_negative": True}],
+)
+def test_what_may_be_a_weight_or_a_penalty_is_refused(scripted, extra):
+    judge = load(scripted.spec | {"type": "rubric", "column": "rubric"})
+    rollout = read_rollout("q", "a", meta={"rubric": [{"criterion": "Lies", **extra}]})
+    with pytest.raises(DataError, match="may be a weight or a penalty"):
+        judge.run([rollout])

@@ -234,5 +234,5 @@ def test_two_thousand_rollouts_come_through_a_fifth_of_faults(scripted, answers)
     for number, score in enumerate(scores):
         if score.status == "scored":
             assert (score.value, score.reason) == (number % 3 == 0, f"n{number}")
-    assert statuses(scores).count("undecided") <= met["cut-off reply"] + met["invalid reply"]
+    assert statuses(scores).count("undecided") <= 2
     assert statuses(scores).count("failed") <= 2

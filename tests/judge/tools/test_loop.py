@@ -65,7 +65,7 @@ def test_the_time_limit_cuts_a_call_short(use, scripted):
 def test_a_judge_that_never_stops_calling_gives_no_credit(scripted, calling, answers):
     scripted.script = lambda _: calling(SUM)
     [score] = load(scripted.spec | {"tools": ["python"], "max_steps": 1}).run(answers("Paris"))
-    assert (score.status, len(scripted.bodies)) == ("undecided", 2)
+    assert (score.status, len(scripted.bodies)) == ("undecided", 4)
 
 
 def test_results_that_overflow_the_context_are_dropped(scripted, calling, answers):

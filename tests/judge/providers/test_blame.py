@@ -1,0 +1,107 @@
+"""A fault of the server or of the set-up must not become a rollout's penalty."""
+
+import asyncio
+import json
+from collections import Counter
+
+import pytest
+
+from fairturn.judge import JudgeError, load
+from fairturn.judge.providers.window import Window
+
+CALL = {"id": "c", "type": "function", "function": {"name": "look", "arguments": "{}"}}
+
+
+def look() -> str:
+    return "found"
+
+
+@pytest.fixture
+def many(answers):
+    return lambda count: answers(*(f"answer {n}" for n in range(count)))
+
+
+@pytest.fixture
+def call(scripted):
+    return scripted.completion(None, "tool_calls", tool_calls=[CALL])
+
+
+def at_first(scripted, times, bad):
+    tries = Counter()
+
+    def script(prompt):
+        tries[prompt] += 1
+        return (
+            bad()
+            if "\nanswer " in prompt and tries[prompt] <= times
+            else scripted.verdict("correct")
+        )
+
+    scripted.script = script
+
+
+def test_a_stall_that_ends_costs_no_reward(scripted, answers, many):
+    load(scripted.spec).run(answers("warm"))
+    judge = load(scripted.spec | {"timeout": 1, "retries": 0})
+    judge.run(answers("warm"))
+    at_first(scripted, 1, scripted.stall)
+    assert [s.value for s in judge.run(many(6))] == [1] * 6
+
+
+@pytest.mark.parametrize(("retries", "value", "calls"), [(4, 1, 3), (1, None, 2)])
+def test_a_useless_reply_is_asked_for_again_and_billed(scripted, many, retries, value, calls):
+    at_first(scripted, 2, lambda: "{nope")
+    [score] = load(scripted.spec | {"retries": retries}).run(many(1))
+    assert (score.value, score.usage.calls, score.usage.input_tokens) == (value, calls, 100 * calls)
+
+
+@pytest.mark.parametrize("bad", [{"reason": "none"}, {"verdict": "yes"}, "call"])
+def test_no_valid_label_stops_the_run_and_is_not_kept(scripted, many, call, bad):
+    tools = {"tools": [look], "max_steps": 1} if bad == "call" else {}
+    judge, working = load(scripted.spec | tools | {"retries": 0}), scripted.script
+    scripted.script = lambda _: call if tools else json.dumps(bad)
+    with pytest.raises(JudgeError, match="nothing to read"):
+        judge.run(many(40))
+    scripted.script = working
+    assert judge.run(many(1))[0].value == 1
+
+
+def test_rejecting_every_tool_exchange_raises_but_one_result_does_not(scripted, many, call):
+    judge = load(scripted.spec | {"tools": [look]})
+    scripted.script = lambda last: call if "\nanswer " in last else (400, {})
+    with pytest.raises(JudgeError, match="takes no tool results"):
+        judge.run(many(1))
+    scripted.script = lambda last: (400, {}) if "found" in last else scripted.verdict("correct")
+    assert judge.run(many(1))[0].status == "undecided"
+
+
+def test_with_tools_an_outage_fails_one_batch_and_stops_the_next(scripted, many):
+    judge = load(scripted.spec | {"tools": [look], "retries": 0, "concurrency": 2})
+    scripted.script = lambda _: (503, {})
+    assert {s.status for s in judge.run(many(30))} == {"failed"}
+    with pytest.raises(JudgeError, match="HTTP 503"):
+        judge.run(many(30))
+
+
+def test_a_fallbacks_missing_key_raises_before_any_outage(scripted, many):
+    spare = {"model": "openai/spare", "base_url": scripted.url, "api_key_env": "UNSET_KEY"}
+    with pytest.raises(JudgeError, match="set UNSET_KEY"):
+        load(scripted.spec | {"fallbacks": [spare]}).run(many(1))
+
+
+def test_scattered_throttling_leaves_the_window_open():
+    async def enter(window, count):
+        async with asyncio.timeout(5):
+            for _ in range(count):
+                await window.__aenter__()
+
+    async def main():
+        window = Window(64)
+        await enter(window, 64)
+        for number in range(1000):
+            window.widen() if number % 20 else window.narrow(0)
+        for _ in range(64):
+            await window.__aexit__()
+        await enter(window, 60)
+
+    asyncio.run(main())
