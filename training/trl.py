@@ -227,6 +227,7 @@ class TurnGRPOTrainer(GRPOTrainer):
 
     def _schemas(self) -> list[list[Any]]:
         """The tools that each rollout's prompt offered."""
+        offered: dict[Any, Any]
         if self.environment_factories is None:
             offered, names = {None: self.tools}, [None] * len(self._sampled)
         else:
