@@ -27,7 +27,6 @@ def main() -> None:
     parser.add_argument("answers", type=Path)
     parser.add_argument("pairs", type=Path)
     parser.add_argument("--model", default="hf/HuggingFaceTB/SmolLM2-360M-Instruct")
-    parser.add_argument("--tool-model", default="hf/HuggingFaceTB/SmolLM2-1.7B-Instruct")
     parser.add_argument("--rows", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
@@ -35,8 +34,8 @@ def main() -> None:
     answers, pairs = (_sample(path, args.rows, args.seed) for path in (args.answers, args.pairs))
     print("| Set | Judge | Rows | Accuracy | Notes |\n|---|---|--:|--:|---|", flush=True)
     _judge_answers(args.answers.stem, answers, spec)
-    for model in dict.fromkeys([args.model, args.tool_model]):
-        _call_a_tool(spec | {"model": model})
+    for must in (False, True):
+        _call_a_tool(spec | {"must_use_tool": must})
     _judge_pairs(args.pairs.stem, pairs, spec)
 
 
@@ -82,8 +81,8 @@ def _call_a_tool(spec: Row) -> None:
     for call in worked[:1]:
         notes += f"; `{call['arguments']}` gave `{call['result']}`"
     right = [score.value == (not case[2]) for score, case in zip(scores, cases, strict=True)]
-    model = spec["model"].rpartition("/")[2]
-    _report("products", f"`reference` with `calculate`, on {model}", right, notes)
+    how = "made" if spec["must_use_tool"] else "asked"
+    _report("products", f"`reference`, {how} to use `calculate`", right, notes)
 
 
 def _judge_pairs(name: str, rows: list[Row], spec: Row) -> None:

@@ -9,6 +9,7 @@ from ..judge import Score, SpecError, load
 from ..judge.base import checked_scores, require_declared_turns
 from ..judge.spec import Spec
 from ..parsers import DataError
+from .advantages import turn_spans
 from .batch import Row
 from .reward import reward_function
 
@@ -82,5 +83,6 @@ def masked_columns(tokenizer: Any, tokens: Sequence[int], mask: Sequence[int]) -
         if not by_policy:
             spans.append([len(text), len(text) + len(piece)])
         text += piece
-    count = sum(map(bool, mask))
-    return {"completion": text, "environment_spans": spans, "completion_tokens": count}
+    counts = [end - start for start, end in turn_spans(mask)]
+    tokens_written = {"completion_tokens": sum(counts), "turn_tokens": counts}
+    return {"completion": text, "environment_spans": spans, **tokens_written}

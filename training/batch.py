@@ -95,8 +95,7 @@ def read_row(row: Row, *, trust_inline: bool, grouped: bool) -> Rollout:
     roles = ("prompt", "completion", "reference", "id", *(["group"] if grouped else []))
     layout = {role: role for role in roles if role in row}
     arguments = rollout_arguments(Record("", row), layout)
-    arguments |= {"id": label(row.get("id")), "tokens": row.get("completion_tokens")}
-    return read_rollout(**arguments, trust_inline=trust_inline)
+    return read_rollout(**arguments, id=label(row.get("id")), trust_inline=trust_inline)
 
 
 def find_groups(

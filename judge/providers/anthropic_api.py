@@ -74,6 +74,8 @@ class Anthropic(ServedModel):
             body["tools"] = [_tool(tool) for tool in request.tools]
             if request.must_answer:  # Dropping the tools would void the thinking's signatures.
                 body["tool_choice"] = {"type": "none"}
+            elif request.must_call:
+                body["tool_choice"] = {"type": "any"}
         return body | {"output_config": output or None}
 
 

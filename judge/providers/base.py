@@ -30,6 +30,8 @@ class Request:
     """The JSON Schema of the reply: a flat object of strings and enums of strings, all required."""
     tools: Sequence[Mapping[str, Any]] | None = None
     """Each as `{"name", "description", "parameters"}`."""
+    must_call: bool | None = None
+    """Opens a tool loop: the reply has to be a call."""
     must_answer: bool | None = None
     """Ends a tool loop: the tools stay in the request, but may not be called."""
     probabilities: bool | None = None

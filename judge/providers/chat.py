@@ -24,8 +24,8 @@ def chat_body(request: Request, enforce: bool, hosted: bool) -> dict[str, Any]:
         body["response_format"] = response_format(request.schema, hosted)
     if request.tools:
         body["tools"] = [{"type": "function", "function": dict(tool)} for tool in request.tools]
-        if request.must_answer:
-            body["tool_choice"] = "none"
+        if request.must_answer or request.must_call:
+            body["tool_choice"] = "none" if request.must_answer else "required"
     if request.probabilities:
         body |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
     return body

@@ -99,7 +99,7 @@ class LocalModel:
                 answer = "{" + to_json(next(iter(schema["properties"])))
             else:
                 answer = yield from writer.rival(calls[0])
-            chosen, _ = yield from writer.choose([*calls, answer])
+            chosen, _ = yield from writer.choose(calls if request.must_call else [*calls, answer])
             if chosen < len(calls):
                 writer.text += calls[chosen]
                 tool = request.tools[chosen]

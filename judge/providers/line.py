@@ -92,7 +92,9 @@ class Line:
                 return replace(self._good_exchange, must_answer=request.must_answer)
             exchange = _exchange(request.tools[0]["name"])
             return replace(request, messages=[*instructions, _PROBE, *exchange])
-        probe = replace(request, messages=[*instructions, _PROBE], tools=None, must_answer=None)
+        probe = replace(
+            request, messages=[*instructions, _PROBE], tools=None, must_call=None, must_answer=None
+        )
         return self.known_good or probe
 
     async def answers(self, route: Route, control: Request | None) -> bool:

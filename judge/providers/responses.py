@@ -24,8 +24,8 @@ def responses_body(request: Request, enforce: bool, hosted: bool) -> dict[str, A
     if request.tools:
         # Strict mode, the default here, would reject a tool with an optional argument.
         body["tools"] = [{"type": "function", **tool, "strict": False} for tool in request.tools]
-        if request.must_answer:
-            body["tool_choice"] = "none"
+        if request.must_answer or request.must_call:
+            body["tool_choice"] = "none" if request.must_answer else "required"
     if request.probabilities:
         body |= {"top_logprobs": TOP_LOGPROBS, "include": ["message.output_text.logprobs"]}
     return body

@@ -53,7 +53,8 @@ class _Loop:
         while not (limit := self._limit_reached()):
             # Where enforcing the schema would rule out calls, the provider only states it. To
             # drop it here would change the system message, which signed thinking forbids.
-            outcome = await self._ask(messages, probabilities=None)
+            must_call = (self._settings.must_use_tool and not self._trace) or None
+            outcome = await self._ask(messages, probabilities=None, must_call=must_call)
             reply = outcome.reply
             if reply and reply.stop == "overflow" and messages is not fitted:
                 messages, limit = fitted, "context"  # Our results did this, not the rollout.

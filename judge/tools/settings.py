@@ -46,6 +46,8 @@ class ToolSettings(ModelSettings):
     """A model, and the tools that it may use."""
 
     tools: tuple[Annotated[SerializeAsAny[ToolSpec], BeforeValidator(_build)], ...] = ()
+    must_use_tool: bool = False
+    """Whether the first reply has to be a call. Small models seldom make one unprompted."""
     max_steps: int = Field(default=5, ge=1, le=100)
     """How many times the judge may turn to its tools before it must answer."""
     max_loop_tokens: int = Field(default=100_000, ge=1)

@@ -42,7 +42,6 @@ def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
     if isinstance(inner := _decode(meta.get(spelt.get("meta", ""))), Mapping):
         del meta[spelt["meta"]]
         meta = {**inner, **meta}
-    tokens = meta.get("completion_tokens")
     return {
         "prompt": prompt,
         "completion": completion,
@@ -51,9 +50,16 @@ def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
         "tools": tools,
         "truncated": truncated,
         "environment_spans": spans,
-        "tokens": tokens if type(tokens) is int else None,
+        "tokens": _token_counts(meta, completion),
         "meta": meta,
     }
+
+
+def _token_counts(meta: Mapping[str, Any], completion: Any) -> int | list[int] | None:
+    each, total = meta.get("turn_tokens"), meta.get("completion_tokens")
+    if isinstance(completion, str) and isinstance(each, list) and all(type(n) is int for n in each):
+        return each
+    return total if type(total) is int else None
 
 
 def cell(record: Record, layout: Layout, role: str) -> Any:

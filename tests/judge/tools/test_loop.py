@@ -156,3 +156,9 @@ def test_tools_pickle_and_round_trip(scripted, tmp_path):
 def test_a_bad_spec_is_refused(tools, message):
     with pytest.raises(SpecError, match=message):
         load({"type": "reference", "model": "openai/judge", "tools": tools})
+
+
+def test_only_the_first_reply_can_be_made_a_call(scripted, calling, answers):
+    scripted.script = lambda last: scripted.verdict("correct") if "\n42\n" in last else calling(SUM)
+    load(scripted.spec | {"tools": ["python"], "must_use_tool": True}).run(answers("Paris"))
+    assert [body.get("tool_choice") for body in scripted.bodies] == ["required", None]
