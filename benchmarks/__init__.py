@@ -1,3 +1,5 @@
 """Judges measured."""
 
-__all__: list[str] = []
+from .bench import bench
+
+__all__ = ["bench"]

@@ -8,12 +8,13 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import cache, difficulty, references, score
+from . import bench, cache, difficulty, references, score
 from .options import with_hint
 from .terminal import library_messages, say
 
 COMMANDS = {
     "score": score,
+    "bench": bench,
     "difficulty": difficulty,
     "references": references,
     "cache": cache,

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import argparse
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 _COLUMNS = {
@@ -26,7 +27,8 @@ def add_judge(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_data(parser: argparse.ArgumentParser) -> None:
+def add_data(parser: argparse.ArgumentParser, more: Mapping[str, str] | None = None) -> None:
+    """`more` describes the command's own columns, by role."""
     parser.add_argument(
         "file",
         metavar="FILE",
@@ -35,7 +37,7 @@ def add_data(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "reading FILE", "Columns with the usual names are found by themselves. a.b is b inside a."
     )
-    for role, content in _COLUMNS.items():
+    for role, content in {**_COLUMNS, **(more or {})}.items():
         group.add_argument(f"--{role}-column", metavar="NAME", help=f"the column with {content}")
     group.add_argument(
         "--trust-inline",
@@ -45,9 +47,9 @@ def add_data(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--encoding", metavar="NAME", help="the text encoding (default: detected)")
 
 
-def data_options(args: argparse.Namespace) -> dict[str, Any]:
+def data_options(args: argparse.Namespace, more: Iterable[str] = ()) -> dict[str, Any]:
     """What `add_data` collected, as the reader's keyword arguments."""
-    named = {role: getattr(args, f"{role}_column") for role in _COLUMNS}
+    named = {role: getattr(args, f"{role}_column") for role in (*_COLUMNS, *more)}
     return {
         "columns": {role: name for role, name in named.items() if name is not None},
         "trust_inline": args.trust_inline,
@@ -58,7 +60,7 @@ def data_options(args: argparse.Namespace) -> dict[str, Any]:
 def with_hint(message: str) -> str:
     """Where the library asks for a column's name, add the option that gives it."""
     ask = "name the one to use"
-    for role in _COLUMNS:
+    for role in (*_COLUMNS, "label"):
         missing = f"no {role} column" in message
         if missing or f"the {role} could be" in message:
             advice = f"\n{_OTHERWISE[role]}" if missing and role in _OTHERWISE else ""

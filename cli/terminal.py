@@ -78,3 +78,19 @@ def progress_bar(rows: Iterable[object], show: bool) -> Iterator[Callable[[int],
         finally:
             finished.set()
             counter.join()
+
+
+@contextmanager
+def named_progress() -> Iterator[Callable[[str, int, int], None]]:
+    """One bar for several jobs in turn. Each step gives its job, its size and the job's total."""
+    from tqdm import tqdm
+
+    with tqdm(unit=" rows", leave=False, disable=not sys.stderr.isatty()) as bar:
+
+        def advance(name: str, done: int, total: int) -> None:
+            if not bar.disable and bar.desc != name:
+                bar.reset(total)
+                bar.set_description_str(name)
+            bar.update(done)
+
+        yield advance

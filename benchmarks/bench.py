@@ -1,0 +1,87 @@
+"""Judges against gold labels."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..judge import Judge, load
+from ..judge.spec import Spec
+from ..parsers.data.source import Source
+from ..parsers.extras import needs_extra
+from .gold.reader import read_gold
+from .gold.records import Gold, Kind
+from .gold.split import Part, select
+from .scoring.baselines import baselines
+from .scoring.entries import Entry, run_judge
+from .scoring.recorded import PREFIX, recorded
+
+if TYPE_CHECKING:
+    from .scoring.result import BenchResult
+
+
+def bench(
+    gold: Source | Gold,
+    judges: Spec | Sequence[Spec] = "answer",
+    *,
+    kind: Kind | None = None,
+    split: Part | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    columns: Mapping[str, str] | None = None,
+    trust_inline: bool = False,
+    encoding: str | None = None,
+    on_progress: Callable[[str, int, int], object] | None = None,
+) -> "BenchResult":
+    """Measure judges against a file of gold labels, or a named suite.
+
+    Args:
+        judges: Whatever `load` takes, or `recorded:NAME` for verdicts that the file holds.
+        kind: What the labels are, if not what the columns suggest.
+        split: Use only this part of the questions.
+        sample: Use only this many questions, drawn by `seed`.
+        on_progress: Called with a judge's name, the rows that it has just done, and the total.
+    """
+    with needs_extra("bench", "a benchmark"):
+        from .scoring.result import BenchResult
+
+    specs = list(judges) if isinstance(judges, list | tuple) else [judges]
+    # Every spec is loaded first, so that a typo in the last costs no calls for the first.
+    loaded = [spec if _is_recorded(spec) else load(spec) for spec in specs]  # pyright: ignore[reportArgumentType]
+    if not isinstance(gold, Gold):
+        gold = read_gold(
+            gold, kind=kind, columns=columns, trust_inline=trust_inline, encoding=encoding
+        )
+    chosen = select(gold, split, sample, seed)
+    stored = {
+        one: recorded(one.removeprefix(PREFIX), chosen) for one in loaded if isinstance(one, str)
+    }
+    entries: list[Entry] = []
+    for spec, judge in zip(specs, loaded, strict=True):
+        if not isinstance(judge, Judge):
+            entries += stored[str(judge)]
+            continue
+        name = _unused(_name(spec, judge), entries)
+        advance = on_progress or (lambda *_: None)
+        entries.append(
+            run_judge(name, judge, chosen, lambda done, n=name: advance(n, done, len(chosen.cases)))
+        )
+    return BenchResult(chosen, entries + baselines(chosen), seed)
+
+
+def _is_recorded(spec: object) -> bool:
+    return isinstance(spec, str) and spec.startswith(PREFIX)
+
+
+def _name(spec: object, judge: Judge) -> str:
+    if isinstance(spec, str | os.PathLike) and os.path.exists(spec):
+        return Path(spec).stem
+    model = getattr(judge, "model", None)
+    return f"{judge.name} {model}" if isinstance(model, str) else judge.name
+
+
+def _unused(name: str, entries: Sequence[Entry]) -> str:
+    taken = {entry.name for entry in entries}
+    return next(
+        n for n in (name, *(f"{name} {i + 2}" for i in range(len(taken)))) if n not in taken
+    )

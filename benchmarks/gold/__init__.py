@@ -1,0 +1,1 @@
+"""Gold labels: read, split and sampled."""

@@ -1,0 +1,35 @@
+"""One stable split by question, and samples of whole questions."""
+
+import hashlib
+from dataclasses import replace
+from typing import Literal, get_args
+
+from ...parsers import DataError
+from ...parsers.errors import suggest
+from .records import Gold
+
+Part = Literal["train", "calibration", "test"]
+
+
+def part_of(question: str) -> Part:
+    """70%, 15% and 15%. It depends on the question alone, so new rows never move old ones."""
+    place = _place("split", question)
+    return "train" if place < 0.7 else "calibration" if place < 0.85 else "test"
+
+
+def select(gold: Gold, split: Part | None = None, sample: int | None = None, seed: int = 0) -> Gold:
+    """A larger sample holds the smaller one, so cached verdicts are used again."""
+    if split not in (None, *get_args(Part)):
+        raise DataError(f"unknown split {split!r}; {suggest(split, get_args(Part))}")
+    if sample is not None and sample < 1:
+        raise DataError(f"the sample must have at least 1 question, got {sample}")
+    questions = {c.question for c in gold.cases if split is None or part_of(c.question) == split}
+    if not questions:
+        raise DataError(f"{gold.name}: no question falls in the {split} part")
+    kept = set(sorted(questions, key=lambda question: _place(seed, question))[:sample])
+    return replace(gold, cases=tuple(case for case in gold.cases if case.question in kept))
+
+
+def _place(salt: object, question: str) -> float:
+    digest = hashlib.sha256(f"{salt}:{question}".encode(errors="replace")).digest()
+    return int.from_bytes(digest[:8]) / 2**64

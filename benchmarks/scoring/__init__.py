@@ -1,0 +1,1 @@
+"""Judges against gold labels."""

@@ -1,0 +1,124 @@
+"""What a judge, a recorded judge or a baseline said about each case."""
+
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Literal
+
+from ...judge import Judge, Score
+from ...judge.score import total_usage
+from ...parsers import DataError, Rollout
+from ..gold.records import Case, Gold
+
+Progress = Callable[[int], object]
+
+_TIMED_ALONE = 4
+_BATCH = 512
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One line of the table."""
+
+    name: str
+    role: Literal["judge", "recorded", "baseline"]
+    scores: Sequence[Sequence[Score]]
+    """For each case, a score for each of its rollouts."""
+    orders: Sequence[tuple[float, float] | None] = ()
+    """For each pair, the credit with the chosen response first and with it last, where known."""
+    costs: dict[str, float | None] = field(default_factory=dict)
+
+
+def run_judge(name: str, judge: Judge, gold: Gold, on_progress: Progress) -> Entry:
+    if gold.kind != "turns" and not judge.scores_outcome:
+        raise DataError(f"{gold.name} has no turn labels, and {name} scores nothing but turns")
+    problems = [_problem(judge, case) for case in gold.cases]
+    if all(problems):
+        raise DataError(f"{gold.name}: row {gold.cases[0].id}: {problems[0]}")
+    scores = [
+        [Score.failed(why or "")] * len(c.rollouts)
+        for c, why in zip(gold.cases, problems, strict=True)
+    ]
+    seconds: list[tuple[int, float]] = []
+    for batch in _batches(gold, [i for i, why in enumerate(problems) if not why], judge):
+        start = time.perf_counter()
+        found = _run(judge, [gold.cases[i].rollouts for i in batch])
+        seconds.append((len(batch), time.perf_counter() - start))
+        for index, own in zip(batch, found, strict=True):
+            scores[index] = own
+        on_progress(len(batch))
+    orders = (
+        _both_orders(judge, gold, scores) if gold.kind == "pairs" and judge.needs_groups else ()
+    )
+    return Entry(name, "judge", scores, orders, _costs(scores, seconds))
+
+
+def _problem(judge: Judge, case: Case) -> str | None:
+    try:
+        for rollout in case.rollouts:
+            judge.check(rollout)
+    except DataError as error:
+        return str(error)
+    return None
+
+
+def _run(judge: Judge, cases: Sequence[Sequence[Rollout]]) -> list[list[Score]]:
+    scores = iter(judge.run(rollout for case in cases for rollout in case))
+    return [list(islice(scores, len(case))) for case in cases]
+
+
+def _batches(gold: Gold, indices: list[int], judge: Judge) -> list[list[int]]:
+    """A few units go alone first, which gives the latency at no extra cost."""
+    units: dict[object, list[int]] = {}
+    for index in indices:
+        key = gold.cases[index].rollouts[0].group if judge.needs_groups else index
+        units.setdefault(key, []).append(index)
+    batches: list[list[int]] = []
+    for unit in units.values():
+        if len(batches) <= _TIMED_ALONE or len(batches[-1]) >= _BATCH:
+            batches.append([])
+        batches[-1] += unit
+    return batches
+
+
+def _costs(
+    scores: Sequence[Sequence[Score]], seconds: list[tuple[int, float]]
+) -> dict[str, float | None]:
+    usage = total_usage(score for case in scores for score in case)
+    warm = seconds[1:] or seconds  # The first call loads the model.
+    batched = seconds[_TIMED_ALONE:] or warm
+    # Cached verdicts were paid for earlier, so they are priced like the calls just made.
+    asked = usage.calls + usage.cache_hits
+    cost = usage.cost if usage.calls or not asked else None
+    return {
+        "latency": statistics.median(taken for _, taken in warm[: _TIMED_ALONE - 1]),
+        "rows_per_second": sum(n for n, _ in batched) / max(sum(t for _, t in batched), 1e-9),
+        "cost_per_thousand": cost and 1000 * cost * asked / max(usage.calls, 1) / len(scores),
+        "calls": usage.calls,
+        "cache_hits": usage.cache_hits,
+    }
+
+
+def _both_orders(
+    judge: Judge, gold: Gold, scores: list[list[Score]]
+) -> list[tuple[float, float] | None]:
+    """A judge that sees a pair at once is shown it the other way round too."""
+    usable = [i for i, case in enumerate(gold.cases) if not _problem(judge, case)]
+    turned = _run(judge, [gold.cases[i].rollouts[::-1] for i in usable])
+    orders: list[tuple[float, float] | None] = [None] * len(scores)
+    for index, backwards in zip(usable, turned, strict=True):
+        labels = gold.cases[index].labels
+        orders[index] = (pair_credit(scores[index], labels), pair_credit(backwards[::-1], labels))
+    return orders
+
+
+def pair_credit(scores: Sequence[Score], labels: Sequence[float | None]) -> float:
+    """1 if a chosen response comes top. A tie is shared, but not if nothing was decided."""
+    if any(s.status == "failed" for s in scores) or all(s.value is None for s in scores):
+        return 0.0
+    best = max(score.credit or 0 for score in scores)
+    return statistics.fmean(
+        x or 0 for s, x in zip(scores, labels, strict=True) if (s.credit or 0) == best
+    )

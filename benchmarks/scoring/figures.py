@@ -1,0 +1,163 @@
+"""Every figure of one entry. `docs/bench.md` defines them for users."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import sklearn
+from scipy import stats
+from sklearn import metrics
+
+from .entries import Entry, pair_credit
+from .groups import length_sides, order_agreement, sign_flips
+from .items import Flags, Floats, Items, Verdicts
+from .resample import SLOW_RESAMPLES, Bootstrap, Estimate, estimate
+
+Figures = dict[str, Estimate | None]
+
+_BINS = 10
+_FAILED = -1.0
+
+
+class Measured:
+    """An entry against the gold. A failed verdict is never right, and a skipped one is left out."""
+
+    def __init__(self, entry: Entry, items: Items, bootstrap: Bootstrap) -> None:
+        self.entry, self._items, self._bootstrap = entry, items, bootstrap
+        self.scores = items.scores_of(entry)
+        self._verdicts = verdicts = Verdicts.of(self.scores)
+        self._kind = items.gold.kind
+        self._three_way = self._kind == "turns" and bool((items.label == 0.5).any())
+        self._truth = self._classes(items.label)
+        self._said = np.where(verdicts.failed, _FAILED, self._classes(verdicts.credit))
+        self.counted: Flags = ~verdicts.skipped
+        self.right: Floats = (self._said == self._truth).astype(float)
+        self.weight: Floats = self.counted.astype(float)
+        """Each item's part in the accuracy. A pair counts once, however many responses it has."""
+        if self._kind == "pairs":
+            self.right = np.array([self._credit(i) for i in range(len(entry.scores))])[items.case]
+            self.weight /= np.bincount(items.case)[items.case]
+
+    def _classes(self, values: Floats) -> Floats:
+        if self._three_way:
+            return np.select([values < 1 / 3, values > 2 / 3], [0.0, 1.0], 0.5)
+        return (values >= 0.5).astype(float)
+
+    def _credit(self, case: int) -> float:
+        if self.entry.orders and (orders := self.entry.orders[case]):
+            return sum(orders) / 2
+        return pair_credit(self.entry.scores[case], self._items.gold.cases[case].labels)
+
+    def _share(self, values: Floats | Flags, among: Floats | Flags) -> Estimate | None:
+        questions = self._bootstrap.questions_among(among > 0)
+        return estimate(self._bootstrap.mean(values, among), questions)
+
+    def shares(self, within: Flags) -> dict[str, Any]:
+        """The figures that are quick enough to give for each subset too."""
+        counted, verdicts = self.counted & within, self._verdicts
+        figures: dict[str, Any] = {
+            "rows": round(float(np.sum(self.weight * within))),
+            "accuracy": self._share(self.right, self.weight * within),
+            "undecided": self._share(verdicts.undecided, counted),
+            "failed": self._share(verdicts.failed, counted),
+            "skipped": self._share(verdicts.skipped, within),
+        }
+        if self._kind == "pairs":
+            return figures
+        good, bad = counted & (self._truth == 1), counted & (self._truth == 0)
+        figures |= {
+            "balanced_accuracy": self._balanced(self._said == 1, self._said == 0, good, bad),
+            "false_credit": self._share(self._said == 1, bad),
+            "missed_credit": self._share(self._said != 1, good),
+        }
+        if self._three_way:
+            lenient = self._balanced(self._said != 0, self._said == 0, good, bad)
+            figures["balanced_accuracy_lenient"] = lenient
+        return figures
+
+    def _balanced(self, passes: Flags, stops: Flags, good: Flags, bad: Flags) -> Estimate | None:
+        draws = (self._bootstrap.mean(passes, good) + self._bootstrap.mean(stops, bad)) / 2
+        return estimate(draws, self._bootstrap.questions_among(good | bad))
+
+    def figures(self) -> dict[str, Any]:
+        items, verdicts = self._items, self._verdicts
+        known = self.counted & ~verdicts.failed
+        figures = self.shares(np.ones_like(self.counted)) | self._agreement()
+        figures["order_agreement"] = self._share(*order_agreement(items, verdicts))
+        figures["sign_flips"] = self._share(*sign_flips(items, verdicts))
+        gaps = [
+            self._bootstrap.mean(verdicts.credit, known & longer)
+            - self._bootstrap.mean(verdicts.credit, known & shorter)
+            for longer, shorter in length_sides(items, self._truth)
+        ]
+        gaps = [gap for gap in gaps if np.isfinite(gap[0])]
+        figures["length_bias"] = estimate(np.mean(gaps, axis=0)) if gaps else None
+        return figures | (self._position() if self._kind == "pairs" else self._calibration())
+
+    def _agreement(self) -> Figures:
+        def statistic(function: Any, a: Floats, b: Floats, among: Flags) -> Estimate | None:
+            resamples = 0 if self.entry.role == "baseline" else SLOW_RESAMPLES
+            return (
+                estimate(self._bootstrap.statistic(function, a, b, among, resamples))
+                if among.any()
+                else None
+            )
+
+        truth, credit, counted = self._truth, self._verdicts.credit, self.counted
+        with (
+            warnings.catch_warnings(),
+            sklearn.config_context(assume_finite=True, skip_parameter_validation=True),
+        ):
+            warnings.simplefilter("ignore")  # A resample with one class has no figure: it is NaN.
+            figures = {
+                "auroc": statistic(metrics.roc_auc_score, truth, credit, counted & (truth != 0.5))
+            }
+            if self._kind != "pairs":
+                figures["f1"] = statistic(_f1, truth == 1, self._said == 1, counted)  # pyright: ignore[reportArgumentType]
+                figures["kappa"] = statistic(
+                    metrics.cohen_kappa_score, 2 * truth, 2 * self._said, counted
+                )
+            if self._kind == "scores":
+                figures["spearman"] = statistic(_spearman, self._items.label, credit, counted)
+        return figures
+
+    def _calibration(self) -> dict[str, Any]:
+        credit, label, counted = self._verdicts.credit, self._items.label, self.counted
+        bins = np.minimum((credit * _BINS).astype(int), _BINS - 1)
+        used = [counted & (bins == b) for b in np.unique(bins[counted])]
+        gaps = sum(np.abs(self._bootstrap.total((credit - label) * own)) for own in used)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            error = gaps / self._bootstrap.total(counted)
+        return {
+            "brier": estimate(self._bootstrap.mean((credit - label) ** 2, counted)),
+            "calibration_error": estimate(error),
+            "reliability": [
+                {
+                    "score": float(credit[own].mean()),
+                    "label": float(label[own].mean()),
+                    "rows": int(own.sum()),
+                }
+                for own in used
+            ],
+        }
+
+    def _position(self) -> Figures:
+        """Our ranking judge turns the pair round by itself, and says how far the orders differed."""
+        orders = self.entry.orders or [None] * len(self.entry.scores)
+        first, last = np.array([own or (np.nan, np.nan) for own in orders])[self._items.case].T
+        inner = np.array([score.details.get("disagreement", 0) for score in self.scores], float)
+        weight = self.weight * np.isfinite(first)
+        first, last = np.nan_to_num(first), np.nan_to_num(last)
+        return {
+            "position_bias": self._share(np.maximum(np.abs(first - last), inner), weight),
+            "right_in_both_orders": self._share(np.minimum(first, last) == 1, weight),
+        }
+
+
+def _f1(truth: Floats, said: Floats, sample_weight: Floats) -> float:
+    return float(metrics.f1_score(truth, said, sample_weight=sample_weight, zero_division=np.nan))  # pyright: ignore[reportArgumentType]
+
+
+def _spearman(a: Floats, b: Floats, sample_weight: Floats) -> float:
+    counts = sample_weight.astype(int)
+    return float(stats.spearmanr(np.repeat(a, counts), np.repeat(b, counts)).statistic)  # pyright: ignore[reportAttributeAccessIssue]

@@ -1,0 +1,115 @@
+"""Verdicts that a file already holds, benchmarked like a judge's."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import Any
+
+from ...judge import Score
+from ...parsers import DataError
+from ...parsers.errors import suggest
+from ..gold.labels import read_label, read_turn_labels
+from ..gold.records import Case, Gold
+from .baselines import fixed
+from .entries import Entry
+
+PREFIX = "recorded:"
+_ORDERS = ("chosen_first", "rejected_first")
+_NO_VERDICT = Score.failed("it gave no verdict")
+_ABSENT = object()
+
+
+def recorded(pattern: str, gold: Gold) -> list[Entry]:
+    """The judges in the rows' `recorded` mapping whose names fit, or else the column so named."""
+    known = list(dict.fromkeys(name for case in gold.cases for name in _mapping(case)))
+    columns = {name for case in gold.cases for name in case.rollouts[0].meta}
+    names = [name for name in known if name == pattern] or [
+        n for n in known if fnmatchcase(n, pattern)
+    ]
+    if not names and pattern not in columns:
+        raise DataError(
+            f"{gold.name} has no recorded judge {pattern!r}; {suggest(pattern, [*known, *columns])}"
+        )
+    return [_entry(name, gold) for name in names or [pattern]]
+
+
+def _mapping(case: Case) -> Mapping[str, Any]:
+    found = case.rollouts[0].meta.get("recorded")
+    return found if isinstance(found, Mapping) else {}
+
+
+def _entry(name: str, gold: Gold) -> Entry:
+    # A table pads its rows with nulls, so a null in place of a whole record was never judged.
+    scores, orders = [], []
+    for case in gold.cases:
+        given = _mapping(case).get(name, case.rollouts[0].meta.get(name, _ABSENT))
+        try:
+            if given is _ABSENT or (
+                given is None and name in _mapping(case) and gold.kind in ("pairs", "turns")
+            ):
+                own, order = [fixed(None)] * len(case.rollouts), None
+            elif gold.kind == "pairs":
+                own, order = _pair(given, case)
+            else:
+                own, order = (
+                    [_turns(given, case) if gold.kind == "turns" else _outcome(given)],
+                    None,
+                )
+        except DataError as error:
+            raise DataError(
+                f"{gold.name}: row {case.id}: recorded judge {name!r}: {error}"
+            ) from None
+        scores.append(own)
+        orders.append(order)
+    return Entry(name, "recorded", scores, orders)
+
+
+def _outcome(given: Any) -> Score:
+    if isinstance(given, Mapping) and "status" in given:  # As in a reward function's log.
+        return Score(
+            value=given.get("value"), status=given["status"], reason=given.get("reason") or ""
+        )
+    if (value := read_label(given)) is not None and not 0 <= value <= 1:
+        raise DataError(f"its verdict {value:g} is not from 0 to 1")
+    return _NO_VERDICT if value is None else fixed(value)
+
+
+def _turns(given: Any, case: Case) -> Score:
+    labels = read_turn_labels(given)
+    if len(labels) != len(case.turn_labels):
+        raise DataError(f"it has {len(labels)} verdicts for {len(case.turn_labels)} turns")
+    return Score.skipped(turns=[_NO_VERDICT if x is None else fixed((x + 1) / 2) for x in labels])
+
+
+def _pair(given: Any, case: Case) -> tuple[list[Score], tuple[float, float] | None]:
+    picks = [given.get(order) for order in _ORDERS] if isinstance(given, Mapping) else [given]
+    if unknown := [pick for pick in picks if pick not in ("chosen", "rejected", None, "")]:
+        raise DataError(f"its verdict {unknown[0]!r:.60} is not 'chosen', 'rejected' or null")
+    shares = [picks.count("chosen" if label else "rejected") / len(picks) for label in case.labels]
+    scores = (
+        list(map(fixed, shares))
+        if any(shares)
+        else [Score.undecided("it chose neither")] * len(shares)
+    )
+    credits = [float(pick == "chosen") for pick in picks]
+    return scores, (credits[0], credits[-1]) if len(picks) > 1 else None
+
+
+def vote(name: str, best_first: Sequence[Entry]) -> Entry:
+    """On turns. A tied vote goes to the better judge."""
+
+    def majority(votes: Sequence[Score]) -> Score:
+        counted = Counter(score.value for score in votes if score.value is not None)
+        return fixed(counted.most_common(1)[0][0]) if counted else _NO_VERDICT
+
+    scores = [
+        [
+            Score.skipped(
+                turns=list(
+                    map(majority, zip(*(o[0].turns for o in own if o[0].turns), strict=True))
+                )
+            )
+        ]
+        for own in zip(*(entry.scores for entry in best_first), strict=True)
+    ]
+    return Entry(name, "recorded", scores)

@@ -1,0 +1,128 @@
+"""A benchmark's figures, as JSON and as a table."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ...judge import Score
+from ..gold.records import Case, Gold
+from .entries import Entry
+from .figures import Measured
+from .items import Items
+from .recorded import vote
+from .resample import Bootstrap, estimate, questions_needed
+from .table import as_text
+
+VERSION = 1
+_VOTERS = 5
+_MOST_COMPARED = 6
+_MOST_SUBSETS = 50
+
+
+class BenchResult:
+    """`as_json()` has every figure, and `str()` gives the table."""
+
+    def __init__(self, gold: Gold, entries: Sequence[Entry], seed: int) -> None:
+        self._gold, self._items = gold, Items(gold)
+        self._bootstrap = Bootstrap(self._items.question, seed)
+        self._measured = [Measured(entry, self._items, self._bootstrap) for entry in entries]
+        voters = sorted(
+            (m for m in self._measured if m.entry.role == "recorded"), key=_accuracy, reverse=True
+        )
+        if gold.kind == "turns" and len(voters) > _VOTERS:
+            jury = vote(f"vote of the best {_VOTERS}", [m.entry for m in voters[:_VOTERS]])
+            self._measured.append(Measured(jury, self._items, self._bootstrap))
+        self._json: dict[str, Any] = {}
+
+    def as_json(self) -> dict[str, Any]:
+        self._json = self._json or self._work_out()
+        return self._json
+
+    def __str__(self) -> str:
+        return as_text(self.as_json())
+
+    def _rows(self) -> Iterator[tuple[Case, dict[str, Sequence[Score]], dict[str, bool]]]:
+        """For a report: each case, each judge's scores for it, and whether that judge was right."""
+        shown = [m for m in self._measured if m.entry.role != "baseline"]
+        errors = [
+            np.bincount(self._items.case, (1 - m.right) * m.weight, len(self._gold.cases))
+            for m in shown
+        ]
+        for index, case in enumerate(self._gold.cases):
+            scores = {m.entry.name: m.entry.scores[index] for m in shown}
+            yield (
+                case,
+                scores,
+                {m.entry.name: not e[index] for m, e in zip(shown, errors, strict=True)},
+            )
+
+    def _work_out(self) -> dict[str, Any]:
+        gold = self._gold
+        judges = [m for m in self._measured if m.entry.role != "baseline"]
+        baselines = [m for m in self._measured if m.entry.role == "baseline"]
+        # Those that were run come first, and of many recorded ones only the best are compared.
+        compared = sorted(judges, key=lambda m: (m.entry.role != "judge", -_accuracy(m)))[
+            :_MOST_COMPARED
+        ]
+        pairs = [
+            *combinations(compared, 2),
+            *((m, max(baselines, key=_accuracy)) for m in compared),
+        ]
+        return {
+            "version": VERSION,
+            "gold": {
+                "name": gold.name,
+                "kind": gold.kind,
+                "rows": len(gold.cases),
+                "questions": self._bootstrap.count,
+                "unlabelled": gold.unlabelled,
+                "bad_rows": list(gold.bad_rows),
+                "credit": gold.credit,
+            },
+            "judges": list(map(self._describe, judges)),
+            "baselines": list(map(self._describe, baselines)),
+            "differences": [found for pair in pairs if (found := self._difference(*pair))],
+        }
+
+    def _describe(self, measured: Measured) -> dict[str, Any]:
+        entry = measured.entry
+        largest = sorted(self._items.subsets.items(), key=lambda item: -item[1].sum())[
+            :_MOST_SUBSETS
+        ]
+        subsets = {
+            name: measured.shares(within)
+            for name, within in sorted(largest, key=lambda item: item[0])
+        }
+        return {
+            "name": entry.name,
+            "role": entry.role,
+            **measured.figures(),
+            **entry.costs,
+            "subsets": subsets,
+        }
+
+    def _difference(self, a: Measured, b: Measured) -> dict[str, Any] | None:
+        """In accuracy, on the rows that both judged."""
+        draws = self._bootstrap.mean(a.right - b.right, a.weight * b.counted)
+        if (gap := estimate(draws)) is None:
+            return None
+        shared = a.counted & b.counted
+        questions = self._bootstrap.questions_among(shared)
+        is_clear = (gap["low"] or 0) * (gap["high"] or 0) > 0 and questions > 1
+        needed = None if is_clear else questions_needed(draws, questions)
+        more = None if needed is None else max(needed - questions, 1)
+        per_question = float(np.sum(a.weight * b.counted)) / questions
+        return {
+            "first": a.entry.name,
+            "second": b.entry.name,
+            "accuracy": gap,
+            "clear": is_clear,
+            "more_questions": more,
+            "more_labels": None if more is None else round(more * per_question),
+        }
+
+
+def _accuracy(measured: Measured) -> float:
+    return float(np.sum(measured.right * measured.weight) / max(np.sum(measured.weight), 1e-9))

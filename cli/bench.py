@@ -1,0 +1,75 @@
+"""Measure judges against gold labels."""
+
+import argparse
+import json
+
+from .options import add_data, data_options
+from .terminal import named_progress, say
+
+_COLUMNS = {"label": "the gold label or score", "subset": "the name of each row's subset"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--judge",
+        action="extend",
+        nargs="+",
+        metavar="SPEC",
+        help="judges to compare, or recorded:NAME for verdicts in the file (default: answer)",
+    )
+    parser.add_argument(
+        "--kind",
+        choices=("answers", "scores", "pairs", "turns"),
+        help="what the labels are (default: what the columns suggest)",
+    )
+    parser.add_argument(
+        "--split", choices=("train", "calibration", "test"), help="use only this part"
+    )
+    parser.add_argument("--sample", type=int, metavar="N", help="use only N questions")
+    parser.add_argument("--seed", type=int, default=0, help="for the sample and the intervals")
+    parser.add_argument("--json", action="store_true", help="write every figure as JSON")
+    parser.add_argument(
+        "--fail-under",
+        type=_fraction,
+        metavar="FRACTION",
+        help="exit with 1 if a judge's accuracy is lower, such as 0.9",
+    )
+    add_data(parser, _COLUMNS)
+
+
+def _fraction(text: str) -> float:
+    if not 0 <= (value := float(text)) <= 1:
+        raise argparse.ArgumentTypeError(f"expected a fraction from 0 to 1, got {text}")
+    return value
+
+
+def run(args: argparse.Namespace) -> int:
+    from ..benchmarks import bench
+
+    with named_progress() as advance:
+        result = bench(
+            args.file,
+            args.judge or ["answer"],
+            kind=args.kind,
+            split=args.split,
+            sample=args.sample,
+            seed=args.seed,
+            on_progress=advance,
+            **data_options(args, _COLUMNS),
+        )
+    found = result.as_json()
+    print(json.dumps(found, allow_nan=False) if args.json else result)
+    if unlabelled := found["gold"]["unlabelled"]:
+        say(f"{unlabelled:,} rows have no label, and were left out.")
+    problems = list(found["gold"]["bad_rows"])
+    for judge in found["judges"]:
+        accuracy = (judge["accuracy"] or {"value": 0})["value"]
+        if args.fail_under is not None and accuracy < args.fail_under:
+            problems.append(
+                f"{judge['name']}: accuracy {accuracy:.4f} is under {args.fail_under:g}"
+            )
+        if judge["role"] == "judge" and judge["failed"] and judge["failed"]["value"]:
+            problems.append(f"{judge['name']} failed on {judge['failed']['value']:.1%} of the rows")
+    for problem in problems:
+        say(problem)
+    return 1 if problems else 0
