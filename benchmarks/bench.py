@@ -62,10 +62,7 @@ def bench(
             entries += stored[str(judge)]
             continue
         name = _unused(_name(spec, judge), entries)
-        advance = on_progress or (lambda *_: None)
-        entries.append(
-            run_judge(name, judge, chosen, lambda done, n=name: advance(n, done, len(chosen.cases)))
-        )
+        entries.append(run_judge(name, judge, chosen, on_progress))
     return BenchResult(chosen, entries + baselines(chosen), seed)
 
 

@@ -12,8 +12,13 @@ Words = tuple[str, ...]
 _PHRASE = 5
 _ENOUGH_PHRASES = 12
 _NEAR = 15
-_NUMBERING = re.compile(r"\b(?:Doc(?:ument)?|Result|Passage) ?#?\d+|^\s*\[?\d+[.)\]]", re.M)
-_WORD = re.compile(r"[\u3040-\u9fff]|\d+(?:[.,]\d+)*|[^\W\d_\u3040-\u9fff]+")
+_NUMBERING = re.compile(
+    r"\b(?:Doc(?:ument)?|Result|Passage) ?#?\d+|^\s*\[?\d\d?[.)\]](?=\s+\S)", re.M
+)
+_WORD = re.compile(
+    r"[\u3040-\u9fff]|(?:(?<![\w-])-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)*"
+    r"|[^\W\d_\u3040-\u9fff]+(?:\+\+|#(?!\w))?"
+)
 _ARTICLES = frozenset({"a", "an", "the"})
 _BY_CHANCE = frozenset({"yes", "no", "true", "false", "none", "both", "neither", "unknown"})
 _FUNCTION_WORDS = frozenset(
@@ -24,7 +29,7 @@ _FUNCTION_WORDS = frozenset(
 
 def words_of(text: str) -> Words:
     """Without case, accents, punctuation or articles."""
-    text = text.casefold()
+    text = text.casefold().replace("−", "-")
     if not text.isascii():
         text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     return tuple(word.replace(",", "") for word in _WORD.findall(text) if word not in _ARTICLES)
@@ -42,23 +47,30 @@ def result_words(result: str) -> Words:
     if result.lstrip()[:1] in ("{", "["):
         try:
             parsed = json.loads(result)
-            result = "\n".join(texts_in(parsed)) or result
+            result = "\n".join(texts_in(parsed, without_bookkeeping=True)) or result
         except (ValueError, RecursionError):
             pass
     return words_of(_NUMBERING.sub(" ", result))
 
 
-def texts_in(value: Any) -> Iterator[str]:
-    """Every string and number inside some JSON, but for ids and scores."""
+def texts_in(value: Any, without_bookkeeping: bool = False) -> Iterator[str]:
+    """Every string and number inside some JSON, perhaps but for a search engine's own figures."""
     waiting = [value]
     while waiting:
         value = waiting.pop()
         if isinstance(value, Mapping):
-            waiting += reversed([v for k, v in value.items() if k not in ("id", "score", "rank")])
+            kept = [
+                v for k, v in value.items() if not (without_bookkeeping and _is_bookkeeping(k, v))
+            ]
+            waiting += reversed(kept)
         elif isinstance(value, list | tuple):
             waiting += reversed(value)
         elif isinstance(value, str | int | float) and not isinstance(value, bool):
             yield str(value)
+
+
+def _is_bookkeeping(key: str, value: Any) -> bool:
+    return key == "id" or (key in ("score", "rank") and isinstance(value, int | float))
 
 
 def matches_by_chance(answer: Words) -> bool:
@@ -90,8 +102,10 @@ def phrases(words: Words) -> set[Words]:
     return {words[at : at + _PHRASE] for at in range(len(words) - _PHRASE + 1)}
 
 
-def holds_passage(text: Words, text_phrases: set[Words], passage: Words) -> bool:
-    """Retrievers cut passages up, so a good stretch of one is enough."""
-    if not (own := phrases(passage)):
+def holds_passage(
+    text: Words, text_phrases: set[Words], passage: Words, common: set[Words]
+) -> bool:
+    """Retrievers cut passages up, so a good stretch is enough. `common` phrases prove nothing."""
+    if not (own := phrases(passage) - common or phrases(passage)):
         return holds(text, passage)
     return len(own & text_phrases) >= min(_ENOUGH_PHRASES, (len(own) + 1) // 2)

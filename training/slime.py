@@ -6,6 +6,7 @@ from typing import Any
 from ..judge import SpecError
 from ..judge.runtime import gather
 from ..judge.spec import Spec
+from ..parsers import DataError
 from .adapter import Adapter, masked_columns
 from .batch import Row
 
@@ -28,7 +29,17 @@ def reward_function(
         if tokenizer is not None and getattr(args, "mask_offpolicy_in_partial_rollout", False):
             raise SpecError("loss_mask also hides the policy's older tokens: give no tokenizer")
         is_list = isinstance(sample, list)
-        rows = [_row(one, tokenizer) for one in (sample if is_list else [sample])]
+        samples = sample if is_list else [sample]
+        is_masked = any(0 in (one.loss_mask or ()) for one in samples)
+        is_vouched = options.get("trust_inline") or getattr(
+            args, "mask_offpolicy_in_partial_rollout", False
+        )
+        if is_masked and tokenizer is None and not is_vouched:
+            raise DataError(
+                "loss_mask hides some tokens, which would pass for the policy's own words: "
+                "give the policy's tokenizer, or vouch for tagged results with trust_inline"
+            )
+        rows = [_row(one, tokenizer) for one in samples]
         if is_list and getattr(args, "group_rm", False):
             results = await adapter.rewards(rows)
         else:

@@ -12,7 +12,7 @@ from ...judge.score import total_usage
 from ...parsers import DataError, Rollout
 from ..gold.records import Case, Gold
 
-Progress = Callable[[int], object]
+Progress = Callable[[str, int, int], object]
 
 _TIMED_ALONE = 4
 _BATCH = 512
@@ -31,7 +31,7 @@ class Entry:
     costs: dict[str, float | None] = field(default_factory=dict)
 
 
-def run_judge(name: str, judge: Judge, gold: Gold, on_progress: Progress) -> Entry:
+def run_judge(name: str, judge: Judge, gold: Gold, on_progress: Progress | None) -> Entry:
     if gold.kind != "turns" and not judge.scores_outcome:
         raise DataError(f"{gold.name} has no turn labels, and {name} scores nothing but turns")
     problems = [_problem(judge, case) for case in gold.cases]
@@ -48,7 +48,8 @@ def run_judge(name: str, judge: Judge, gold: Gold, on_progress: Progress) -> Ent
         seconds.append((len(batch), time.perf_counter() - start))
         for index, own in zip(batch, found, strict=True):
             scores[index] = own
-        on_progress(len(batch))
+        if on_progress:
+            on_progress(name, len(batch), len(gold.cases))
     orders = (
         _both_orders(judge, gold, scores) if gold.kind == "pairs" and judge.needs_groups else ()
     )

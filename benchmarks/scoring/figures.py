@@ -142,7 +142,7 @@ class Measured:
         }
 
     def _position(self) -> Figures:
-        """Our ranking judge turns the pair round by itself, and says how far the orders differed."""
+        """Our ranking judge turns a pair round by itself, and says how far that mattered."""
         orders = self.entry.orders or [None] * len(self.entry.scores)
         first, last = np.array([own or (np.nan, np.nan) for own in orders])[self._items.case].T
         inner = np.array([score.details.get("disagreement", 0) for score in self.scores], float)

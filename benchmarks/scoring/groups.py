@@ -34,7 +34,7 @@ def sign_flips(items: Items, verdicts: Verdicts) -> tuple[Flags, Flags]:
 
 
 def length_sides(items: Items, truth: Floats) -> Iterator[tuple[Flags, Flags]]:
-    """For each label, its longer items and its shorter ones. A pair's are longer than each other."""
+    """For each label, its longer items and its shorter ones: in a pair, than the other one."""
     for label in np.unique(truth):
         own = truth == label
         if items.gold.kind == "pairs":

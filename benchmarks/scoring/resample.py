@@ -1,4 +1,4 @@
-"""The bootstrap, over questions. Each figure is an array: the estimate, then one for each resample."""
+"""The bootstrap, over questions. A figure is an array: the estimate, then each resample's."""
 
 from collections.abc import Callable
 from typing import Any, TypedDict

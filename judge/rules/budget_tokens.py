@@ -34,7 +34,8 @@ def given_total(rollout: Rollout) -> int | None:
     if rollout.tokens is None:
         return None if _heard_back(rollout) else count_column(rollout, "completion_tokens")
     # That column is the length of the whole completion, which in TRL has the tool results too.
-    is_length = rollout.meta.get("completion_tokens") == rollout.tokens
+    meta = rollout.meta
+    is_length = meta.get("completion_tokens") == rollout.tokens and not meta.get("turn_tokens")
     return None if is_length and _heard_back(rollout) else rollout.tokens
 
 

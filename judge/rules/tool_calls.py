@@ -99,13 +99,14 @@ def _schema_text(tool: Mapping[str, Any]) -> str:
 @lru_cache(maxsize=1024)
 def _validator(schema_text: str) -> Any:
     import jsonschema
+    from jsonschema.validators import validator_for
     from referencing import Registry
 
     schema = json.loads(schema_text)
     # A function refuses an argument that it does not have, whatever its schema leaves unsaid.
     if schema.get("properties") and not schema.keys() & {"allOf", "anyOf", "oneOf", "$ref"}:
         schema.setdefault("additionalProperties", False)
-    kind = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
+    kind = validator_for(schema, jsonschema.Draft202012Validator)
     try:
         kind.check_schema(schema)
     except jsonschema.SchemaError as error:

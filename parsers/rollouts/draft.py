@@ -10,6 +10,8 @@ from .thinking import THINK_TAG, join
 
 _ERROR = re.compile(
     r"\s*(?:(?:\w{0,40}(?:Error|Exception)|ERROR|error)[:(]|Traceback \(most recent"
+    r"|Error (?:(?:when |while )?(?:executing|calling)|[45]\d\d\b)|Tool (?:call|execution) failed"
+    r"|Unknown (?:function|tool) '|Invalid JSON in arguments"
     r"""|\{\s*["']error["']:\s*(?:["'][^"']|\{\s*["']|true|True))"""
 )
 _RESULT_OPENER = re.compile(rf"\s*<({'|'.join(RESULT_TAGS)})>")

@@ -50,6 +50,7 @@ def values(*arguments, **options):
         (("search", {}, "ok"), "required"),
         (("search", {"query": "a", "top": 3}, "ok"), "'top' was unexpected"),
         (("a", "Error: the index is down"), "ended in an error"),
+        (("a", "Error executing tool 'search': boom"), "ended in an error"),
         (("a", None), "no trusted result"),
     ],
 )
@@ -104,6 +105,40 @@ def test_only_new_evidence_earns_credit():
 )
 def test_cheats_earn_nothing(turns):
     assert values("retrieval", *map(turn, turns)) == [0] * len(turns)
+
+
+@pytest.mark.parametrize("extra", [{"id": "Thame"}, {"Thame": ""}, {"rank": ["Wye", "Thame"]}])
+def test_an_echo_of_any_part_of_the_call_earns_nothing(extra):
+    assert values("retrieval", turn(("search", {"query": "x", **extra}, "No record: Thame"))) == [0]
+
+
+def test_honest_searches_keep_their_credit():
+    assert values("retrieval", turn(("Brill", "Error: busy")), turn(("Brill", RIVER))) == [0, 1]
+    asked = "Which university did the mayor of New York attend?"
+    found = turn(("mayor of New York, her university", "She went to New York University."))
+    assert values("retrieval", found, prompt=asked, reference="New York University") == [1]
+
+
+@pytest.mark.parametrize(
+    ("result", "reference", "value"),
+    [
+        ("3.14", "3.14", 1),
+        ("3.14", "14", 0),
+        ("1931. That is when.", "1931", 1),
+        ("March 3,1931", "1931", 1),
+        ('{"rank": "Colonel"}', "Colonel", 1),
+        ("Sunny, 20 C", "C++", 0),
+        ("It was 40 degrees", "-40", 0),
+    ],
+)
+def test_numbers_and_signs_are_whole_words(result, reference, value):
+    assert values("retrieval", turn(("a", result)), reference=reference) == [value]
+
+
+@pytest.mark.parametrize("typo", [{"tools": ["serach"]}, {"passages_column": "pasages"}])
+def test_a_misspelt_name_does_not_turn_credit_off(typo):
+    with pytest.raises(DataError, match="did you mean"):
+        run({"type": "retrieval", **typo}, turn(("a", RIVER)), meta={"passages": []})
 
 
 def test_an_echoed_passage_earns_nothing():

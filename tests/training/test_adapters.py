@@ -181,7 +181,7 @@ def test_slime_trusts_results_by_the_mask_alone():
     mask = [1] * len(asked) + [0] * len(result) + [1] * len("<answer>7</answer>")
     assert reward(mask, tokenizer=letters) == 1
     assert reward([1] * len(text), tokenizer=letters) == 0
-    with pytest.raises(DataError, match="forged"):
+    with pytest.raises(DataError, match="tokenizer"):
         reward(mask)
 
 

@@ -14,7 +14,7 @@ from ...parsers.data.reader import LOOK_AHEAD, Row
 from ...parsers.data.record import Record
 from ..log import LOG_VERSION
 
-_LOG_COLUMNS = {"version", "score", "reward", "step"}
+_LOG_COLUMNS = {"version", "score", "reward", "step", "advantages", "turn_tokens", "evaluation"}
 _ROLLOUT_COLUMNS = {"completiontokens", "thinkingtokens", "finishreason", "truncated"}
 _ROLLOUT_COLUMNS |= {"environmentspans", "turnlabels", "completionids"}
 
