@@ -134,7 +134,7 @@ class Filler:
         kinds = schema.get("type") or ("object" if "properties" in schema else list(_STARTS))
         for kind in [kinds] if isinstance(kinds, str) else kinds:
             labels = {"boolean": [True, False], "null": [None]}.get(kind)
-            single = {"enum": labels} if labels else {**schema, "type": kind}
+            single: Schema = {"enum": labels} if labels else {**schema, "type": kind}
             starts = dict.fromkeys(_STARTS.get(kind, ()), single) | starts
         return starts or self._starts({})
 
