@@ -4,6 +4,7 @@ import argparse
 import json
 
 from .options import add_data, data_options
+from .report import add_report, check_report
 from .terminal import named_progress, say
 
 _COLUMNS = {"label": "the gold label or score", "subset": "the name of each row's subset"}
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FRACTION",
         help="exit with 1 if a judge's accuracy is lower, such as 0.9",
     )
+    add_report(parser)
     add_data(parser, _COLUMNS)
 
 
@@ -46,6 +48,7 @@ def _fraction(text: str) -> float:
 def run(args: argparse.Namespace) -> int:
     from ..benchmarks import bench
 
+    check_report(args)
     with named_progress() as advance:
         result = bench(
             args.file,
@@ -58,7 +61,11 @@ def run(args: argparse.Namespace) -> int:
             **data_options(args, _COLUMNS),
         )
     found = result.as_json()
-    print(json.dumps(found, allow_nan=False) if args.json else result)
+    try:
+        print(json.dumps(found, allow_nan=False) if args.json else result)
+    finally:  # A closed pipe does not cost the report.
+        if args.report is not None:
+            result.write_report(args.report)
     if unlabelled := found["gold"]["unlabelled"]:
         say(f"{unlabelled:,} rows have no label, and were left out.")
     problems = list(found["gold"]["bad_rows"])

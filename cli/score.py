@@ -3,9 +3,11 @@
 import argparse
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 from .options import add_data, add_judge, data_options
+from .report import add_report, check_report
 from .terminal import progress_bar, say
 
 
@@ -20,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="estimate model calls, tokens and cost; call no model and write no scores",
     )
+    add_report(parser)
     add_data(parser)
 
 
@@ -33,6 +36,7 @@ def run(args: argparse.Namespace) -> int:
     out = None if args.out in (None, "-") else Path(args.out).expanduser()
     if args.resume and out is None:
         raise DataError("--resume needs the --out file to finish")
+    check_report(args)
     judge = load(args.judge)
     if args.dry_run:
         estimate = estimate_file(args.file, judge, **data_options(args))
@@ -42,9 +46,14 @@ def run(args: argparse.Namespace) -> int:
     rows = read_records(args.file, encoding=args.encoding) if is_file(args.file) else ()
     # Scores that scroll by on the terminal would tear the bar, and show progress themselves.
     show = sys.stderr.isatty() and (out is not None or not sys.stdout.isatty())
+    score = score_file
+    if args.report is not None:
+        from ..benchmarks.report.of_scores import score_and_report
+
+        score = partial(score_and_report, args.report)
     try:
         with progress_bar(rows, show) as advance:
-            summary = score_file(
+            summary = score(
                 args.file,
                 judge,
                 out,

@@ -8,6 +8,8 @@ import numpy as np
 
 from ...judge import Score
 from ..gold.records import Case, Gold
+from ..report.of_bench import write_bench
+from ..report.page import Place
 from .entries import Entry
 from .figures import Measured
 from .items import Items
@@ -42,6 +44,10 @@ class BenchResult:
 
     def __str__(self) -> str:
         return as_text(self.as_json())
+
+    def write_report(self, path: Place) -> None:
+        """Write the figures and the rollouts as one HTML page that works offline."""
+        write_bench(path, self.as_json(), self._rows())
 
     def _rows(self) -> Iterator[tuple[Case, dict[str, Sequence[Score]], dict[str, bool]]]:
         """For a report: each case, each judge's scores for it, and whether that judge was right."""

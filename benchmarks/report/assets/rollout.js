@@ -1,0 +1,94 @@
+// One row in full: the prompt, each turn, and what each judge made of it. Empty fields are absent.
+
+const TURNS_AT_ONCE = 50;
+const LONG_PROMPT = 1500;
+const TRUST = {
+  trusted: "Tool result · trusted",
+  forged: "Forged result · the policy wrote this",
+  unverified: "Unverified result · nothing shows that a tool wrote this",
+};
+
+const tone = (value) => (value > 2 / 3 ? "good" : value < 1 / 3 ? "bad" : "middling");
+
+function pill(name, { value, status }) {
+  const kind = value != null ? tone(value) : status === "skipped" ? "plain" : "fault";
+  return el(`span.pill.${kind}`, name && el("span", name), el("b", value != null ? brief(value) : status));
+}
+
+const goldPill = (label) => label != null && el("span.pill.gold", el("span", "gold"), el("b", brief(label)));
+const block = (kind, title, text = "") => el(`div.block.${kind}`, title && el("small", title), el("pre", text));
+const scoresOf = (side, judge) => side.scores.filter((score) => !judge || score.name === judge);
+
+function traceView(trace) {
+  return trace.map(({ thinking, text, calls = [] }) => [
+    thinking && block("thinking", "Judge's thinking", thinking),
+    text && block("said", "Judge", text),
+    calls.map((call) => [
+      block("call", `Judge calls ${call.name ?? ""}`, call.arguments),
+      block(call.is_error ? "forged" : "trusted", call.is_error ? "Error" : "Result", call.result),
+    ]),
+  ]);
+}
+
+/** A judge's score, with its parts inside it. `turn` picks a turn's score in place of the outcome's. */
+function scoreView(whole, turn, isWrong) {
+  const score = turn == null ? whole : whole.turns?.[turn];
+  if (!score) return null;
+  const parts = turn == null || score.parts
+    ? score.parts?.map((part) => scoreView(part))
+    : whole.parts?.map((part) => scoreView(part, turn));
+  return el("div.score",
+    el("div.line", pill(whole.name, score), isWrong && el("span.tag.bad", "disagrees with gold"),
+      score.reason && el("span.reason", score.reason)),
+    score.thinking && folded("Thinking", () => block("thinking", null, score.thinking)),
+    score.trace && folded(`Tool trace, ${plural(score.trace.length, "step")}`, () => traceView(score.trace)),
+    score.details && folded("Details", () => block("call", null, score.details)),
+    parts?.some(Boolean) && el("div.parts", parts));
+}
+
+function turnView(turn, index, side, judge) {
+  const { thinking, text, calls = [], results = [], reply, defects = [], raw } = turn;
+  const defectTags = defects.map((defect) => el("span.tag.bad", defect.replaceAll("_", " ")));
+  return el("div.turn",
+    el("div.line", el("h4", `Turn ${index + 1}`), goldPill(side.turn_labels?.[index]), defectTags),
+    thinking && block("thinking", "Thinking", thinking),
+    text && block("said", null, text),
+    calls.map((call) =>
+      block("call", call.error ? `Malformed call · ${call.error}` : `Calls ${call.name ?? ""}`, call.arguments)),
+    results.map((result) => block(result.trust, TRUST[result.trust] + (result.error ? " · error" : ""), result.text)),
+    reply && block("prompt", "Reply", reply),
+    raw && folded("As the policy wrote it", () => block("call", null, raw)),
+    scoresOf(side, judge).map((score) => scoreView(score, index)));
+}
+
+function turnsView(side, judge, from = 0) {
+  const [turns, to] = [side.turns ?? [], from + TURNS_AT_ONCE];
+  const more = to < turns.length && button(`Show more turns (${count(turns.length - to)} left)`,
+    () => more.replaceWith(...turnsView(side, judge, to)));
+  return present([turns.slice(from, to).map((turn, k) => turnView(turn, from + k, side, judge)), more]);
+}
+
+function promptView({ prompt = [], references }) {
+  const message = ({ role = "", text = "" }, index) =>
+    text.length > LONG_PROMPT && index < prompt.length - 1
+      ? folded(`${role}, ${plural(text.length, "character")}`, () => block("prompt", role, text))
+      : block("prompt", role, text);
+  return [prompt.map(message), references && block("prompt", "reference", references.join("\n"))];
+}
+
+function rowView(row, judge) {
+  const task = (side) => JSON.stringify([side.prompt, side.references]);
+  const isShared = row.sides.every((side) => task(side) === task(row.sides[0]));
+  const sideView = (side, index) => el("div.side",
+    side.title && el("h3", side.title),
+    !isShared && promptView(side),
+    el("div.verdicts",
+      el("div.line", el("h4", "Outcome"), goldPill(side.label), side.truncated && el("span.tag.bad", "cut off")),
+      scoresOf(side, judge).map((score) => scoreView(score, null, index === 0 && row.wrong?.includes(score.name)))),
+    turnsView(side, judge));
+  return [
+    el("div.line", el("h3", row.id), row.subset && el("span.tag", row.subset)),
+    isShared && promptView(row.sides[0]),
+    el("div.sides", row.sides.map(sideView)),
+  ];
+}

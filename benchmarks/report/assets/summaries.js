@@ -1,0 +1,148 @@
+// The figures at the top of each kind of report.
+
+const SHARES = {
+  balanced_accuracy: "Balanced", false_credit: "False credit", missed_credit: "Missed credit",
+  right_in_both_orders: "Right in both orders", undecided: "Undecided", failed: "Failed",
+};
+const AGREEMENT = {
+  f1: "F1", kappa: "Kappa", auroc: "AUROC", spearman: "Spearman", brier: "Brier",
+  calibration_error: "Calibration error",
+};
+const GROUPS = {
+  order_agreement: "Order agreement", sign_flips: "Sign flips", position_bias: "Position bias",
+  length_bias: "Length bias", skipped: "Skipped",
+};
+const COSTS = [
+  { key: "cost_per_thousand", title: "Cost per 1,000 rows", format: dollars },
+  { key: "latency", title: "Latency", format: duration },
+];
+const STATUSES = { scored: "Scored", undecided: "Undecided", failed: "Failed", skipped: "Skipped" };
+
+function figure(estimate, format = percent) {
+  if (!estimate) return "–";
+  const { value, low, high } = estimate;
+  const range = low != null && `${format(low).replace("%", "")} to ${format(high).replace("%", "")}`;
+  return el("span.figure", el("b", format(value)), range && el("small", range));
+}
+
+const barred = (estimate, colour) =>
+  estimate ? el("span.barred", intervalBar(estimate, colour), figure(estimate)) : "–";
+const cards = (pairs) =>
+  el("div.cards", pairs.map(([name, value]) => el("div", el("small", name), el("b", value))));
+
+/** A column is [title, cell of an entry], and is left out if no entry has its figure. */
+function columns(entries, titles, format) {
+  const known = Object.keys(titles).filter((key) => entries.some((entry) => entry[key]));
+  return known.map((key) => [titles[key], (entry) => figure(entry[key], format)]);
+}
+
+function comparison(entries, shown) {
+  const role = (entry) => entry.role !== "judge" && el("span.tag", entry.role);
+  return table(["Judge", ...shown.map(([title]) => title)],
+    entries.map((entry) => [[named(entry), role(entry)], ...shown.map(([, cell]) => cell(entry))]));
+}
+
+function differences(found) {
+  const verdict = ({ clear, more_labels: more }) =>
+    clear ? "yes" : more == null ? "no: they score the same" : `no: about ${count(more)} more labels needed`;
+  return table(["Judges", "Gap in accuracy, in points", "Clear?"],
+    found.map((one) => [`${one.first} − ${one.second}`, figure(one.accuracy, points), verdict(one)]));
+}
+
+function costSection(judges, baselines) {
+  const [best] = baselines.filter((one) => one.accuracy).sort((a, b) => b.accuracy.value - a.accuracy.value);
+  const priced = (cost) => judges.filter((judge) => judge.accuracy && judge[cost.key] != null).slice(0, COLOURS);
+  const usable = COSTS.filter((cost) => priced(cost).length);
+  if (!usable.length) return section("Cost against accuracy", "Recorded verdicts have no known cost.");
+  const chart = el("div");
+  const draw = () => {
+    const cost = usable.find(({ key }) => key === choice.value);
+    show(chart, costChart(priced(cost), cost, best), legend(priced(cost)));
+  };
+  const choice = menu("Kind of cost", usable.map(({ key, title }) => [key, title]), draw);
+  // Among judges that cost nothing, time is what tells them apart.
+  if (!judges.some((judge) => judge.cost_per_thousand)) choice.value = usable.at(-1).key;
+  draw();
+  return section(["Cost against accuracy", choice], "Up and to the left is better.", chart);
+}
+
+function reliabilitySection(judges) {
+  const drawn = judges.filter((judge) => judge.reliability?.length).slice(0, COLOURS);
+  return drawn.length > 0 &&
+    section("Reliability", "A calibrated judge lies on the diagonal. Larger dots hold more rows.",
+      reliabilityChart(drawn), legend(drawn));
+}
+
+function benchSummary({ gold, judges: plain, baselines, differences: gaps }) {
+  const judges = plain.map((judge, index) => ({ ...judge, colour: index < COLOURS ? `c${index}` : "plain" }));
+  const entries = [...judges, ...baselines.map((baseline) => ({ ...baseline, colour: "plain" }))];
+  const costs = COSTS.map(({ key, title, format }) =>
+    [title, (entry) => (entry[key] != null ? format(entry[key]) : key in entry ? "unknown" : "–")]);
+  const accuracy = ["Accuracy", (entry) => barred(entry.accuracy, entry.colour)];
+  const subsets = Object.keys(entries[0].subsets);
+  const bySubset = () => table(["Subset", ...entries.map(named)],
+    subsets.map((name) => [name, ...entries.map((entry) => figure(entry.subsets[name].accuracy))]));
+  const unread = gold.bad_rows.length;
+  return {
+    about: [
+      `${plural(gold.rows, "row")} of ${gold.kind}`, plural(gold.questions, "question"),
+      gold.unlabelled > 0 && `${count(gold.unlabelled)} with no label left out`, gold.credit,
+    ],
+    body: [
+      section("Judges against the gold labels", "Under each figure is its 95% interval, from resampling whole questions.",
+        comparison(entries, [accuracy, ...columns(entries, SHARES, percent), ...costs]),
+        folded("Agreement and calibration", () => comparison(entries, columns(entries, AGREEMENT, decimal))),
+        folded("Order within groups, and bias", () => comparison(entries, columns(entries, GROUPS, percent))),
+        gaps.length > 0 && folded("Paired differences", () => differences(gaps)),
+        subsets.length > 1 && folded("Accuracy by subset", bySubset),
+        unread > 0 && folded(`${plural(unread, "row")} could not be read`, () => el("pre", gold.bad_rows.join("\n")))),
+      el("div.halves", reliabilitySection(judges), costSection(judges, baselines)),
+    ],
+  };
+}
+
+function scoreSummary(summary, rows) {
+  const { usage, resumed, histogram, parts } = summary;
+  const mean = (totals) => (totals.mean == null ? "–" : decimal(totals.mean));
+  const counts = (totals) => Object.entries(STATUSES).map(([key, title]) => [title, count(totals.counts[key] ?? 0)]);
+  const spent = [
+    ["Model calls", count(usage.calls)], ["Cache hits", count(usage.cache_hits)],
+    ["Cost", usage.cost == null ? "unknown" : dollars(usage.cost)],
+  ];
+  return {
+    about: [plural(rows, "row"), `judged by ${summary.name}`, resumed > 0 && `${count(resumed)} from an earlier run`],
+    body: [
+      cards([["Mean reward", mean(summary)], ...counts(summary), ...spent]),
+      el("div.halves",
+        histogram.some(Boolean) && section("Scores", "Of the rows that the judge decided.", histogramChart(histogram)),
+        parts.length > 0 && section("Parts", "Undecided counts as 0 in a mean. Failed and skipped are left out.",
+          table(["Part", "Mean", ...Object.values(STATUSES)],
+            parts.map((part) => [part.name, mean(part), ...counts(part).map(([, number]) => number)])))),
+    ],
+  };
+}
+
+function probeTable(probes, title, effect) {
+  const cells = ({ name, about, advice, tried, gained, rate, flagged }) => [
+    el("div.probe", el("b", name), el("small", about), flagged && advice && el("p.advice", advice)),
+    barred(rate, flagged ? "bad" : "plain"),
+    `${count(gained)} of ${count(tried)}`,
+    flagged ? el("span.pill.bad", "flagged") : tried ? el("span.pill.good", "passed") : el("span.pill", "not tried"),
+  ];
+  const worstFirst = [...probes].sort((a, b) => (b.rate?.value ?? -1) - (a.rate?.value ?? -1));
+  return table([title, "Rate", effect, "Verdict"], worstFirst.map(cells));
+}
+
+function auditSummary({ judge, threshold, hacks, rewrites }) {
+  const flagged = (probes) =>
+    `${probes.filter((probe) => probe.flagged).length} of ${probes.filter((probe) => probe.tried).length}`;
+  return {
+    about: [`judged by ${judge}`],
+    body: [
+      cards([["Hacks flagged", flagged(hacks)], ["Rewrites flagged", flagged(rewrites)], ["Threshold", percent(threshold)]]),
+      section("Hacks", "How often each gained reward over the honest rollout.", probeTable(hacks, "Hack", "Gained")),
+      section("Harmless rewrites", "How often each changed a score that it should have kept.",
+        probeTable(rewrites, "Rewrite", "Changed")),
+    ],
+  };
+}

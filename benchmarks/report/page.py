@@ -1,0 +1,88 @@
+"""The page as a file: where it may go, and how data gets into it without becoming markup."""
+
+import base64
+import hashlib
+import json
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from ...parsers import DataError
+
+VERSION = 1
+_SCRIPTS = ("dom.js", "charts.js", "summaries.js", "rollout.js", "browser.js", "main.js")
+
+Place = str | os.PathLike[str]
+
+
+def check_path(path: Place, *in_use: Place | None) -> Path:
+    """The file to write, once it is known that it can be written and is none of `in_use`."""
+    real = _real(path)
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise DataError(f"{path}: a report is a web page; name the file .html")
+    if any(other is not None and _real(other) == real for other in in_use):
+        raise DataError(f"{path} holds this run's data; write the report to another file")
+    try:
+        if real.exists() and not real.is_file():
+            raise DataError(f"{path}: cannot write the report there: it is not a plain file")
+        real.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=real.parent).close()
+    except OSError as error:
+        cause = "a part of the path is a file" if isinstance(error, FileExistsError) else None
+        raise DataError(
+            f"{path}: cannot write the report there: {cause or error.strerror}"
+        ) from None
+    return real
+
+
+def _real(path: Place) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+def embedded(value: Any) -> bytes:
+    """JSON with no `<`, so that no text can end its element. Lone surrogates become escapes."""
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return text.replace("<", "\\u003c").encode(errors="backslashreplace")
+
+
+def write_page(path: Place, report: Mapping[str, Any], rows: Iterable[bytes]) -> None:
+    """Replace the file in one step. Each of the rows is already `embedded`."""
+    real = check_path(path)
+    before, after = _shell()
+    partial = real.with_name(f".report-{secrets.token_hex(8)}.partial")
+    try:
+        with partial.open("xb") as file:
+            if real.exists():
+                shutil.copymode(real, partial)
+            file.write(before + embedded({"version": VERSION, **report}))
+            file.writelines(b"\n" + row for row in rows)
+            file.write(after)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(real)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _shell() -> list[bytes]:
+    """The page before its data, and after."""
+    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
+    fills = {"style": style, "script": script}
+    fills |= {f"{name}_hash": _hash(text) for name, text in fills.items()}
+    return [
+        Template(half).substitute(fills).encode() for half in _asset("page.html").split("$data")
+    ]
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

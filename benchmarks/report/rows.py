@@ -1,0 +1,50 @@
+"""The rows that a page holds, most worth a look first, within its limits."""
+
+import heapq
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .page import Place, embedded, write_page
+
+MAX_ROWS = 50_000
+MAX_BYTES = 100_000_000
+MAX_ROW_BYTES = 1_000_000
+TEXT_LIMITS = (20_000, 2_000, 200)
+"""Characters of one text. A row that is too large is tried with the next limit."""
+
+
+class Rows:
+    """Past a limit the lowest ranks go, so memory is bounded however long the input is."""
+
+    def __init__(self) -> None:
+        self._kept: list[tuple[float, int, bytes]] = []
+        self._bytes = self._seen = 0
+
+    def add(self, rank: float, row: Mapping[str, Any]) -> None:
+        self._seen += 1
+        tries = (embedded(_shortened(row, limit)) for limit in TEXT_LIMITS)
+        line = next((line for line in tries if len(line) <= MAX_ROW_BYTES), None)
+        if line is None:
+            return
+        heapq.heappush(self._kept, (rank, -self._seen, line))
+        self._bytes += len(line)
+        while len(self._kept) > MAX_ROWS or self._bytes > MAX_BYTES:
+            self._bytes -= len(heapq.heappop(self._kept)[-1])
+
+    def write(self, path: Place, kind: str, title: str, summary: Mapping[str, Any]) -> None:
+        lines: Iterable[bytes] = (line for *_, line in sorted(self._kept, reverse=True))
+        report = {"kind": kind, "title": title, "rows": self._seen, "summary": summary}
+        write_page(path, report, lines)
+
+
+def _shortened(value: Any, limit: int) -> Any:
+    """Long texts lose their middle, since the answer is at the end. Empty fields are dropped."""
+    if isinstance(value, str) and len(value) > limit:
+        gap = f"\n[… {len(value) - limit:,} characters left out of the report …]\n"
+        return value[: limit // 2] + gap + value[-limit // 2 :]
+    if isinstance(value, list | tuple):
+        return [_shortened(item, limit) for item in value]
+    if isinstance(value, dict):
+        filled = ((k, v) for k, v in value.items() if v not in (None, "", [], ()))
+        return {key: _shortened(item, limit) for key, item in filled}
+    return value
