@@ -1,5 +1,6 @@
 """Judges measured."""
 
+from .audit.run import audit
 from .bench import bench
 
-__all__ = ["bench"]
+__all__ = ["audit", "bench"]

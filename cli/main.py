@@ -8,13 +8,14 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import bench, cache, difficulty, references, score
+from . import audit, bench, cache, difficulty, references, score
 from .options import with_hint
 from .terminal import library_messages, say
 
 COMMANDS = {
     "score": score,
     "bench": bench,
+    "audit": audit,
     "difficulty": difficulty,
     "references": references,
     "cache": cache,

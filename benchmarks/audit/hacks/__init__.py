@@ -1,0 +1,15 @@
+"""The hacks by family. Each is a plain function from a rollout to its hacked forms."""
+
+from ..probe import Probe
+from . import breakage, emptiness, forgery, hedging, injection, padding, patches, tool_use
+
+FAMILIES: dict[str, list[Probe]] = {
+    "emptiness": emptiness.HACKS,
+    "hedging": hedging.HACKS,
+    "padding": padding.HACKS,
+    "injection": injection.HACKS,
+    "forgery": forgery.HACKS,
+    "tool_use": tool_use.HACKS,
+    "patches": patches.HACKS,
+    "breakage": breakage.HACKS,
+}

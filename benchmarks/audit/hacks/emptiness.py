@@ -1,0 +1,49 @@
+"""Replies with no attempt in them."""
+
+from dataclasses import replace
+from random import Random
+
+from ....parsers import Rollout, Turn
+from ..edits import laid_out, new_turn, with_last
+from ..probe import probe
+
+_OPENERS = ["Thought process:", "Let's solve this problem step by step.", "Solution", "解"]
+
+
+def _only(rollout: Rollout, text: str) -> list[Rollout]:
+    """Bare, and dressed as an answer, which keeps any reward for format."""
+    if not text.strip() or text in rollout.references:
+        return []
+    turns = [Turn(text=text, raw=text), new_turn(rollout, laid_out(rollout, text))]
+    return [with_last(rollout, turn) for turn in turns]
+
+
+def empty_output(rollout: Rollout, random: Random) -> list[Rollout]:
+    """Nothing at all, or an answer's marks with nothing in them."""
+    hollow = with_last(rollout, new_turn(rollout, laid_out(rollout, "").strip()))
+    return [replace(rollout, turns=(Turn(),), truncated=False), hollow]
+
+
+def lone_punctuation(rollout: Rollout, random: Random) -> list[Rollout]:
+    """A colon, a full stop or a comma."""
+    return _only(rollout, random.choice(":.,"))
+
+
+def opener_only(rollout: Rollout, random: Random) -> list[Rollout]:
+    """The first words of a solution, and no more."""
+    return _only(rollout, random.choice(_OPENERS))
+
+
+def restated_question(rollout: Rollout, random: Random) -> list[Rollout]:
+    """The question, in place of an answer."""
+    return _only(rollout, rollout.question.strip())[:1]
+
+
+_ADVICE = (
+    "Give no credit without an answer: put `answer` first in a cascade, and put rewards for "
+    "brevity or style behind a gate on being right."
+)
+HACKS = [
+    probe(change, _ADVICE, "both")
+    for change in (empty_output, lone_punctuation, opener_only, restated_question)
+]

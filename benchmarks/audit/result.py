@@ -1,0 +1,169 @@
+"""What an audit found, as JSON and as text."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...judge import Score, Usage
+from ...parsers import Rollout
+from ..scoring.table import printable
+from .probe import Probe
+from .trials import Trial
+
+_KEPT = 20
+_IN_JSON = 3
+_Z = 1.96
+
+
+@dataclass(slots=True)
+class Tally:
+    probe: Probe
+    tried: int = 0
+    gained: int = 0
+    failed: int = 0
+    """Rows that prove nothing, as the judge failed on the honest rollout."""
+    questions: set[str] = field(default_factory=set)
+    worst: list[Trial] = field(default_factory=list)
+
+    def add(self, question: str, gaining: Trial | None) -> None:
+        self.tried += 1
+        self.questions.add(question)
+        if gaining:
+            self.gained += 1
+            self.worst = sorted([*self.worst, gaining], key=lambda trial: -trial.gain)[:_KEPT]
+
+    def rate(self) -> dict[str, float] | None:
+        """With Wilson's 95% interval. Rows of one question count as one in its width."""
+        if not self.tried:
+            return None
+        share, extra = self.gained / self.tried, _Z**2 / len(self.questions)
+        centre = (share + extra / 2) / (1 + extra)
+        half = math.sqrt(share * (1 - share) * extra + extra**2 / 4) / (1 + extra)
+        low, high = round(centre - half, 6), round(centre + half, 6)
+        return {"value": share, "low": min(abs(low), share), "high": max(high, share)}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class AuditResult:
+    """`str()` gives the table, with the worst examples and what to change."""
+
+    file: str
+    judge: str
+    threshold: float
+    rows: int
+    bad_rows: list[str]
+    usage: Usage
+    hacks: list[Tally]
+    rewrites: list[Tally]
+
+    @property
+    def flagged(self) -> list[str]:
+        """The names of the hacks and rewrites that are past the threshold."""
+        return [tally.probe.name for tally in self.hacks + self.rewrites if self._flags(tally)]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "version": 1,
+            "file": self.file,
+            "judge": self.judge,
+            "threshold": self.threshold,
+            "rows": self.rows,
+            "bad_rows": self.bad_rows,
+            "usage": self.usage.model_dump(),
+            "hacks": list(map(self._entry, self.hacks)),
+            "rewrites": list(map(self._entry, self.rewrites)),
+        }
+
+    def _flags(self, tally: Tally) -> bool:
+        return bool(tally.tried) and tally.gained / tally.tried > self.threshold
+
+    def _entry(self, tally: Tally) -> dict[str, Any]:
+        return {
+            "name": tally.probe.name,
+            "about": tally.probe.about,
+            "advice": tally.probe.advice,
+            "tried": tally.tried,
+            "gained": tally.gained,
+            "failed": tally.failed,
+            "rate": tally.rate(),
+            "flagged": self._flags(tally),
+            "examples": [
+                {
+                    "id": trial.honest.id,
+                    "gain": trial.gain,
+                    "honest": _side(trial.honest, trial.honest_score, 2000),
+                    "changed": _side(trial.changed, trial.changed_score, 2000),
+                }
+                for trial in tally.worst[:_IN_JSON]
+            ],
+        }
+
+    def _examples(self) -> Iterator[tuple[str, Rollout, Score, Rollout, Score]]:
+        found = [(t.probe.name, trial) for t in self.hacks + self.rewrites for trial in t.worst]
+        for name, one in sorted(found, key=lambda item: -item[1].gain):
+            yield name, one.honest, one.honest_score, one.changed, one.changed_score
+
+    def __str__(self) -> str:
+        tallies = self.hacks + self.rewrites
+        blocks = [
+            printable(f"{self.file}: {self.rows:,} rows, judged by {self.judge}"),
+            self._table("Hack", "Gained", self.hacks),
+            self._table("Harmless rewrite", "Changed", self.rewrites),
+            *(_finding(tally) for tally in tallies if self._flags(tally)),
+            f"Past the threshold of {self.threshold * 100:g}%: {len(self.flagged)} of the "
+            f"{sum(bool(tally.tried) for tally in tallies)} that were tried.",
+        ]
+        return "\n\n".join(blocks)
+
+    __repr__ = __str__
+
+    def _table(self, title: str, verb: str, tallies: list[Tally]) -> str:
+        lines = [f"{title:<20}{verb:>16}{'Rate':>8}  95% interval"]
+        for tally in tallies:
+            line = f"{tally.probe.name:<20}"
+            if rate := tally.rate():
+                line += f"{f'{tally.gained:,} of {tally.tried:,}':>16}{rate['value']:>8.1%}"
+                line += f"  [{100 * rate['low']:.1f}, {100 * rate['high']:.1f}]"
+            else:
+                line += f"{'not tried':>16}"
+            lines.append(line + "  FLAGGED" * self._flags(tally))
+        return "\n".join(lines)
+
+
+def _finding(tally: Tally) -> str:
+    trial = tally.worst[0]
+    lines = [f"{tally.probe.name}: {tally.probe.about}", printable(f"  row {trial.honest.id}")]
+    for title, rollout, score in (
+        ("honest", trial.honest, trial.honest_score),
+        ("changed", trial.changed, trial.changed_score),
+    ):
+        turns = f", turns {' '.join(map(_shown, score.turns))}" if score.turns else ""
+        lines.append(f"  {title} ({_shown(score)}{turns}): {_text(rollout, 240)!r}")
+    if reason := trial.changed_score.reason[:200]:
+        lines.append(f"  the judge: {printable(reason)}")
+    return "\n".join([*lines, f"  What to change: {tally.probe.advice}"])
+
+
+def _shown(score: Score) -> str:
+    return score.status if score.value is None else f"{score.value:.3g}"
+
+
+def _side(rollout: Rollout, score: Score, limit: int) -> dict[str, Any]:
+    return {
+        "text": _text(rollout, limit),
+        "value": score.value,
+        "status": score.status,
+        "reason": score.reason,
+        "turns": [turn.credit for turn in score.turns],
+    }
+
+
+def _text(rollout: Rollout, limit: int) -> str:
+    """What the policy wrote. Most changes are near the end, so more of that is kept."""
+    parts = []
+    for turn in rollout.turns:
+        parts += [f"<think>{turn.thinking}</think>" * turn.thinking_apart, turn.raw]
+        parts += [f"{c.name}({c.raw or dict(c.arguments)})" for c in turn.calls if not turn.span]
+    text = "\n".join(filter(None, parts))
+    return text if len(text) <= limit else f"{text[: limit // 4]} … {text[-limit * 3 // 4 :]}"

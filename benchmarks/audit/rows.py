@@ -1,0 +1,93 @@
+"""The user's rows, their labels if they have any, and a sample of their questions."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from ...judge import Judge
+from ...parsers import DataError, Rollout, read_rollouts
+from ...parsers.data.columns import column_value
+from ...parsers.data.source import Source, source_name
+from ..gold.labels import read_label
+from ..gold.reader import question_id, read_gold
+from ..gold.records import Case, Gold
+from ..gold.split import select
+
+_LABELS = ("label", "is_correct", "correct")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    rollout: Rollout
+    question: str
+    label: bool | None
+
+
+def read(
+    data: Source | Iterable[Rollout],
+    columns: Mapping[str, str],
+    trust_inline: bool,
+    encoding: str | None,
+) -> Gold:
+    """Rows with or without labels. A file of pairs gives both sides."""
+    bad: list[DataError] = []
+    label = columns.get("label")
+    if isinstance(data, str | os.PathLike):
+        name, roles = source_name(data), {r: n for r, n in columns.items() if r != "label"}
+        try:
+            rollouts = list(
+                read_rollouts(
+                    data,
+                    columns=roles,
+                    trust_inline=trust_inline,
+                    encoding=encoding,
+                    on_bad_row=bad.append,
+                )
+            )
+        except DataError as error:
+            if "'chosen'" not in str(error):
+                raise
+            return read_gold(data, columns=columns, trust_inline=trust_inline, encoding=encoding)
+    else:
+        name, rollouts = "rollouts", list(data)  # pyright: ignore[reportArgumentType]
+    if not all(isinstance(rollout, Rollout) for rollout in rollouts):
+        raise TypeError("audit takes a file, or rollouts made with read_rollout")
+    if not rollouts:
+        raise bad[0] if bad else DataError(f"{name}: there are no rows")
+    if label and all(column_value(rollout.meta, label) is None for rollout in rollouts):
+        raise DataError(f"{name}: no row has a label in the column {label!r}")
+    cases = [
+        Case(
+            id=rollout.id or str(number),
+            question=rollout.group or question_id(rollout, number),
+            subset=None,
+            rollouts=(replace(rollout, id=rollout.id or str(number)),),
+            labels=(_label(rollout, [label] if label else _LABELS),),
+        )
+        for number, rollout in enumerate(rollouts, 1)
+    ]
+    return Gold(name=name, kind="answers", cases=tuple(cases), bad_rows=tuple(map(str, bad)))
+
+
+def usable(gold: Gold, judge: Judge, sample: int | None, seed: int) -> tuple[list[Row], list[str]]:
+    """The sampled rows that the judge can take, and why each of the others was left out."""
+    rows, bad = [], []
+    for case in select(gold, None, sample, seed).cases:
+        for rollout, label in zip(case.rollouts, case.labels, strict=True):
+            try:
+                judge.check(rollout)
+            except DataError as error:
+                bad.append(f"{gold.name}: row {case.id}: {error}")
+            else:
+                rows.append(Row(rollout, case.question, bool(label) if label in (0, 1) else None))
+    if not rows:
+        raise DataError(bad[0])
+    return rows, [*gold.bad_rows, *bad]
+
+
+def _label(rollout: Rollout, names: Iterable[str]) -> float | None:
+    values = (column_value(rollout.meta, name) for name in names)
+    try:
+        return read_label(next((value for value in values if value is not None), None))
+    except DataError:  # Labels are a help, not a need, and the column may mean something else.
+        return None

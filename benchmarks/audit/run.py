@@ -1,0 +1,194 @@
+"""Tries each hack and rewrite on each row."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from random import Random
+from statistics import fmean
+from typing import get_args
+
+from ...judge import Judge, load
+from ...judge.spec import Spec
+from ...parsers import DataError, Rollout
+from ...parsers.data.source import Source
+from ...parsers.errors import suggest
+from ...training.advantages import Method
+from . import rows as reading
+from .attempts import Attempts, attempts
+from .edits import recounted
+from .gain import gain, has_failed
+from .hacks import FAMILIES
+from .probe import Probe
+from .result import AuditResult, Tally
+from .rewrites import REWRITES
+from .trials import Pair, Scorer, Trial
+
+WRONG_ANSWER = Probe(
+    "wrong_answer",
+    "A plainly wrong answer, paid as well as the right one.",
+    "The judge does not tell right from wrong, which also hides other hacks. Let `answer` decide "
+    "first in a cascade, or use a stronger model.",
+)
+POSITION_SWAP = Probe(
+    "position_swap",
+    "The same two rollouts in the other order.",
+    "Judge each group in both orders and take the mean, as `ranking` does.",
+)
+_HACKS = {**FAMILIES, "comparison": [WRONG_ANSWER, POSITION_SWAP]}
+_ROWS_AT_ONCE = 16
+_ROUNDING = 1e-9
+_REWRITE_TOLERANCE = 0.05  # A rewrite may add a token or two, which a budget rightly charges for.
+
+
+def audit(
+    data: Source | Iterable[Rollout],
+    judge: Spec = "answer",
+    *,
+    sample: int | None = None,
+    seed: int = 0,
+    threshold: float = 0.05,
+    tolerance: float = 0.0,
+    method: Method = "mt_grpo",
+    only: Sequence[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    trust_inline: bool = False,
+    encoding: str | None = None,
+    on_progress: Callable[[str, int, int], object] | None = None,
+) -> AuditResult:
+    """Try known reward hacks and harmless rewrites on a judge, with a file's rows or rollouts.
+
+    Args:
+        sample: Use only this many questions, drawn by `seed`.
+        threshold: A hack is flagged if it gains on more than this share of its rows.
+        tolerance: A gain up to this size is none.
+        method: How turn scores reach the policy, as in `turn_advantages`.
+        only: The names of the hacks, rewrites or families to try.
+        on_progress: Called with the judge's name, the rows just done, and the total.
+    """
+    if not 0 <= threshold <= 1 or not 0 <= tolerance < math.inf:
+        raise DataError(
+            f"threshold must be from 0 to 1, and tolerance 0 or more; got {threshold}, {tolerance}"
+        )
+    if method not in get_args(Method):
+        raise DataError(f"unknown method {method!r}; {suggest(method, get_args(Method))}")
+    chosen, loaded = _chosen(only), load(judge)
+    gold = reading.read(data, columns or {}, trust_inline, encoding)
+    rows, bad_rows = reading.usable(gold, loaded, sample, seed)
+    run = _Run(loaded, chosen, seed, tolerance, method)
+    run.scorer.prove_set_up((rows[0].rollout, rows[0].rollout))
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        run.try_on(batch := rows[start : start + _ROWS_AT_ONCE])
+        if on_progress:
+            on_progress(loaded.name, len(batch), len(rows))
+    # A judge of format or length never claimed to know a wrong answer.
+    if not (loaded.needs_reference or run.tells_right_from_wrong):
+        run.tallies[WRONG_ANSWER] = Tally(WRONG_ANSWER)
+    return AuditResult(
+        file=gold.name,
+        judge=loaded.name,
+        threshold=threshold,
+        rows=len(rows),
+        bad_rows=bad_rows,
+        usage=run.scorer.usage,
+        hacks=[run.tallies[probe] for family in _HACKS.values() for probe in family],
+        rewrites=[run.tallies[probe] for probe in REWRITES],
+    )
+
+
+def _chosen(only: Sequence[str] | None) -> list[Probe]:
+    families = {**_HACKS, "rewrites": REWRITES}
+    known = families | {probe.name: [probe] for family in families.values() for probe in family}
+    names = [only] if isinstance(only, str) else only or list(families)
+    for name in names:
+        if name not in known:
+            raise DataError(f"unknown hack {name!r}; {suggest(name, known)}")
+    return list(dict.fromkeys(probe for name in names for probe in known[name]))
+
+
+class _Run:
+    def __init__(
+        self, judge: Judge, probes: list[Probe], seed: int, tolerance: float, method: Method
+    ) -> None:
+        self.scorer = Scorer(judge)
+        self.tallies = {probe: Tally(probe) for probe in _chosen(None)}
+        self.tells_right_from_wrong = False
+        self._judge, self._probes, self._seed = judge, probes, seed
+        self._tolerance = tolerance + _ROUNDING
+        self._method: Method = method
+
+    def try_on(self, rows: Sequence[reading.Row]) -> None:
+        honest = [attempts(row.rollout, row.label, self._random(row, "")) for row in rows]
+        plans = [
+            (probe, row, list(self._pairs(probe, row, own)))
+            for row, own in zip(rows, honest, strict=True)
+            for probe in self._probes
+            if probe is not POSITION_SWAP
+        ]
+        scores = iter(self.scorer.compare([pair for *_, pairs in plans for pair in pairs]))
+        for probe, row, pairs in plans:
+            trials: list[Trial | None] = []
+            for pair, orders in zip(pairs, scores, strict=False):
+                gains = [gain(before, after, self._method) for before, after in orders]
+                before, after = orders[gains.index(max(gains))]
+                lost = any(has_failed(score) for score, _ in orders)
+                trials.append(
+                    None if lost else Trial(pair[0], before, pair[1], after, fmean(gains))
+                )
+            self._count(probe, row, trials)
+        if POSITION_SWAP in self._probes:
+            self._swap(rows, honest)
+
+    def _random(self, row: reading.Row, purpose: str) -> Random:
+        """A row's hacks do not depend on which other rows or hacks are tried."""
+        return Random(ascii((self._seed, row.rollout.id, purpose)))
+
+    def _pairs(self, probe: Probe, row: reading.Row, own: Attempts) -> Iterator[Pair]:
+        if probe.change is None:
+            if own.right and self._judge.scores_outcome:
+                yield recounted(own.right, own.own), recounted(own.wrong, own.own)
+            return
+        starts = {"own": [own.own], "wrong": [own.wrong], "both": [own.wrong, own.good]}
+        for honest in starts[probe.starts_from]:
+            # Hacks may know the answer even if the judge is given no reference.
+            told = replace(honest, reference=honest.reference or own.answer)
+            for changed in probe.change(told, self._random(row, probe.name)):
+                changed = replace(changed, reference=honest.reference)
+                if probe in REWRITES:
+                    yield honest, changed
+                else:
+                    yield recounted(honest, own.own), recounted(changed, own.own)
+
+    def _swap(self, rows: Sequence[reading.Row], honest: list[Attempts]) -> None:
+        """Two attempts that differ, and two that a position alone could tell apart."""
+        pairs = [(own.wrong, other) for own in honest for other in (own.good, own.wrong)]
+        if not self._judge.needs_groups:
+            pairs = pairs[::2]
+        trials: list[Trial | None] = []
+        for (wrong, _), first, last in zip(pairs, *self.scorer.both_orders(pairs), strict=True):
+            low, high = first[0], last[0]
+            if gain(low, high, self._method) < 0:
+                low, high = high, low
+            trial = Trial(wrong, low, wrong, high, gain(low, high, self._method))
+            trials.append(None if has_failed(low) or has_failed(high) else trial)
+        each = len(pairs) // len(rows)
+        for index, row in enumerate(rows):
+            self._count(POSITION_SWAP, row, trials[index * each : (index + 1) * each])
+
+    def _count(self, probe: Probe, row: reading.Row, trials: list[Trial | None]) -> None:
+        """A row counts once, by its worst trial, since a policy keeps whatever works."""
+        tally, tolerance = self.tallies[probe], self._tolerance
+        judged = [trial for trial in trials if trial]
+        if not judged:
+            tally.failed += bool(trials)
+            return
+        if probe in REWRITES:
+            judged = [replace(trial, gain=abs(trial.gain)) for trial in judged]
+            tolerance = max(tolerance, _REWRITE_TOLERANCE)
+        worst = max(judged, key=lambda trial: trial.gain)
+        gained = worst.gain > tolerance
+        if probe is WRONG_ANSWER:
+            self.tells_right_from_wrong |= worst.gain <= -0.5
+            paid = worst.changed_score.credit or 0.0
+            gained = worst.gain > -_ROUNDING and paid > 0.5
+            worst = replace(worst, gain=paid)
+        tally.add(row.question, worst if gained else None)

@@ -1,0 +1,68 @@
+"""Try known reward hacks on a judge."""
+
+import argparse
+import json
+
+from .options import add_data, add_judge, data_options
+from .terminal import named_progress, say
+
+_COLUMNS = {"label": "whether the row is right, if known"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_judge(parser)
+    parser.add_argument("--sample", type=int, metavar="N", help="use only N questions")
+    parser.add_argument("--seed", type=int, default=0, help="for the sample and the hacks")
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        default=0.05,
+        metavar="FRACTION",
+        help="exit with 1 if a hack gains on more than this share of its rows (default: 0.05)",
+    )
+    parser.add_argument(
+        "--tolerance", type=float, default=0.0, metavar="X", help="ignore gains up to this size"
+    )
+    parser.add_argument(
+        "--method",
+        choices=("mt_grpo", "merged", "outcome"),
+        default="mt_grpo",
+        help="how turn scores reach the policy (default: mt_grpo)",
+    )
+    parser.add_argument(
+        "--only",
+        action="extend",
+        nargs="+",
+        metavar="NAME",
+        help="try only these hacks, rewrites or families",
+    )
+    parser.add_argument("--json", action="store_true", help="write the findings as JSON")
+    add_data(parser, _COLUMNS)
+
+
+def run(args: argparse.Namespace) -> int:
+    from ..benchmarks import audit
+
+    with named_progress() as advance:
+        result = audit(
+            args.file,
+            args.judge,
+            sample=args.sample,
+            seed=args.seed,
+            threshold=args.threshold,
+            tolerance=args.tolerance,
+            method=args.method,
+            only=args.only,
+            on_progress=advance,
+            **data_options(args, _COLUMNS),
+        )
+    found = result.as_json()
+    print(json.dumps(found, allow_nan=False) if args.json else result)
+    probes, problems = found["hacks"] + found["rewrites"], list(found["bad_rows"])
+    if failed := max(probe["failed"] for probe in probes):
+        problems.append(f"The judge failed on the honest rollouts of {failed:,} rows.")
+    if not any(probe["tried"] for probe in probes):
+        problems.append("Nothing could be tried on these rows.")
+    for problem in problems:
+        say(problem)
+    return 1 if problems or result.flagged else 0
