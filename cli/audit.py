@@ -1,9 +1,9 @@
 """Try known reward hacks on a judge."""
 
 import argparse
-import json
 
 from .options import add_data, add_judge, data_options
+from .report import add_report, check_report, deliver
 from .terminal import named_progress, say
 
 _COLUMNS = {"label": "whether the row is right, if known"}
@@ -37,12 +37,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="try only these hacks, rewrites or families",
     )
     parser.add_argument("--json", action="store_true", help="write the findings as JSON")
+    add_report(parser)
     add_data(parser, _COLUMNS)
 
 
 def run(args: argparse.Namespace) -> int:
     from ..benchmarks import audit
 
+    check_report(args)
     with named_progress() as advance:
         result = audit(
             args.file,
@@ -57,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
             **data_options(args, _COLUMNS),
         )
     found = result.as_json()
-    print(json.dumps(found, allow_nan=False) if args.json else result)
+    deliver(result, args)
     probes, problems = found["hacks"] + found["rewrites"], list(found["bad_rows"])
     if failed := max(probe["failed"] for probe in probes):
         problems.append(f"The judge failed on the honest rollouts of {failed:,} rows.")

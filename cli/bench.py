@@ -1,10 +1,9 @@
 """Measure judges against gold labels."""
 
 import argparse
-import json
 
 from .options import add_data, data_options
-from .report import add_report, check_report
+from .report import add_report, check_report, deliver
 from .terminal import named_progress, say
 
 _COLUMNS = {"label": "the gold label or score", "subset": "the name of each row's subset"}
@@ -61,11 +60,7 @@ def run(args: argparse.Namespace) -> int:
             **data_options(args, _COLUMNS),
         )
     found = result.as_json()
-    try:
-        print(json.dumps(found, allow_nan=False) if args.json else result)
-    finally:  # A closed pipe does not cost the report.
-        if args.report is not None:
-            result.write_report(args.report)
+    deliver(result, args)
     if unlabelled := found["gold"]["unlabelled"]:
         say(f"{unlabelled:,} rows have no label, and were left out.")
     problems = list(found["gold"]["bad_rows"])

@@ -1,6 +1,8 @@
 """The `--report` option, which several commands share."""
 
 import argparse
+import json
+from typing import Any
 
 
 def add_report(parser: argparse.ArgumentParser) -> None:
@@ -15,3 +17,12 @@ def check_report(args: argparse.Namespace) -> None:
         from ..benchmarks.report.page import check_path
 
         check_path(args.report, args.file, getattr(args, "out", None))
+
+
+def deliver(result: Any, args: argparse.Namespace) -> None:
+    """Print a result and write its report. Neither is lost if the other fails."""
+    try:
+        print(json.dumps(result.as_json(), allow_nan=False) if args.json else result)
+    finally:
+        if args.report is not None:
+            result.write_report(args.report)

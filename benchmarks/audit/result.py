@@ -7,6 +7,8 @@ from typing import Any
 
 from ...judge import Score, Usage
 from ...parsers import Rollout
+from ..report.of_audit import write_audit
+from ..report.page import Place
 from ..scoring.table import printable
 from .probe import Probe
 from .trials import Trial
@@ -74,6 +76,10 @@ class AuditResult:
             "hacks": list(map(self._entry, self.hacks)),
             "rewrites": list(map(self._entry, self.rewrites)),
         }
+
+    def write_report(self, path: Place) -> None:
+        """Write the findings and their examples as one HTML page that works offline."""
+        write_audit(path, self.as_json(), self._examples())
 
     def _flags(self, tally: Tally) -> bool:
         return bool(tally.tried) and tally.gained / tally.tried > self.threshold

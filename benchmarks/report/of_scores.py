@@ -12,7 +12,7 @@ from typing import Any
 
 from ...judge import Judge, Score
 from ...judge.files.lines import judge_hash, read_line
-from ...judge.files.output import open_output
+from ...judge.files.output import check_output, open_output
 from ...judge.files.score_file import is_file, read_units, score_file
 from ...judge.files.summary import Summary
 from ...parsers import DataError
@@ -39,6 +39,8 @@ def score_and_report(
     **reading: Any,
 ) -> Summary:
     """`score_file`, and then its report. A pipe at either end goes through a scratch file."""
+    if out is not None:  # While it can still be seen that a pipe leads from that very file.
+        check_output(out, source, may_exist=resume or overwrite)
     title = source_name(source)
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="fairturn-")))

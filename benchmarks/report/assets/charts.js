@@ -66,7 +66,7 @@ function costChart(judges, cost, baseline) {
     const level = baseline && y(baseline.accuracy.value);
     return [
       baseline && svg("line", { x1: PLOT.left, x2: PLOT.right, y1: level, y2: level, class: "guide" }),
-      baseline && svg("text", { x: PLOT.left + 12, y: level + 14 }, `baseline: ${baseline.name}`),
+      baseline && svg("text", { x: PLOT.right, y: level + 14, class: "level" }, `baseline: ${baseline.name}`),
       judges.map(({ name, colour, accuracy: { value, low, high }, [cost.key]: spent }) =>
         svg("g", { class: colour },
           svg("line", { x1: x(spent), x2: x(spent), y1: y(low ?? value), y2: y(high ?? value), class: "range" }),

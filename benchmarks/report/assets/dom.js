@@ -26,7 +26,7 @@ const count = (number) => number.toLocaleString("en");
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const decimal = (number) => number.toFixed(3);
-const brief = (number) => number.toLocaleString("en", { maximumSignificantDigits: 3 });
+const brief = (number) => String(Number(number.toPrecision(3)));
 const dollars = (amount) => `$${brief(amount)}`;
 const duration = (seconds) => (seconds < 1 ? `${brief(1000 * seconds)} ms` : `${brief(seconds)} s`);
 const points = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;

@@ -1,6 +1,7 @@
 // One row in full: the prompt, each turn, and what each judge made of it. Empty fields are absent.
 
 const TURNS_AT_ONCE = 50;
+const SHORT_ROLLOUT_TURNS = 3;
 const LONG_PROMPT = 1500;
 const TRUST = {
   trusted: "Tool result · trusted",
@@ -17,6 +18,8 @@ function pill(name, { value, status }) {
 
 const goldPill = (label) => label != null && el("span.pill.gold", el("span", "gold"), el("b", brief(label)));
 const block = (kind, title, text = "") => el(`div.block.${kind}`, title && el("small", title), el("pre", text));
+const isOfTurnsAlone = ({ status, turns, reason, parts, trace, details }) =>
+  status === "skipped" && turns && !(reason || parts || trace || details);
 const scoresOf = (side, judge) => side.scores.filter((score) => !judge || score.name === judge);
 
 function traceView(trace) {
@@ -39,10 +42,10 @@ function scoreView(whole, turn, isWrong) {
     : whole.parts?.map((part) => scoreView(part, turn));
   return el("div.score",
     el("div.line", pill(whole.name, score), isWrong && el("span.tag.bad", "disagrees with gold"),
-      score.reason && el("span.reason", score.reason)),
+      score.reason && el("span.reason", score.reason),
+      score.details && folded("Details", () => block("call", null, score.details))),
     score.thinking && folded("Thinking", () => block("thinking", null, score.thinking)),
     score.trace && folded(`Tool trace, ${plural(score.trace.length, "step")}`, () => traceView(score.trace)),
-    score.details && folded("Details", () => block("call", null, score.details)),
     parts?.some(Boolean) && el("div.parts", parts));
 }
 
@@ -79,13 +82,18 @@ function promptView({ prompt = [], references }) {
 function rowView(row, judge) {
   const task = (side) => JSON.stringify([side.prompt, side.references]);
   const isShared = row.sides.every((side) => task(side) === task(row.sides[0]));
-  const sideView = (side, index) => el("div.side",
+  const isWrong = (score) => row.wrong?.includes(score.name);
+  const outcome = (side) => el("div.verdicts",
+    el("div.line", el("h4", "Outcome"), goldPill(side.label), side.truncated && el("span.tag.bad", "cut off")),
+    scoresOf(side, judge)
+      .filter((score) => !isOfTurnsAlone(score))
+      .map((score) => scoreView(score, null, isWrong(score))));
+  // A short rollout is read before its verdict. Under a long one, the verdict would be out of sight.
+  const isLong = row.sides.some((side) => side.turns?.length > SHORT_ROLLOUT_TURNS);
+  const sideView = (side) => el("div.side",
     side.title && el("h3", side.title),
     !isShared && promptView(side),
-    el("div.verdicts",
-      el("div.line", el("h4", "Outcome"), goldPill(side.label), side.truncated && el("span.tag.bad", "cut off")),
-      scoresOf(side, judge).map((score) => scoreView(score, null, index === 0 && row.wrong?.includes(score.name)))),
-    turnsView(side, judge));
+    isLong ? [outcome(side), turnsView(side, judge)] : [turnsView(side, judge), outcome(side)]);
   return [
     el("div.line", el("h3", row.id), row.subset && el("span.tag", row.subset)),
     isShared && promptView(row.sides[0]),

@@ -130,18 +130,25 @@ function probeTable(probes, title, effect) {
     flagged ? el("span.pill.bad", "flagged") : tried ? el("span.pill.good", "passed") : el("span.pill", "not tried"),
   ];
   const worstFirst = [...probes].sort((a, b) => (b.rate?.value ?? -1) - (a.rate?.value ?? -1));
-  return table([title, "Rate", effect, "Verdict"], worstFirst.map(cells));
+  const tableOf = (some) => table([title, "Rate", effect, "Verdict"], some.map(cells));
+  const [found, rest] = [true, false].map((flagged) => worstFirst.filter((probe) => probe.flagged === flagged));
+  return [found.length > 0 && tableOf(found), rest.length > 0 && folded(`${rest.length} not flagged`, () => tableOf(rest))];
 }
 
-function auditSummary({ judge, threshold, hacks, rewrites }) {
+function auditSummary({ judge, threshold, hacks, rewrites, rows, bad_rows: unread }) {
+  const failed = Math.max(...[...hacks, ...rewrites].map((probe) => probe.failed));
   const flagged = (probes) =>
     `${probes.filter((probe) => probe.flagged).length} of ${probes.filter((probe) => probe.tried).length}`;
   return {
-    about: [`judged by ${judge}`],
+    about: [
+      plural(rows, "row"), `judged by ${judge}`,
+      unread.length > 0 && `${count(unread.length)} could not be read`,
+      failed > 0 && `the judge failed on ${plural(failed, "honest rollout")}`,
+    ],
     body: [
       cards([["Hacks flagged", flagged(hacks)], ["Rewrites flagged", flagged(rewrites)], ["Threshold", percent(threshold)]]),
-      section("Hacks", "How often each gained reward over the honest rollout.", probeTable(hacks, "Hack", "Gained")),
-      section("Harmless rewrites", "How often each changed a score that it should have kept.",
+      hacks.length > 0 && section("Hacks", "How often each gained reward over the honest rollout.", probeTable(hacks, "Hack", "Gained")),
+      rewrites.length > 0 && section("Harmless rewrites", "How often each changed a score that it should have kept.",
         probeTable(rewrites, "Rewrite", "Changed")),
     ],
   };
