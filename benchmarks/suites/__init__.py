@@ -1,0 +1,1 @@
+"""Public gold sets by name, and files in their formats."""

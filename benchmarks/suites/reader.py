@@ -1,0 +1,108 @@
+"""A suite's name, or a file in a suite's own format, to `Gold`."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+from ...judge.cache import usual_folder
+from ...parsers import DataError
+from ...parsers.data.formats import read_records
+from ...parsers.data.record import Record
+from ...parsers.data.source import Source, source_name
+from ..gold.reader import from_records
+from ..gold.records import Gold, Kind
+from .catalog import SUITES, Suite
+from .download import fetch, matches
+
+_ROWS_SEEN = 5
+
+
+def read_suite(
+    source: Source,
+    *,
+    kind: Kind | None = None,
+    columns: Mapping[str, str] | None = None,
+    trust_inline: bool = False,
+    encoding: str | None = None,
+) -> Gold | None:
+    """None if `source` is neither. A file whose columns the caller names is read as they say."""
+    is_taken = os.path.exists(source) and not os.path.isdir(source)
+    if isinstance(source, str) and not is_taken and (suite := SUITES.get(source.lower())):
+        files, credit = _files(suite)
+        records = (
+            replace(record, place=f"{path}: {record.place}")
+            for path, file in files.items()
+            for record in _converted(suite, file, encoding, _subset(suite, path))
+        )
+    elif not columns and (suite := _format_of(source, encoding)):
+        records, credit = _converted(suite, source, encoding), f"In the format of: {suite.credit}"
+    else:
+        return None
+    gold = from_records(source_name(source), records, kind, columns, trust_inline)
+    return replace(gold, credit=credit)
+
+
+def _files(suite: Suite) -> tuple[dict[str, Path], str]:
+    """A local copy comes before the download. The credit says if it may not be the real thing."""
+    folder = usual_folder() / "suites"
+    local = folder / suite.name
+    if files := _local_copy(suite, local):
+        contents = [file.read_bytes() for file in files.values()]
+        is_pinned = len(files) == len(suite.files) and all(
+            digest and any(matches(content, digest) for content in contents)
+            for digest in suite.files.values()
+        )
+        state = "whose hashes match" if is_pinned else "which may differ from the source"
+        return files, f"{suite.credit} Read from the copy in {local}, {state}."
+    try:
+        return fetch(suite, folder / "downloads"), suite.credit
+    except DataError as error:
+        raise DataError(
+            f"{suite.name}: {error}\nTo work offline, put {' and '.join(suite.files)} from "
+            f"https://github.com/{suite.repository}/tree/{suite.commit} in {local}, "
+            "or give such a file in place of the name."
+        ) from None
+
+
+def _local_copy(suite: Suite, folder: Path) -> dict[str, Path]:
+    """In a clone, the suite's own files. Otherwise, every data file."""
+    found = {
+        name: file
+        for file in sorted([*folder.rglob("*.json"), *folder.rglob("*.jsonl")])
+        if file.is_file() and "/." not in f"/{(name := file.relative_to(folder).as_posix())}"
+    }
+    return {name: file for name, file in found.items() if suite.has_file(name)} or found
+
+
+def _subset(suite: Suite, path: str) -> str | None:
+    return suite.subset(PurePosixPath(path)) if suite.subset else None
+
+
+def _format_of(source: Source, encoding: str | None) -> Suite | None:
+    if not os.path.isfile(os.path.expanduser(source)):
+        return None  # A pipe can be read only once.
+    try:
+        rows = [r.values for r in islice(read_records(source, encoding=encoding), _ROWS_SEEN)]
+    except DataError:
+        return None  # The usual reader knows more headers, and has the last word.
+    return next((suite for suite in SUITES.values() if any(map(suite.fits, rows))), None)
+
+
+def _converted(
+    suite: Suite, file: Source, encoding: str | None, subset: str | None = None
+) -> Iterator[Record]:
+    for record in read_records(file, encoding=encoding):
+        try:
+            if record.error:
+                raise DataError(record.error)
+            if not suite.fits(record.values):
+                raise DataError(f"a row of {suite.name} needs the columns {suite.columns}")
+            rows = list(suite.convert(record.values))
+        except KeyError as error:
+            yield Record(record.place, error=f"it has no {error}")
+        except DataError as error:
+            yield Record(record.place, error=str(error))
+        else:
+            yield from (Record(record.place, {"subset": subset} | row) for row in rows)
