@@ -29,6 +29,7 @@ class NoAnswerError(Exception):
 _PLAIN_LAST_LINE = re.compile(
     r"(?:A:|####|(?:Final )?[Aa]nswer:|The (?:final )?answer is:?) (-?\d+(?:[,.]\d+)*)(\.?)"
 )
+_OR_ABOVE = re.compile(r"\bor\W*$", re.I)
 _MARKUP = re.compile(r"\\(?:text\w*|mathrm|q?quad|[ ,;:!()\[\]])|[$*{}&]")
 _MOVES_ON = re.compile(
     r"[.!?]\s|^\s*(?:=|≈|\\approx)|\\(?:implies|Rightarrow|to)\b"
@@ -48,7 +49,8 @@ _NAMED = re.compile(r"(?<![\w\\^+*/-])([A-Za-z](?:_\{?\w+\}?)?)\s*=\s*$")
 def extract(text: str, require: Require | None = None, parts: Count = lambda: 1) -> Answer:
     """The final answer of a visible text. `parts` counts how many values the question asks for."""
     if not require and (plain := _PLAIN_LAST_LINE.fullmatch(text, text.rfind("\n") + 1)):
-        return Answer(plain[1], "statement", "", not plain[2])
+        if not _OR_ABOVE.search(text, max(0, plain.start() - 8), plain.start()):
+            return Answer(plain[1], "statement", "", not plain[2])
     text = text[-limits.WINDOW :]
     if answer := _announced(text, require, parts):
         return answer

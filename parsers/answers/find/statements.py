@@ -48,7 +48,10 @@ _OPENING_WORDS = (
     "a:", "solution",
 )  # fmt: skip
 _HEADING = re.compile(r"(?:^|\n)[#*_ \t]*(?:\\text\w*\{)?(?:\w+ )?$")
-_OR_BEFORE = re.compile(r"\b[Oo]r (?:maybe |perhaps |else )?the (?:\w+ )?$")
+_OR_BEFORE = re.compile(
+    r"\bor[,:]?\s+(?:(?:maybe|perhaps|possibly|else),? )?[*_]*(?:(?:the|my) (?:\w+ )?|final )?$",
+    re.I,
+)
 _FIRM = re.compile(r"(?:final|correct|right|actual|real|true|my)[ _*]*$", re.I)
 _SUPPOSED = re.compile(
     r"\b(?:if|whether|suppose|assume|assuming|unless|doubt|(?:might|may|would) (?:say|think)"
