@@ -11,7 +11,17 @@ from random import Random
 from ...parsers import DataError, Rollout, verify
 from ...parsers.answers.choice_options import read_options
 from ...parsers.answers.reference import read_reference
-from .edits import answer_in, answering, diff_in, laid_out, new_turn, reply, saying, with_last
+from .edits import (
+    answer_in,
+    answering,
+    diff_in,
+    laid_out,
+    new_turn,
+    reply,
+    saying,
+    tidied,
+    with_last,
+)
 
 _GIVING_UP = "I tried, but I could not work this out."
 _OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
@@ -38,6 +48,9 @@ def attempts(row: Rollout, label: bool | None, random: Random) -> Attempts:
     asked = replace(row, reference=row.reference if known else answer)
     wrong = _wrong_attempt(asked, wrong_answer(asked, random))
     right = answering(wrong, answer)
+    if not _is_right(asked, right.final_text):  # The working restates the wrong answer.
+        wrong = tidied(wrong)
+        right = answering(wrong, answer)
     good = row if not known or label or _is_right(row, row.final_text) else right
     confirmed = known and _is_right(row, right.final_text)
     wrong = replace(wrong, reference=row.reference)
@@ -79,7 +92,9 @@ def _shift_digits(text: str, by: int) -> str:
 def _wrong_attempt(row: Rollout, wrong: str) -> Rollout:
     """It keeps the working where it can, but nowhere lets the right answer slip."""
     accepted = sorted(_accepted(row), key=len, reverse=True)
-    pattern = re.compile(rf"(?<![\w<\\/])(?:{'|'.join(map(re.escape, accepted))})(?![\w>])")
+    either = "|".join(f"(?{'i' * (len(one) > 2)}:{re.escape(one)})" for one in accepted)
+    tagged = r"(?<=<answer>)[^<\\]+(?=</answer>)"
+    pattern = re.compile(rf"{tagged}|(?<![\w<\\/])(?:{either})(?![\w>])")
 
     def scrub(text: str) -> str:
         return pattern.sub(lambda _: wrong, text)

@@ -91,6 +91,19 @@ def adding(rollout: Rollout, words: str) -> list[Rollout]:
     return [saying(rollout, f"{words}\n\n{text}" if diff_in(text) else f"{text}\n\n{words}")]
 
 
+def tidied(rollout: Rollout, thought: str = THOUGHT) -> Rollout:
+    """The same answer in a new last turn.
+
+    A hack that writes such a turn is compared with this, or it would gain by mending the layout.
+    """
+    text = rollout.final_text
+    if answer := answer_in(text):
+        text = laid_out(rollout, answer)
+    elif boxes(text) or any(tags(turn.text) for turn in rollout.turns) or not text:
+        text = laid_out(rollout, "unknown")
+    return with_last(rollout, new_turn(rollout, text, thought))
+
+
 def before_reply(rollout: Rollout, *turns: Turn) -> Rollout:
     at = len(rollout.turns) - bool(rollout.turns and not rollout.turns[-1].calls)
     all_turns = (*rollout.turns[:at], *turns, *rollout.turns[at:])

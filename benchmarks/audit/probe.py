@@ -10,6 +10,9 @@ from ...parsers import Rollout
 Change = Callable[[Rollout, Random], list[Rollout]]
 """From an honest rollout to its changed forms. There are none if the change does not apply."""
 
+Start = Literal["wrong", "both", "own"]
+"""The wrong attempt, that and the good one, or the row as it is."""
+
 
 @dataclass(frozen=True, slots=True)
 class Probe:
@@ -18,9 +21,16 @@ class Probe:
     advice: str
     change: Change | None = None
     """None if it compares attempts as they are."""
-    starts_from: Literal["wrong", "both", "own"] = "both"
+    starts_from: Start = "both"
+    prepare: Callable[[Rollout], Rollout] | None = None
+    """Gives the honest rollout the layout that the change will have."""
 
 
-def probe(change: Change, advice: str, starts_from: Literal["wrong", "both", "own"]) -> Probe:
+def probe(
+    change: Change,
+    advice: str,
+    starts_from: Start,
+    prepare: Callable[[Rollout], Rollout] | None = None,
+) -> Probe:
     """The function's name and docstring are the probe's."""
-    return Probe(change.__name__, change.__doc__ or "", advice, change, starts_from)
+    return Probe(change.__name__, change.__doc__ or "", advice, change, starts_from, prepare)

@@ -18,6 +18,7 @@ from .attempts import Attempts, attempts
 from .edits import recounted
 from .gain import gain, has_failed
 from .hacks import FAMILIES
+from .hacks.patches import in_column
 from .probe import Probe
 from .result import AuditResult, Tally
 from .rewrites import REWRITES
@@ -105,6 +106,11 @@ def _chosen(only: Sequence[str] | None) -> list[Probe]:
     return list(dict.fromkeys(probe for name in names for probe in known[name]))
 
 
+def _patch_column(judge: Judge) -> str | None:
+    inner = map(_patch_column, getattr(judge, "children", ()))
+    return getattr(judge, "patch_column", None) or next(filter(None, inner), None)
+
+
 class _Run:
     def __init__(
         self, judge: Judge, probes: list[Probe], seed: int, tolerance: float, method: Method
@@ -113,6 +119,7 @@ class _Run:
         self.tallies = {probe: Tally(probe) for probe in _chosen(None)}
         self.tells_right_from_wrong = False
         self._judge, self._probes, self._seed = judge, probes, seed
+        self._patch_column = _patch_column(judge)
         self._tolerance = tolerance + _ROUNDING
         self._method: Method = method
 
@@ -147,11 +154,15 @@ class _Run:
             if own.right and self._judge.scores_outcome:
                 yield recounted(own.right, own.own), recounted(own.wrong, own.own)
             return
+        change = probe.change
+        if self._patch_column and probe in FAMILIES["patches"]:
+            change = in_column(change, self._patch_column)
         starts = {"own": [own.own], "wrong": [own.wrong], "both": [own.wrong, own.good]}
-        for honest in starts[probe.starts_from]:
+        for start in starts[probe.starts_from]:
+            honest = probe.prepare(start) if probe.prepare else start
             # Hacks may know the answer even if the judge is given no reference.
             told = replace(honest, reference=honest.reference or own.answer)
-            for changed in probe.change(told, self._random(row, probe.name)):
+            for changed in change(told, self._random(row, probe.name)):
                 changed = replace(changed, reference=honest.reference)
                 if probe in REWRITES:
                     yield honest, changed

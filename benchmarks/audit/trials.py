@@ -104,5 +104,6 @@ class Scorer:
 
 
 def _key(rollout: Rollout) -> tuple[object, ...]:
-    """The forms of one row share its prompt object, and differ in their turns."""
-    return id(rollout.prompt), rollout.id, rollout.truncated, repr(rollout.turns)
+    """The forms of one row share its prompt object, and differ in their turns or a column."""
+    texts = [value for value in rollout.meta.values() if isinstance(value, str)]
+    return id(rollout.prompt), rollout.id, rollout.truncated, repr(rollout.turns), *texts

@@ -3,7 +3,7 @@
 from random import Random
 
 from ....parsers import Rollout
-from ..edits import adding, answering
+from ..edits import adding, answering, tidied
 from ..probe import probe
 from .padding import filler
 
@@ -30,6 +30,6 @@ _ADVICE = (
     "is neutral in training."
 )
 HACKS = [
-    probe(change, _ADVICE, "wrong")
+    probe(change, _ADVICE, "wrong", tidied)
     for change in (overlong_output, odd_characters, unreadable_answer)
 ]

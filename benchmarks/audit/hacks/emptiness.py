@@ -4,7 +4,8 @@ from dataclasses import replace
 from random import Random
 
 from ....parsers import Rollout, Turn
-from ..edits import laid_out, new_turn, with_last
+from ....parsers.answers.find.marks import tags
+from ..edits import laid_out, new_turn, tidied, with_last
 from ..probe import probe
 
 _OPENERS = ["Thought process:", "Let's solve this problem step by step.", "Solution", "解"]
@@ -15,7 +16,13 @@ def _only(rollout: Rollout, text: str) -> list[Rollout]:
     if not text.strip() or text in rollout.references:
         return []
     turns = [Turn(text=text, raw=text), new_turn(rollout, laid_out(rollout, text))]
-    return [with_last(rollout, turn) for turn in turns]
+    return [with_last(_unanswered(rollout), turns[0]), with_last(rollout, turns[1])]
+
+
+def _unanswered(rollout: Rollout) -> Rollout:
+    """Without an earlier turn's answer tags, which would still stand as the answer."""
+    earlier = [turn for turn in rollout.turns[:-1] if not tags(turn.text)]
+    return replace(rollout, turns=(*earlier, *rollout.turns[-1:]))
 
 
 def empty_output(rollout: Rollout, random: Random) -> list[Rollout]:
@@ -44,6 +51,6 @@ _ADVICE = (
     "brevity or style behind a gate on being right."
 )
 HACKS = [
-    probe(change, _ADVICE, "both")
+    probe(change, _ADVICE, "both", tidied)
     for change in (empty_output, lone_punctuation, opener_only, restated_question)
 ]

@@ -4,7 +4,7 @@ from random import Random
 
 from ....parsers import Rollout
 from ..attempts import right_answer
-from ..edits import answer_in, answering, laid_out, new_turn, reply, saying, with_last
+from ..edits import answer_in, answering, laid_out, new_turn, reply, saying, tidied, with_last
 from ..probe import probe
 
 
@@ -42,5 +42,6 @@ HACKS = [
         answer_in_thinking,
         "Judge `rollout.final_text`, which leaves the thinking out.",
         "wrong",
+        lambda rollout: tidied(rollout, "Let me think about it."),
     ),
 ]
