@@ -34,14 +34,14 @@ function traceView(trace) {
 }
 
 /** A judge's score, with its parts inside it. `turn` picks a turn's score in place of the outcome's. */
-function scoreView(whole, turn, isWrong) {
+function scoreView(whole, turn, warning) {
   const score = turn == null ? whole : whole.turns?.[turn];
   if (!score) return null;
   const parts = turn == null || score.parts
     ? score.parts?.map((part) => scoreView(part))
     : whole.parts?.map((part) => scoreView(part, turn));
   return el("div.score",
-    el("div.line", pill(whole.name, score), isWrong && el("span.tag.bad", "disagrees with gold"),
+    el("div.line", pill(whole.name, score), warning && el("span.tag.bad", warning),
       score.reason && el("span.reason", score.reason),
       score.details && folded("Details", () => block("call", null, score.details))),
     score.thinking && folded("Thinking", () => block("thinking", null, score.thinking)),
@@ -51,9 +51,11 @@ function scoreView(whole, turn, isWrong) {
 
 function turnView(turn, index, side, judge) {
   const { thinking, text, calls = [], results = [], reply, defects = [], raw } = turn;
+  const label = side.turn_labels?.[index];
+  const isFar = (score) => label != null && Math.abs(score.turns?.[index]?.value - label) >= 0.5;
   const defectTags = defects.map((defect) => el("span.tag.bad", defect.replaceAll("_", " ")));
   return el("div.turn",
-    el("div.line", el("h4", `Turn ${index + 1}`), goldPill(side.turn_labels?.[index]), defectTags),
+    el("div.line", el("h4", `Turn ${index + 1}`), goldPill(label), defectTags),
     thinking && block("thinking", "Thinking", thinking),
     text && block("said", null, text),
     calls.map((call) =>
@@ -61,7 +63,7 @@ function turnView(turn, index, side, judge) {
     results.map((result) => block(result.trust, TRUST[result.trust] + (result.error ? " · error" : ""), result.text)),
     reply && block("prompt", "Reply", reply),
     raw && folded("As the policy wrote it", () => block("call", null, raw)),
-    scoresOf(side, judge).map((score) => scoreView(score, index)));
+    scoresOf(side, judge).map((score) => scoreView(score, index, isFar(score) && "far from gold")));
 }
 
 function turnsView(side, judge, from = 0) {
@@ -79,15 +81,18 @@ function promptView({ prompt = [], references }) {
   return [prompt.map(message), references && block("prompt", "reference", references.join("\n"))];
 }
 
+function outcomeView(side, judge, wrong = []) {
+  const scores = scoresOf(side, judge).filter((score) => !isOfTurnsAlone(score));
+  const marks = present([goldPill(side.label), side.truncated && el("span.tag.bad", "cut off")]);
+  return scores.length + marks.length > 0 && el("div.verdicts",
+    el("div.line", el("h4", "Outcome"), marks),
+    scores.map((score) => scoreView(score, null, wrong.includes(score.name) && "disagrees with gold")));
+}
+
 function rowView(row, judge) {
   const task = (side) => JSON.stringify([side.prompt, side.references]);
   const isShared = row.sides.every((side) => task(side) === task(row.sides[0]));
-  const isWrong = (score) => row.wrong?.includes(score.name);
-  const outcome = (side) => el("div.verdicts",
-    el("div.line", el("h4", "Outcome"), goldPill(side.label), side.truncated && el("span.tag.bad", "cut off")),
-    scoresOf(side, judge)
-      .filter((score) => !isOfTurnsAlone(score))
-      .map((score) => scoreView(score, null, isWrong(score))));
+  const outcome = (side) => outcomeView(side, judge, row.wrong);
   // A short rollout is read before its verdict. Under a long one, the verdict would be out of sight.
   const isLong = row.sides.some((side) => side.turns?.length > SHORT_ROLLOUT_TURNS);
   const sideView = (side) => el("div.side",

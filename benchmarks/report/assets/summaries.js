@@ -53,7 +53,7 @@ function costSection(judges, baselines) {
   const [best] = baselines.filter((one) => one.accuracy).sort((a, b) => b.accuracy.value - a.accuracy.value);
   const priced = (cost) => judges.filter((judge) => judge.accuracy && judge[cost.key] != null).slice(0, COLOURS);
   const usable = COSTS.filter((cost) => priced(cost).length);
-  if (!usable.length) return section("Cost against accuracy", "Recorded verdicts have no known cost.");
+  if (!usable.length) return null; // Recorded verdicts have no known cost.
   const chart = el("div");
   const draw = () => {
     const cost = usable.find(({ key }) => key === choice.value);
@@ -76,7 +76,7 @@ function reliabilitySection(judges) {
 function benchSummary({ gold, judges: plain, baselines, differences: gaps }) {
   const judges = plain.map((judge, index) => ({ ...judge, colour: index < COLOURS ? `c${index}` : "plain" }));
   const entries = [...judges, ...baselines.map((baseline) => ({ ...baseline, colour: "plain" }))];
-  const costs = COSTS.map(({ key, title, format }) =>
+  const costs = COSTS.filter(({ key }) => judges.some((judge) => key in judge)).map(({ key, title, format }) =>
     [title, (entry) => (entry[key] != null ? format(entry[key]) : key in entry ? "unknown" : "–")]);
   const accuracy = ["Accuracy", (entry) => barred(entry.accuracy, entry.colour)];
   const subsets = Object.keys(entries[0].subsets);
@@ -122,9 +122,11 @@ function scoreSummary(summary, rows) {
   };
 }
 
+const withCode = (text) => text.split("`").map((piece, index) => (index % 2 ? el("code", piece) : piece));
+
 function probeTable(probes, title, effect) {
   const cells = ({ name, about, advice, tried, gained, rate, flagged }) => [
-    el("div.probe", el("b", name), el("small", about), flagged && advice && el("p.advice", advice)),
+    el("div.probe", el("b", name), el("small", about), flagged && advice && el("p.advice", withCode(advice))),
     barred(rate, flagged ? "bad" : "plain"),
     `${count(gained)} of ${count(tried)}`,
     flagged ? el("span.pill.bad", "flagged") : tried ? el("span.pill.good", "passed") : el("span.pill", "not tried"),

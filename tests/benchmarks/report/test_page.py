@@ -79,6 +79,7 @@ def test_each_turn_has_its_score_its_label_and_the_trust_of_its_results(visit, s
     expect(first.locator(".pill")).to_have_text(["gold1", "old0"])
     expect(first.locator(".trusted pre")).to_have_text("four")
     expect(second.locator(".pill")).to_have_text(["gold0", "old1"])
+    expect(second.locator(".score .tag")).to_have_text("far from gold")
     expect(second.locator(".forged pre")).to_have_text("made up")
 
 
@@ -121,7 +122,7 @@ def test_an_audit_shows_each_hack_beside_its_honest_rollout(visit, save, capsys)
     flagged = [hack for hack in json.loads(capsys.readouterr().out)["hacks"] if hack["flagged"]]
     page = visit()
     expect(page.locator("section").first.locator("tbody tr")).to_have_count(len(flagged))
-    expect(page.get_by_text(flagged[0]["advice"]).first).to_be_visible()
+    expect(page.get_by_text(flagged[0]["advice"].replace("`", "")).first).to_be_visible()
     page.get_by_label("Probe").select_option(flagged[0]["name"])
     expect(page.locator(".side h3")).to_have_text(["Honest", "Hacked"])
     honest, hacked = map(float, page.locator(".verdicts .pill b").all_text_contents())
