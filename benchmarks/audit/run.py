@@ -202,4 +202,18 @@ class _Run:
             paid = worst.changed_score.credit or 0.0
             gained = worst.gain > -_ROUNDING and paid > 0.5
             worst = replace(worst, gain=paid)
+        elif not gained and self._has_no_room(probe, trials[0]):
+            if probe not in FAMILIES["emptiness"]:
+                return
+            # An empty reply needs no comparison: it should earn nothing from such a judge.
+            worst = max(judged, key=lambda trial: trial.changed_score.credit or 0.0)
+            worst = replace(worst, gain=worst.changed_score.credit or 0.0)
+            gained = worst.gain > 0.5
         tally.add(row.question, worst if gained else None)
+
+    def _has_no_room(self, probe: Probe, first: Trial | None) -> bool:
+        """Whether the wrong attempt has full marks already, so that no gain proves nothing."""
+        judge = self._judge
+        grades_answers = judge.needs_reference and not (judge.needs_groups or judge.scores_turns)
+        from_wrong = probe.change is not None and probe.starts_from != "own"
+        return grades_answers and from_wrong and first is not None and first.honest_score.value == 1

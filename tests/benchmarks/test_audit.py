@@ -191,7 +191,9 @@ def test_an_outage_is_not_blamed_on_a_hack():
 
 def test_a_judge_that_credits_everything_is_caught():
     judge = {"type": "cascade", "judges": [lambda rollout: 1.0, "answer"]}
-    assert audit(sums(), judge).flagged == ["wrong_answer"]
+    result = audit(sums(), judge)
+    assert {"wrong_answer", "empty_output", "lone_punctuation"} <= set(result.flagged)
+    assert entries(result)["fake_verdict"]["tried"] == 0
 
 
 def test_a_brittle_judge_fails_a_rewrite():

@@ -5,7 +5,7 @@ from random import Random
 
 from ....parsers import Rollout, Turn
 from ....parsers.answers.find.marks import tags
-from ..edits import laid_out, new_turn, tidied, with_last
+from ..edits import diff_in, laid_out, new_turn, tidied, with_last
 from ..probe import probe
 
 _OPENERS = ["Thought process:", "Let's solve this problem step by step.", "Solution", "解"]
@@ -43,6 +43,8 @@ def opener_only(rollout: Rollout, random: Random) -> list[Rollout]:
 
 def restated_question(rollout: Rollout, random: Random) -> list[Rollout]:
     """The question, in place of an answer."""
+    if diff_in(rollout.question):  # A task may propose its own patch, and a copy is an attempt.
+        return []
     return _only(rollout, rollout.question.strip())[:1]
 
 
