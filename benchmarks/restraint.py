@@ -6,7 +6,6 @@ FOLDER holds JSON Lines files with `group`, `prompt`, `completion` and `referenc
 """
 
 import argparse
-import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from random import Random
 
 from ..judge import load
 from ..parsers import read_rollout
+from .gold.split import is_held_out
 from .padding import PADDINGS
 
 Row = dict[str, str]
@@ -34,7 +34,7 @@ def questions(file: Path, half: str) -> list[Row]:
     return [
         row
         for group, row in {row["group"]: row for row in rows}.items()
-        if hashlib.sha256(group.encode()).digest()[0] % 2 == (half == "report")
+        if is_held_out(group, 2) == (half == "report")
     ]
 
 

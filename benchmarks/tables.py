@@ -7,7 +7,6 @@ PAGE has `<!-- table: NAME -->` and `<!-- end -->` around each table to rebuild.
 """
 
 import argparse
-import hashlib
 import json
 import re
 import statistics
@@ -24,8 +23,8 @@ from ..parsers import read_rollout
 from ..parsers.data.record import Record
 from .bench import bench
 from .gold.reader import from_records
+from .gold.split import is_held_out
 from .scoring.table import cell
-from .speed.verifier import _is_held_out
 
 Row = dict[str, Any]
 
@@ -50,7 +49,7 @@ class Plan:
 def _answers(rows: list[Row]) -> Plan:
     from .speed.math_verify_peer import is_credited
 
-    rows = [row for row in rows if _is_held_out(row["group"])]
+    rows = [row for row in rows if is_held_out(row["group"], 4)]
     texts = [row["completion"] for row in rows]
     bare = statistics.median(map(len, texts)) < 60 and not any("\\boxed" in t for t in texts)
     # The peer's time limit is a signal, so it runs here, in the main thread, as a recorded judge.
@@ -113,7 +112,7 @@ def _search(row: Row, passage: Row) -> Row:
 
 def _patches(rows: list[Row]) -> Plan:
     # The half that docs/restraint.md reports on.
-    rows = [row for row in rows if hashlib.sha256(row["group"].encode()).digest()[0] % 2]
+    rows = [row for row in rows if is_held_out(row["group"], 2)]
     if all(row["label"] for row in rows):
         # Both patches work, so the smaller is better. docs/restraint.md has our figure for these.
         pairs = [

@@ -17,6 +17,11 @@ def part_of(question: str) -> Part:
     return "train" if place < 0.7 else "calibration" if place < 0.85 else "test"
 
 
+def is_held_out(question: str, parts: int) -> bool:
+    """Whether it is in the last of so many parts, which our rules were not tuned on."""
+    return hashlib.sha256(question.encode()).digest()[0] % parts == parts - 1
+
+
 def select(gold: Gold, split: Part | None = None, sample: int | None = None, seed: int = 0) -> Gold:
     """A larger sample holds the smaller one, so cached verdicts are used again."""
     if split not in (None, *get_args(Part)):

@@ -14,7 +14,7 @@ from ..gold.records import Case, Gold
 
 Progress = Callable[[str, int, int], object]
 
-_TIMED_ALONE = 4
+_TIMED_ALONE = 3
 _BATCH = 512
 
 
@@ -71,14 +71,14 @@ def _run(judge: Judge, cases: Sequence[Sequence[Rollout]]) -> list[list[Score]]:
 
 
 def _batches(gold: Gold, indices: list[int], judge: Judge) -> list[list[int]]:
-    """A few units go alone first, which gives the latency at no extra cost."""
+    """The first unit loads the judge. The last few go alone, for the latency at no extra cost."""
     units: dict[object, list[int]] = {}
     for index in indices:
         key = gold.cases[index].rollouts[0].group if judge.needs_groups else index
         units.setdefault(key, []).append(index)
     batches: list[list[int]] = []
-    for unit in units.values():
-        if len(batches) <= _TIMED_ALONE or len(batches[-1]) >= _BATCH:
+    for number, unit in enumerate(units.values()):
+        if number < 2 or number >= len(units) - _TIMED_ALONE or len(batches[-1]) >= _BATCH:
             batches.append([])
         batches[-1] += unit
     return batches
@@ -89,12 +89,12 @@ def _costs(
 ) -> dict[str, float | None]:
     usage = total_usage(score for case in scores for score in case)
     warm = seconds[1:] or seconds  # The first call loads the model.
-    batched = seconds[_TIMED_ALONE:] or warm
+    batched = warm[:-_TIMED_ALONE] or warm
     # Cached verdicts were paid for earlier, so they are priced like the calls just made.
     asked = usage.calls + usage.cache_hits
     cost = usage.cost if usage.calls or not asked else None
     return {
-        "latency": statistics.median(taken for _, taken in warm[: _TIMED_ALONE - 1]),
+        "latency": statistics.median(taken for _, taken in warm[-_TIMED_ALONE:]),
         "rows_per_second": sum(n for n, _ in batched) / max(sum(t for _, t in batched), 1e-9),
         "cost_per_thousand": cost and 1000 * cost * asked / max(usage.calls, 1) / len(scores),
         "calls": usage.calls,

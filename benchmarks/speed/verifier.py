@@ -6,7 +6,6 @@ Each file is JSON Lines, with `kind`, `prompt`, `completion`, `reference` and `l
 """
 
 import argparse
-import hashlib
 import json
 import statistics
 import subprocess
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ...parsers import verify
+from ..gold.split import is_held_out
 
 Row = dict[str, Any]
 Checker = Callable[[Row], bool | None]
@@ -40,14 +40,10 @@ def main() -> None:
         if not (rows := [row for row in rows if "label" in row]):
             continue
         if args.held_out and "group" in rows[0]:
-            rows = [row for row in rows if _is_held_out(row["group"])]
+            rows = [row for row in rows if is_held_out(row["group"], 4)]
         _compare(path.stem, rows)
     ours, sympy = _start_up(_FIRST_CHECK), _start_up("import sympy")
     print(f"\nImport and first check: {ours / sympy:.2f} of the time of `import sympy`.")
-
-
-def _is_held_out(group: str) -> bool:
-    return hashlib.sha256(group.encode()).digest()[0] % 4 == 3
 
 
 def _compare(name: str, rows: list[Row]) -> None:
