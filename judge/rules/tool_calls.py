@@ -56,16 +56,18 @@ class ToolCalls(Judge):
         for rollout in rollouts:
             self.check(rollout)
             known = {tool["name"]: tool for tool in rollout.tools or own}
-            turns = [self._turn(turn, known) for turn in rollout.turns]
+            seen: set[str] = set()
+            turns = [self._turn(turn, known, seen) for turn in rollout.turns]
             scores.append(Score.skipped(turns=turns))
         return scores
 
-    def _turn(self, turn: Turn, known: Mapping[str, Mapping[str, Any]]) -> Score:
+    def _turn(self, turn: Turn, known: Mapping[str, Mapping[str, Any]], seen: set[str]) -> Score:
         if not turn.calls:
             return Score.skipped("no call")
         for index, call in enumerate(turn.calls):
             fault = _fault_in_form(call, known)
-            if fault := fault or (self.require_result and _fault_in_running(turn, index)):
+            fault = fault or (self.require_result and _fault_in_running(turn, index))
+            if fault := fault or _fault_in_repeating(turn, index, seen):
                 reason = f"{call.name[:60] or 'a call'}: {fault[:_SHOWN]}"
                 return Score(value=0, reason=reason.encode(errors="replace").decode())
         return Score(value=1, reason="every call is sound")
@@ -90,6 +92,19 @@ def _fault_in_running(turn: Turn, index: int) -> str | None:
     if not results:
         return "no trusted result came back"
     return "it ended in an error" if any(result.is_error for result in results) else None
+
+
+def _fault_in_repeating(turn: Turn, index: int, seen: set[str]) -> str | None:
+    """Asking again is fair only if the answer has changed, as when tests are run after an edit."""
+    call, results = (
+        turn.calls[index],
+        [r.text for r in turn.results if r.call == index and r.trusted],
+    )
+    exchange = json.dumps([call.name, dict(call.arguments), results], sort_keys=True, default=str)
+    if exchange in seen:
+        return "it repeats an earlier call, with the same result"
+    seen.add(exchange)
+    return None
 
 
 def _schema_text(tool: Mapping[str, Any]) -> str:

@@ -56,10 +56,15 @@ def values(*arguments, **options):
 )
 def test_one_bad_call_spoils_its_turn_however_many_good_ones_join_it(call, why):
     good, bad, padded, _ = run(
-        "tool_calls", turn(("a", "ok")), turn(call), turn(*[("a", "ok")] * 9, call)
+        "tool_calls", turn(("a", "ok")), turn(call), turn(*[(q, "ok") for q in "bcdefg"], call)
     ).turns
     assert (good.value, bad.value, padded.value) == (1, 0, 0)
     assert why in bad.reason
+
+
+def test_a_repeated_call_earns_credit_only_if_its_result_has_changed():
+    turns = map(turn, [("tests", "1 failed"), ("tests", "1 failed"), ("tests", "passed")])
+    assert values("tool_calls", *turns) == [1, 0, 1]
 
 
 def test_schemas_come_from_the_row_or_the_spec():
