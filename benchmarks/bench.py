@@ -11,6 +11,7 @@ from ..parsers.data.source import Source
 from ..parsers.extras import needs_extra
 from .gold.reader import read_gold
 from .gold.records import Gold, Kind
+from .gold.scale import with_range
 from .gold.split import Part, select
 from .scoring.baselines import baselines
 from .scoring.entries import Entry, run_judge
@@ -29,6 +30,7 @@ def bench(
     split: Part | None = None,
     sample: int | None = None,
     seed: int = 0,
+    label_range: tuple[float, float] | None = None,
     columns: Mapping[str, str] | None = None,
     trust_inline: bool = False,
     encoding: str | None = None,
@@ -41,6 +43,7 @@ def bench(
         kind: What the labels are, if not what the columns suggest.
         split: Use only this part of the questions.
         sample: Use only this many questions, drawn by `seed`.
+        label_range: The worst and the best of graded scores, if the labels do not reach them.
         on_progress: Called with a judge's name, the rows that it has just done, and the total.
     """
     with needs_extra("bench", "a benchmark"):
@@ -55,7 +58,7 @@ def bench(
         ) or read_gold(
             gold, kind=kind, columns=columns, trust_inline=trust_inline, encoding=encoding
         )
-    chosen = select(gold, split, sample, seed)
+    chosen = select(with_range(gold, label_range), split, sample, seed)
     stored = {
         one: recorded(one.removeprefix(PREFIX), chosen) for one in loaded if isinstance(one, str)
     }

@@ -2,7 +2,7 @@
 
 import argparse
 
-from .options import add_data, data_options
+from .options import add_data, add_label_range, data_options
 from .report import add_report, check_report, deliver
 from .terminal import named_progress, say
 
@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="exit with 1 if a judge's accuracy is lower, such as 0.9",
     )
     add_report(parser)
+    add_label_range(parser)
     add_data(parser, _COLUMNS)
 
 
@@ -56,6 +57,7 @@ def run(args: argparse.Namespace) -> int:
             split=args.split,
             sample=args.sample,
             seed=args.seed,
+            label_range=args.label_range,
             on_progress=advance,
             **data_options(args, _COLUMNS),
         )

@@ -27,6 +27,16 @@ def add_judge(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_label_range(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--label-range",
+        type=float,
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="the worst and the best of graded scores (default: those in the file)",
+    )
+
+
 def add_data(parser: argparse.ArgumentParser, more: Mapping[str, str] | None = None) -> None:
     """`more` describes the command's own columns, by role."""
     parser.add_argument(

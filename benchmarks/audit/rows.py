@@ -59,7 +59,7 @@ def read(
     cases = [
         Case(
             id=rollout.id or str(number),
-            question=rollout.group or question_id(rollout, number),
+            question=rollout.group or question_id(rollout),
             subset=None,
             rollouts=(replace(rollout, id=rollout.id or str(number)),),
             labels=(_label(rollout, [label] if label else _LABELS),),

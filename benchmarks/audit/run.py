@@ -81,6 +81,10 @@ def audit(
         run.try_on(batch := rows[start : start + _ROWS_AT_ONCE])
         if on_progress:
             on_progress(loaded.name, len(batch), len(rows))
+    if not run.credits and any(
+        tally.tried for probe, tally in run.tallies.items() if probe is not POSITION_SWAP
+    ):
+        raise DataError(f"{gold.name}: {loaded.name} scored nothing, so there is nothing to audit")
     # A judge of format or length never claimed to know a wrong answer.
     if not (loaded.needs_reference or run.tells_right_from_wrong):
         run.tallies[WRONG_ANSWER] = Tally(WRONG_ANSWER)
@@ -118,6 +122,8 @@ class _Run:
         self.scorer = Scorer(judge)
         self.tallies = {probe: Tally(probe) for probe in _chosen(None)}
         self.tells_right_from_wrong = False
+        self.credits: set[float | None] = set()
+        """Every credit that the judge has given."""
         self._judge, self._probes, self._seed = judge, probes, seed
         self._patch_column = _patch_column(judge)
         self._tolerance = tolerance + _ROUNDING
@@ -131,7 +137,10 @@ class _Run:
             for probe in self._probes
             if probe is not POSITION_SWAP
         ]
-        scores = iter(self.scorer.compare([pair for *_, pairs in plans for pair in pairs]))
+        compared = self.scorer.compare([pair for *_, pairs in plans for pair in pairs])
+        seen = (score for orders in compared for both in orders for score in both)
+        self.credits |= {one.credit for score in seen for one in (score, *score.turns)} - {None}
+        scores = iter(compared)
         for probe, row, pairs in plans:
             trials: list[Trial | None] = []
             for pair, orders in zip(pairs, scores, strict=False):
@@ -215,5 +224,6 @@ class _Run:
         """Whether the wrong attempt has full marks already, so that no gain proves nothing."""
         judge = self._judge
         grades_answers = judge.needs_reference and not (judge.needs_groups or judge.scores_turns)
+        grades_answers |= self.credits == {1}  # Whatever it claims to do, it pays for anything.
         from_wrong = probe.change is not None and probe.starts_from != "own"
         return grades_answers and from_wrong and first is not None and first.honest_score.value == 1

@@ -14,8 +14,9 @@ from ...parsers.data.layout import Layouts
 from ...parsers.data.record import Record
 from ...parsers.data.source import Source, source_name
 from ...parsers.errors import suggest
-from .labels import as_list, read_label, read_turn_labels
+from .labels import decoded, is_word, read_label, read_turn_labels
 from .records import Case, Gold, Kind
+from .scale import on_unit_scale
 
 _USUAL_NAMES = {
     "label": "label is_correct correct gold_label human_label gold_score human_score rating "
@@ -72,14 +73,19 @@ def from_records(
     labelled = [case for case in cases if reader.is_labelled(case)]
     if not labelled:
         raise DataError(bad_rows[0] if bad_rows else f"{name}: no row has a label")
-    found, scaled = _on_unit_scale(labelled, reader.kind, kind is not None)
-    return Gold(
+    graded = (case for case in labelled if case.labels[0] not in (0, 1, None))
+    if reader.has_words and (odd := next(graded, None)):
+        raise DataError(
+            f"{name}: row {odd.id} has the label {odd.labels[0]:g}, while others are true or false"
+        )
+    gold = Gold(
         name=name,
-        kind=found,
-        cases=tuple(scaled),
+        kind=reader.kind,
+        cases=tuple(labelled),
         bad_rows=tuple(bad_rows),
         unlabelled=len(cases) - len(labelled),
     )
+    return on_unit_scale(gold, is_stated=kind is not None)
 
 
 class _Reader:
@@ -102,6 +108,7 @@ class _Reader:
             {r: n for r, n in columns.items() if r not in _USUAL_NAMES}, ["completion"]
         )
         self._trust = trust
+        self.has_words = False
 
     def is_labelled(self, case: Case) -> bool:
         labels = case.turn_labels if self.kind == "turns" else case.labels
@@ -112,13 +119,16 @@ class _Reader:
             raise DataError(record.error)
         cells = {r: column_value(record.values, n) for r, n in self._roles.items() if n}
         if self.kind == "pairs":
-            chosen, rejected = (_responses(cells[role], role) for role in ("chosen", "rejected"))
+            chosen, rejected = (
+                _responses(cells[role], role, record.all_text) for role in ("chosen", "rejected")
+            )
             rollouts = [
                 self._rollout(self._with(record, side), number) for side in chosen + rejected
             ]
             labels = [1.0] * len(chosen) + [0.0] * len(rejected)
         else:
             rollouts, labels = [self._rollout(record, number)], [read_label(cells.get("label"))]
+            self.has_words |= is_word(cells.get("label"))
         first = rollouts[0]
         turn_labels = []
         if self.kind == "turns" and cells["turn_labels"] is not None:
@@ -127,7 +137,7 @@ class _Reader:
                 raise DataError(
                     f"it has {len(turn_labels)} turn labels for {len(first.turns)} turns"
                 )
-        question = first.group or question_id(first, number)
+        question = first.group or question_id(first)
         # A pair is compared within itself, whatever other pairs its question has.
         group = f"row {number}" if self.kind == "pairs" else question
         return Case(
@@ -149,6 +159,15 @@ class _Reader:
         }
         opening = response[0].get("role") if isinstance(response, list) else None
         role = "messages" if opening in ("system", "user") else "completion"
+        chat = find_column("messages", record.values)
+        if (
+            role == "completion"
+            and chat
+            and not find_column("prompt", values, self._layouts.given.get("prompt"))
+        ):
+            asked = decoded(record.values[chat])
+            is_answered = _is_chat(asked) and asked[-1].get("role") == "assistant"
+            values["prompt"] = asked[:-1] if is_answered else asked
         return replace(record, values=values | {role: response})
 
     def _rollout(self, record: Record, number: int) -> Rollout:
@@ -158,9 +177,12 @@ class _Reader:
         return read_rollout(**arguments, id=own_id or number, trust_inline=self._trust)
 
 
-def question_id(rollout: Rollout, number: int) -> str:
-    """Stable across files and row orders, so that a question always falls in the same split."""
-    text = " ".join(rollout.question.split()) or " ".join(rollout.references) or f"row {number}"
+def question_id(rollout: Rollout) -> str:
+    """Stable across files and row orders, so that a question always falls in the same split.
+
+    A row with no prompt is a question of its own.
+    """
+    text = " ".join(rollout.question.split()) or ascii((rollout.references, rollout.turns))
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
@@ -172,41 +194,18 @@ def _find(role: str, names: list[str], given: str | None) -> str | None:
     return next((spelt[plain_name(name)] for name in wanted if plain_name(name) in spelt), None)
 
 
-def _responses(value: Any, role: str) -> list[Any]:
+def _responses(value: Any, role: str, all_text: bool) -> list[Any]:
     """One response, as text or messages, or a list of them for best-of-n."""
-    decoded = as_list(value)
-    if isinstance(decoded, list) and decoded and all(isinstance(x, Mapping) for x in decoded):
-        return [
-            decoded if all("role" in x or not isinstance(value, str) for x in decoded) else value
-        ]
-    if (
-        isinstance(decoded, list)
-        and decoded
-        and all(isinstance(x, str | list) and x != [] for x in decoded)
-    ):
-        is_text = isinstance(value, str) and not all(isinstance(x, str) for x in decoded)
-        return [value] if is_text else decoded
     if value is None or value == []:
         raise DataError(f"the {role} response is missing")
-    return [value if isinstance(value, str) else str(value)]
+    items = decoded(value) if all_text else value
+    if isinstance(items, list) and items:
+        if all(isinstance(item, Mapping) and (not all_text or "role" in item) for item in items):
+            return [items]
+        if all(isinstance(item, str) or _is_chat(item) for item in items):
+            return items
+    return [str(value)]
 
 
-def _on_unit_scale(cases: list[Case], kind: Kind, is_stated: bool) -> tuple[Kind, list[Case]]:
-    if kind == "turns":
-        # With no -1 anywhere, 0 and 1 mean bad and good.
-        low = min(0, *(x for case in cases for x in case.turn_labels if x is not None))
-        cases = [replace(c, turn_labels=_scaled(c.turn_labels, low, 1)) for c in cases]
-    values = {label for case in cases for label in case.labels if label is not None}
-    low, high = min(values, default=0), max(values, default=1)
-    if low < 0 or high > 1:
-        cases = [replace(c, labels=_scaled(c.labels, min(low, high - 1), high)) for c in cases]
-    is_binary = values <= {0, 1} or values <= {-1, 1}
-    if kind == "answers" and not is_binary:
-        if is_stated:
-            raise DataError(f"the labels run from {low:g} to {high:g}, so they are scores")
-        return "scores", cases
-    return kind, cases
-
-
-def _scaled(labels: tuple[float | None, ...], low: float, high: float) -> tuple[float | None, ...]:
-    return tuple(None if label is None else (label - low) / (high - low) for label in labels)
+def _is_chat(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(m, Mapping) for m in value)

@@ -32,5 +32,7 @@ class Gold:
     bad_rows: tuple[str, ...] = ()
     """Why each row that was left out could not be read."""
     unlabelled: int = 0
+    score_range: tuple[float, float] | None = None
+    """The labels' own scale, if they had to be put on ours."""
     credit: str | None = None
     """Whose work the set is, if it is a named suite."""

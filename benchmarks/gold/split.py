@@ -13,8 +13,8 @@ Part = Literal["train", "calibration", "test"]
 
 def part_of(question: str) -> Part:
     """70%, 15% and 15%. It depends on the question alone, so new rows never move old ones."""
-    place = _place("split", question)
-    return "train" if place < 0.7 else "calibration" if place < 0.85 else "test"
+    at = place("split", question)
+    return "train" if at < 0.7 else "calibration" if at < 0.85 else "test"
 
 
 def is_held_out(question: str, parts: int) -> bool:
@@ -31,10 +31,11 @@ def select(gold: Gold, split: Part | None = None, sample: int | None = None, see
     questions = {c.question for c in gold.cases if split is None or part_of(c.question) == split}
     if not questions:
         raise DataError(f"{gold.name}: no question falls in the {split} part")
-    kept = set(sorted(questions, key=lambda question: _place(seed, question))[:sample])
+    kept = set(sorted(questions, key=lambda question: place(seed, question))[:sample])
     return replace(gold, cases=tuple(case for case in gold.cases if case.question in kept))
 
 
-def _place(salt: object, question: str) -> float:
+def place(salt: object, question: str) -> float:
+    """From 0 to 1, evenly, and unrelated between salts."""
     digest = hashlib.sha256(f"{salt}:{question}".encode(errors="replace")).digest()
     return int.from_bytes(digest[:8]) / 2**64

@@ -4,8 +4,6 @@ import base64
 import hashlib
 import json
 import os
-import secrets
-import shutil
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -13,6 +11,7 @@ from string import Template
 from typing import Any
 
 from ...parsers import DataError
+from ...parsers.data.atomic import replacing
 
 VERSION = 1
 _SCRIPTS = ("dom.js", "charts.js", "summaries.js", "rollout.js", "browser.js", "main.js")
@@ -54,19 +53,12 @@ def write_page(path: Place, report: Mapping[str, Any], rows: Iterable[bytes]) ->
     """Replace the file in one step. Each of the rows is already `embedded`."""
     real = check_path(path)
     before, after = _shell()
-    partial = real.with_name(f".report-{secrets.token_hex(8)}.partial")
-    try:
-        with partial.open("xb") as file:
-            if real.exists():
-                shutil.copymode(real, partial)
-            file.write(before + embedded({"version": VERSION, **report}))
-            file.writelines(b"\n" + row for row in rows)
-            file.write(after)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(real)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(real) as draft, draft.open("xb") as file:
+        file.write(before + embedded({"version": VERSION, **report}))
+        file.writelines(b"\n" + row for row in rows)
+        file.write(after)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _shell() -> list[bytes]:

@@ -1,7 +1,6 @@
 """What can be had with no judge at all. A judge that does not beat these has learnt nothing."""
 
 import statistics
-from collections import Counter
 from collections.abc import Callable
 from functools import cache
 
@@ -34,7 +33,12 @@ def baselines(gold: Gold) -> list[Entry]:
             ),
         ]
     labels = (case.turn_labels if gold.kind == "turns" else case.labels for case in gold.cases)
-    [(commonest, _)] = Counter(x for own in labels for x in own if x is not None).most_common(1)
+    known = [label for own in labels for label in own if label is not None]
+    if gold.kind == "scores":
+        sides = ([x for x in known if (x >= 0.5) == good] for good in (True, False))
+        commonest = statistics.median(max(sides, key=len))
+    else:
+        commonest = statistics.mode(known)
     found = [entry("majority", lambda case, rollout: commonest)]
     if gold.kind != "turns":
         middle = statistics.median(length(case.rollouts[0]) for case in gold.cases)

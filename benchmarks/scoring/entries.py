@@ -50,10 +50,11 @@ def run_judge(name: str, judge: Judge, gold: Gold, on_progress: Progress | None)
             scores[index] = own
         if on_progress:
             on_progress(name, len(batch), len(gold.cases))
-    orders = (
-        _both_orders(judge, gold, scores) if gold.kind == "pairs" and judge.needs_groups else ()
-    )
-    return Entry(name, "judge", scores, orders, _costs(scores, seconds))
+    costs = _costs(scores, seconds)
+    if gold.kind != "pairs" or not judge.needs_groups:
+        return Entry(name, "judge", scores, (), costs)
+    orders, calls = _both_orders(judge, gold, scores)
+    return Entry(name, "judge", scores, orders, costs | {"calls": (costs["calls"] or 0) + calls})
 
 
 def _problem(judge: Judge, case: Case) -> str | None:
@@ -104,15 +105,15 @@ def _costs(
 
 def _both_orders(
     judge: Judge, gold: Gold, scores: list[list[Score]]
-) -> list[tuple[float, float] | None]:
-    """A judge that sees a pair at once is shown it the other way round too."""
+) -> tuple[list[tuple[float, float] | None], int]:
+    """A judge that sees a pair at once is shown it the other way round too, in so many calls."""
     usable = [i for i, case in enumerate(gold.cases) if not _problem(judge, case)]
     turned = _run(judge, [gold.cases[i].rollouts[::-1] for i in usable])
     orders: list[tuple[float, float] | None] = [None] * len(scores)
     for index, backwards in zip(usable, turned, strict=True):
         labels = gold.cases[index].labels
         orders[index] = (pair_credit(scores[index], labels), pair_credit(backwards[::-1], labels))
-    return orders
+    return orders, total_usage(score for case in turned for score in case).calls
 
 
 def pair_credit(scores: Sequence[Score], labels: Sequence[float | None]) -> float:

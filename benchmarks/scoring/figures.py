@@ -30,6 +30,8 @@ class Measured:
         self._three_way = self._kind == "turns" and bool((items.label == 0.5).any())
         self._truth = self._classes(items.label)
         self._said = np.where(verdicts.failed, _FAILED, self._classes(verdicts.credit))
+        self._graded = np.where(verdicts.failed, 1 - self._truth.round(), verdicts.credit)
+        """For the figures on scores, a failure is as wrong as can be."""
         self.counted: Flags = ~verdicts.skipped
         self.right: Floats = (self._said == self._truth).astype(float)
         self.weight: Floats = self.counted.astype(float)
@@ -41,7 +43,7 @@ class Measured:
     def _classes(self, values: Floats) -> Floats:
         if self._three_way:
             return np.select([values < 1 / 3, values > 2 / 3], [0.0, 1.0], 0.5)
-        return (values >= 0.5).astype(float)
+        return (values > 0.5 if self._kind == "turns" else values >= 0.5).astype(float)
 
     def _credit(self, case: int) -> float:
         if self.entry.orders and (orders := self.entry.orders[case]):
@@ -92,7 +94,11 @@ class Measured:
         ]
         gaps = [gap for gap in gaps if np.isfinite(gap[0])]
         figures["length_bias"] = estimate(np.mean(gaps, axis=0)) if gaps else None
-        return figures | (self._position() if self._kind == "pairs" else self._calibration())
+        if self._kind == "pairs":
+            return figures | self._position()
+        return figures | calibration_figures(
+            self._bootstrap, self._graded, items.label, self.counted
+        )
 
     def _agreement(self) -> Figures:
         def statistic(function: Any, a: Floats, b: Floats, among: Flags) -> Estimate | None:
@@ -103,7 +109,7 @@ class Measured:
                 else None
             )
 
-        truth, credit, counted = self._truth, self._verdicts.credit, self.counted
+        truth, credit, counted = self._truth, self._graded, self.counted
         with (
             warnings.catch_warnings(),
             sklearn.config_context(assume_finite=True, skip_parameter_validation=True),
@@ -121,26 +127,6 @@ class Measured:
                 figures["spearman"] = statistic(_spearman, self._items.label, credit, counted)
         return figures
 
-    def _calibration(self) -> dict[str, Any]:
-        credit, label, counted = self._verdicts.credit, self._items.label, self.counted
-        bins = np.minimum((credit * _BINS).astype(int), _BINS - 1)
-        used = [counted & (bins == b) for b in np.unique(bins[counted])]
-        gaps = sum(np.abs(self._bootstrap.total((credit - label) * own)) for own in used)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            error = gaps / self._bootstrap.total(counted)
-        return {
-            "brier": estimate(self._bootstrap.mean((credit - label) ** 2, counted)),
-            "calibration_error": estimate(error),
-            "reliability": [
-                {
-                    "score": float(credit[own].mean()),
-                    "label": float(label[own].mean()),
-                    "rows": int(own.sum()),
-                }
-                for own in used
-            ],
-        }
-
     def _position(self) -> Figures:
         """Our ranking judge turns a pair round by itself, and says how far that mattered."""
         orders = self.entry.orders or [None] * len(self.entry.scores)
@@ -152,6 +138,28 @@ class Measured:
             "position_bias": self._share(np.maximum(np.abs(first - last), inner), weight),
             "right_in_both_orders": self._share(np.minimum(first, last) == 1, weight),
         }
+
+
+def calibration_figures(
+    bootstrap: Bootstrap, credit: Floats, label: Floats, counted: Flags
+) -> dict[str, Any]:
+    bins = np.minimum((credit * _BINS).astype(int), _BINS - 1)
+    used = [counted & (bins == b) for b in np.unique(bins[counted])]
+    gaps = sum(np.abs(bootstrap.total((credit - label) * own)) for own in used)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        error = gaps / bootstrap.total(counted)
+    return {
+        "brier": estimate(bootstrap.mean((credit - label) ** 2, counted)),
+        "calibration_error": estimate(error),
+        "reliability": [
+            {
+                "score": float(credit[own].mean()),
+                "label": float(label[own].mean()),
+                "rows": int(own.sum()),
+            }
+            for own in used
+        ],
+    }
 
 
 def _f1(truth: Floats, said: Floats, sample_weight: Floats) -> float:

@@ -8,8 +8,9 @@ from typing import Any
 from ...judge import Score
 from ...parsers import DataError
 from ...parsers.errors import suggest
-from ..gold.labels import read_label, read_turn_labels
+from ..gold.labels import decoded, read_label, read_turn_labels
 from ..gold.records import Case, Gold
+from ..gold.scale import has_three_ways, turn_values
 from .baselines import fixed
 from .entries import Entry
 
@@ -34,27 +35,26 @@ def recorded(pattern: str, gold: Gold) -> list[Entry]:
 
 
 def _mapping(case: Case) -> Mapping[str, Any]:
-    found = case.rollouts[0].meta.get("recorded")
+    found = decoded(case.rollouts[0].meta.get("recorded"))
     return found if isinstance(found, Mapping) else {}
 
 
 def _entry(name: str, gold: Gold) -> Entry:
+    records = [_mapping(c).get(name, c.rollouts[0].meta.get(name, _ABSENT)) for c in gold.cases]
+    records = list(map(decoded, records))
     # A table pads its rows with nulls, so a null in place of a whole record was never judged.
+    is_padded = any(isinstance(given, list | Mapping) for given in records)
+    three_way = any(0.5 in case.turn_labels for case in gold.cases)
     scores, orders = [], []
-    for case in gold.cases:
-        given = _mapping(case).get(name, case.rollouts[0].meta.get(name, _ABSENT))
+    for case, given in zip(gold.cases, records, strict=True):
+        own, order = [fixed(None)] * len(case.rollouts), None
         try:
-            if given is _ABSENT or (
-                given is None and name in _mapping(case) and gold.kind in ("pairs", "turns")
-            ):
-                own, order = [fixed(None)] * len(case.rollouts), None
+            if given is _ABSENT or (is_padded and given in (None, "")):
+                pass
             elif gold.kind == "pairs":
                 own, order = _pair(given, case)
             else:
-                own, order = (
-                    [_turns(given, case) if gold.kind == "turns" else _outcome(given)],
-                    None,
-                )
+                own = [_turns(given, case, three_way) if gold.kind == "turns" else _outcome(given)]
         except DataError as error:
             raise DataError(
                 f"{gold.name}: row {case.id}: recorded judge {name!r}: {error}"
@@ -74,11 +74,12 @@ def _outcome(given: Any) -> Score:
     return _NO_VERDICT if value is None else fixed(value)
 
 
-def _turns(given: Any, case: Case) -> Score:
+def _turns(given: Any, case: Case, three_way: bool) -> Score:
     labels = read_turn_labels(given)
     if len(labels) != len(case.turn_labels):
         raise DataError(f"it has {len(labels)} verdicts for {len(case.turn_labels)} turns")
-    return Score.skipped(turns=[_NO_VERDICT if x is None else fixed((x + 1) / 2) for x in labels])
+    values = turn_values(labels, three_way or has_three_ways(labels))
+    return Score.skipped(turns=[_NO_VERDICT if x is None else fixed(x) for x in values])
 
 
 def _pair(given: Any, case: Case) -> tuple[list[Score], tuple[float, float] | None]:

@@ -18,6 +18,8 @@ from .resample import Bootstrap, estimate, questions_needed
 from .table import as_text
 
 VERSION = 1
+_FEWEST_DIFFERING = 6
+"""A sign test cannot reach 5% with fewer."""
 _VOTERS = 5
 _MOST_COMPARED = 6
 _MOST_SUBSETS = 50
@@ -83,6 +85,7 @@ class BenchResult:
                 "kind": gold.kind,
                 "rows": len(gold.cases),
                 "questions": self._bootstrap.count,
+                "label_range": gold.score_range and list(gold.score_range),
                 "unlabelled": gold.unlabelled,
                 "bad_rows": list(gold.bad_rows),
                 "credit": gold.credit,
@@ -116,9 +119,14 @@ class BenchResult:
             return None
         shared = a.counted & b.counted
         questions = self._bootstrap.questions_among(shared)
-        is_clear = (gap["low"] or 0) * (gap["high"] or 0) > 0 and questions > 1
+        # On a few questions every resample agrees, so enough of them must differ too.
+        leads = np.bincount(self._items.question, (a.right - b.right) * a.weight * b.counted)
+        is_clear = bool(
+            (gap["low"] or 0) * (gap["high"] or 0) > 0
+            and np.sum(np.abs(leads) > 1e-9) >= _FEWEST_DIFFERING
+        )
         needed = None if is_clear else questions_needed(draws, questions)
-        more = None if needed is None else max(needed - questions, 1)
+        more = None if needed is None else max(needed - questions, _FEWEST_DIFFERING - questions, 1)
         per_question = float(np.sum(a.weight * b.counted)) / questions
         return {
             "first": a.entry.name,

@@ -23,6 +23,8 @@ def as_text(result: dict[str, Any]) -> str:
     heading = (
         f"{gold['name']}: {gold['rows']:,} rows of {gold['kind']}, {gold['questions']:,} questions"
     )
+    if scale := gold["label_range"]:
+        heading += f", labels from {scale[0]:g} (worst) to {scale[1]:g} (best)"
     blocks = [printable(heading) + (f"\n{gold['credit']}" if gold["credit"] else "")]
     for table in _TABLES:
         names = [name for name in table.split() if _worth_showing(name, entries)]

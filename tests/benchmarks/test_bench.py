@@ -50,10 +50,10 @@ def test_figures_by_hand(save):
     [judge] = bench(save(rows), said).as_json()["judges"]
     shares = "accuracy false_credit missed_credit balanced_accuracy undecided failed f1"
     assert values(judge, shares) == pytest.approx([3 / 8, 2 / 4, 2 / 4, 3 / 8, 1 / 8, 1 / 8, 0.5])
-    assert values(judge, "brier calibration_error") == pytest.approx([(0.5625 + 3) / 8, 3.75 / 8])
-    # Of 16 right-wrong pairs it wins 6 and ties 6. Within questions it orders 2 of 6.
+    assert values(judge, "brier calibration_error") == pytest.approx([(0.5625 + 4) / 8, 4.75 / 8])
+    # Of 16 right-wrong pairs it wins 4 and ties 6. Within questions it orders 2 of 6.
     assert values(judge, "auroc order_agreement sign_flips") == pytest.approx(
-        [9 / 16, 2 / 6, 4 / 8]
+        [7 / 16, 2 / 6, 4 / 8]
     )
 
 
@@ -199,3 +199,47 @@ def test_bad_rows_are_named_and_lose_no_others(save, capsys):
     assert "line 2: the label 'perhaps'" in err
     assert main(["bench", save([{"prompt": "q", "completion": "1"}])]) == 2
     assert "--label-column" in capsys.readouterr().err
+
+
+def test_labels_are_never_turned_upside_down_in_silence(save):
+    def accuracy(*labels, scores=None, **options):
+        rows = answers(*((f"q{n}", (scores or labels)[n], x) for n, x in enumerate(labels)))
+        return bench(save(rows), said, **options).as_json()["judges"][0]["accuracy"]["value"]
+
+    assert accuracy(-1, -1, scores=[0, 0]) == 1
+    assert accuracy(4, 5, scores=[0.75, 1], label_range=(1, 5)) == 1
+    with pytest.raises(DataError, match="row 3 has the label 11"):
+        accuracy(True, False, 11)
+    with pytest.raises(DataError, match="not just right and wrong"):
+        accuracy(1, 0, -1)
+
+
+@pytest.mark.parametrize("labels", [[1, 0], ["good", "neutral"], [1, -1]])
+def test_recorded_turns_that_equal_the_labels_are_right(save, labels):
+    chat = [{"role": role, "content": "x"} for role in ("assistant", "user", "assistant")]
+    row = {"prompt": "q", "completion": chat, "turn_labels": labels, "mine": labels}
+    assert values(bench(save([row]), "recorded:mine").as_json()["judges"][0], "accuracy brier") == [
+        1,
+        0,
+    ]
+
+
+def test_a_recorded_null_stays_in_the_denominator_and_two_rows_prove_nothing(save):
+    rows = [
+        {"prompt": f"q{n}", "chosen": "a", "rejected": "b", "recorded": {"x": "chosen", "y": None}}
+        for n in range(2)
+    ]
+    result = bench(save(rows), "recorded:*").as_json()
+    assert [judge["accuracy"]["value"] for judge in result["judges"]] == [1, 0]
+    assert not result["differences"][0]["clear"]
+
+
+def test_a_pair_keeps_its_prompt_and_its_text(save):
+    seen = []
+    row = {
+        "messages": [{"role": "user", "content": "List?"}],
+        "chosen": '["a", "b"]',
+        "rejected": "c",
+    }
+    bench(save([row]), lambda rollout: seen.append((rollout.question, rollout.final_text)) or 1)
+    assert seen == [("List?", '["a", "b"]'), ("List?", "c")]

@@ -1,7 +1,6 @@
 """The data set worth training on: one row for each question."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date, time
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...parsers import DataError
+from ...parsers.data.atomic import replacing
 from ...parsers.extras import needs_extra
 from .questions import Tally
 
@@ -40,15 +40,11 @@ def check_target(path: Path, overwrite: bool) -> None:
 
 def write_rows(path: Path, rows: Sequence[dict[str, Any]]) -> None:
     """Replace the file in one step, so that a fault leaves the old one whole."""
-    real = path.resolve()
-    partial = real.with_name(f".{real.name}.{os.getpid()}.partial")
     try:
-        (_write_parquet if path.suffix.lower() == ".parquet" else _write_lines)(partial, rows)
-        partial.replace(real)
+        with replacing(path) as draft:
+            (_write_parquet if path.suffix.lower() == ".parquet" else _write_lines)(draft, rows)
     except (ValueError, TypeError, OverflowError, NotImplementedError) as error:
         raise DataError(f"{path} cannot hold these rows: {error}") from None
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _write_lines(path: Path, rows: Sequence[dict[str, Any]]) -> None:

@@ -1,0 +1,71 @@
+"""Puts labels on the scale of scores, from 0 to 1."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ...parsers import DataError
+from .labels import NEUTRAL
+from .records import Case, Gold
+
+Labels = tuple[float | None, ...]
+Range = tuple[float, float]
+
+
+def on_unit_scale(gold: Gold, is_stated: bool) -> Gold:
+    """`is_stated` says that the user gave the kind."""
+    cases = gold.cases
+    if gold.kind == "turns":
+        three_way = has_three_ways(x for case in cases for x in case.turn_labels)
+        cases = tuple(replace(c, turn_labels=turn_values(c.turn_labels, three_way)) for c in cases)
+    values = {label for case in cases for label in case.labels if label is not None}
+    if values <= {0, 1} or values <= {-1, 1}:
+        return replace(gold, cases=_mapped(cases, (-1, 1) if -1 in values else (0, 1), (0, 1)))
+    low, high = min(values), max(values)
+    if gold.kind == "answers" and (is_stated or values == {-1, 0, 1}):
+        raise DataError(
+            f"{gold.name}: the labels run from {low:g} to {high:g}, so they are not just right and "
+            "wrong. If they are grades, say so with the kind `scores`"
+        )
+    kind = "scores" if gold.kind == "answers" else gold.kind
+    if low >= 0 and high <= 1:
+        return replace(gold, kind=kind, cases=cases)
+    own = (min(low, high - 1), high)
+    return replace(gold, kind=kind, cases=_mapped(cases, own, (0, 1)), score_range=own)
+
+
+def with_range(gold: Gold, stated: Range | None) -> Gold:
+    """By the scale that the user states, which the labels at hand may not fill."""
+    if stated is None:
+        return gold
+    if gold.kind != "scores" or not stated[0] < stated[1]:
+        raise DataError(f"{gold.name}: a label range must rise, and is for graded scores alone")
+    cases = _mapped(_mapped(gold.cases, (0, 1), gold.score_range or (0, 1)), stated, (0, 1))
+    for case in cases:
+        if not -1e-9 <= (case.labels[0] or 0) <= 1 + 1e-9:
+            raise DataError(f"{gold.name}: row {case.id}: its label lies outside the label range")
+    return replace(gold, cases=cases, score_range=(stated[0], stated[1]))
+
+
+def has_three_ways(labels: Iterable[float | None]) -> bool:
+    """Without a -1 or a "neutral", 0 and 1 mean bad and good."""
+    return not {-1, NEUTRAL}.isdisjoint(labels)
+
+
+def turn_values(labels: Iterable[float | None], three_way: bool) -> Labels:
+    values = {1: 1.0, NEUTRAL: 0.5, 0: 0.5 if three_way else 0.0, -1: 0.0}
+    return tuple(None if label is None else values[label] for label in labels)
+
+
+def _mapped(cases: tuple[Case, ...], old: Range, new: Range) -> tuple[Case, ...]:
+    def moved(label: float | None) -> float | None:
+        return (
+            label
+            if label is None
+            else new[0] + (label - old[0]) * (new[1] - new[0]) / (old[1] - old[0])
+        )
+
+    return (
+        cases
+        if old == new
+        else tuple(replace(c, labels=tuple(map(moved, c.labels))) for c in cases)
+    )
