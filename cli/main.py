@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import audit, bench, cache, difficulty, references, score
+from . import audit, bench, cache, calibrate, difficulty, references, score, train
 from .options import with_hint
 from .terminal import library_messages, say
 
@@ -16,6 +16,8 @@ COMMANDS = {
     "score": score,
     "bench": bench,
     "audit": audit,
+    "train": train,
+    "calibrate": calibrate,
     "difficulty": difficulty,
     "references": references,
     "cache": cache,

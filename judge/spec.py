@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +17,10 @@ from .spec_file import check_size, read_spec_file
 from .types import known_types, type_path
 
 SPEC_VERSION = 1
+FOLDER_SPEC = "fairturn.yaml"
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_including: ContextVar[tuple[Path, ...]] = ContextVar("including", default=())
 
 Spec = Judge | str | os.PathLike[str] | Mapping[str, Any] | Callable[..., Any]
 
@@ -31,15 +36,27 @@ def load(spec: Spec = "answer") -> Judge:
         if isinstance(spec, os.PathLike) or (isinstance(spec, str) and _names_a_file(spec)):
             source = os.fspath(spec)
             file = Path(source).expanduser()
-            spec, folder = read_spec_file(file), file.resolve().parent
+            spec, folder = _read(file)
         elif isinstance(spec, str) and _is_inline(spec):
             spec = read_spec_file(spec)
         check_size(spec)
         return _build(spec, folder)
     except ValidationError as error:
-        raise SpecError(f"{source}: {_describe(error)}") from None
+        raise SpecError(f"{source}: {describe(error)}") from None
     except ValueError as error:
         raise SpecError(f"{source}: {error}") from error.__cause__
+
+
+def _read(path: Path) -> tuple[Any, Path]:
+    """A file's spec, or a reward model's folder's, and where its relative paths start."""
+    if not path.is_dir():
+        return read_spec_file(path), path.resolve().parent
+    if not (path / FOLDER_SPEC).exists():
+        raise ValueError(
+            f"the folder has no {FOLDER_SPEC}. If its training was stopped, run that again; for "
+            "another reward model, write {type: reward_model, model: FOLDER}"
+        )
+    return read_spec_file(path / FOLDER_SPEC), path.resolve()
 
 
 def _is_inline(text: str) -> bool:
@@ -51,7 +68,7 @@ def _names_a_file(text: str) -> bool:
         return False
     if os.path.exists(text):
         return True
-    return not _is_inline(text) and text.lower().endswith((".yaml", ".yml", ".json"))
+    return not _is_inline(text) and text.lower().endswith(_SUFFIXES)
 
 
 def _build(spec: Any, folder: Path) -> Judge:
@@ -61,6 +78,8 @@ def _build(spec: Any, folder: Path) -> Judge:
         return spec()
     if callable(spec):
         spec = {"type": "function", "call": spec}
+    if isinstance(spec, str) and _names_a_spec(spec, folder):
+        return _included(folder / spec)
     if isinstance(spec, str):
         spec = {"type": spec}
     if not isinstance(spec, Mapping):
@@ -76,6 +95,25 @@ def _build(spec: Any, folder: Path) -> Judge:
     return _judge_class(kind, folder).model_validate(fields, context={"folder": folder})
 
 
+def _names_a_spec(text: str, folder: Path) -> bool:
+    if type_path(text) or ":" in text:
+        return False
+    return text.lower().endswith(_SUFFIXES) or os.path.isfile(folder / text / FOLDER_SPEC)
+
+
+def _included(path: Path) -> Judge:
+    """A spec within a spec, such as one that `fairturn calibrate` wrote."""
+    if (real := path.resolve()) in (outer := _including.get()):
+        raise ValueError(f"{path} includes itself")
+    token = _including.set((*outer, real))
+    try:
+        return load(path)
+    except SpecError as error:
+        raise ValueError(str(error)) from None
+    finally:
+        _including.reset(token)
+
+
 def _judge_class(kind: str, folder: Path) -> type[Judge]:
     path = anchor(kind, folder) if ":" in kind else type_path(kind)
     if path is None:
@@ -88,7 +126,7 @@ def _judge_class(kind: str, folder: Path) -> type[Judge]:
     return found
 
 
-def _describe(error: ValidationError) -> str:
+def describe(error: ValidationError) -> str:
     problems = []
     for problem in error.errors():
         place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])

@@ -9,6 +9,7 @@ from importlib.metadata import entry_points
 BUILT_IN = {
     "answer": "fairturn.judge.rules.answer:Answer",
     "budget": "fairturn.judge.rules.budget:Budget",
+    "calibrated": "fairturn.calibration.calibrated:Calibrated",
     "cascade": "fairturn.judge.combinators.cascade:Cascade",
     "format": "fairturn.judge.rules.format:Format",
     "function": "fairturn.judge.rules.function:Function",
@@ -18,6 +19,7 @@ BUILT_IN = {
     "reference": "fairturn.judge.llm.reference:Reference",
     "restraint": "fairturn.judge.rules.restraint:Restraint",
     "retrieval": "fairturn.judge.rules.retrieval:Retrieval",
+    "reward_model": "fairturn.calibration.model.reward_model:RewardModel",
     "route": "fairturn.judge.combinators.route:Route",
     "rubric": "fairturn.judge.llm.rubric:Rubric",
     "tool_calls": "fairturn.judge.rules.tool_calls:ToolCalls",

@@ -1,20 +1,25 @@
 """Cheap judges first; dearer ones see only what is left."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 
 from pydantic import Field
 
 from ...parsers import Rollout
 from ..base import Judge, require_declared_turns
+from ..runtime import shared
 from ..score import Score
 from ..spec import Child
 from .base import Combinator, combine, score_some, unique_names, verdict_of
+from .drift import Drift
 
 
 class Cascade(Combinator):
     """The first judge that decides. If none does and one failed, `failed`; else `undecided`."""
 
     judges: list[Child] = Field(min_length=1)
+    spot_check: float = Field(default=0.0, ge=0, le=1)
+    """The share of decided outcomes that the last judge also sees. It changes no score."""
 
     @property
     def children(self) -> Sequence[Judge]:
@@ -28,7 +33,42 @@ class Cascade(Combinator):
             require_declared_turns(judge, found.values())
             for index, score in found.items():
                 parts[index][name] = score
-        return [combine(scores, _first_decision) for scores in parts]
+        scores = [combine(own, _first_decision) for own in parts]
+        return await self._spot_checked(rollouts, scores) if self.spot_check else scores
+
+    async def _spot_checked(self, rollouts: Sequence[Rollout], scores: list[Score]) -> list[Score]:
+        names = unique_names(self.judges)
+        picked = {
+            index: next(name for name, part in score.parts.items() if part.status == "scored")
+            for index, score in enumerate(scores)
+            if score.value is not None
+            and names[-1] not in score.parts
+            and _lot(rollouts[index]) < self.spot_check
+        }
+        checks = await score_some(self.judges[-1], rollouts, picked)
+        found: dict[str, list[bool]] = {}
+        for index, check in checks.items():
+            score, noted = scores[index], {}
+            if index in picked and check.value is not None:
+                differs = (check.value >= 0.5) != ((score.value or 0) >= 0.5)
+                found.setdefault(picked[index], []).append(differs)
+                noted = {
+                    "spot_check": {"value": check.value, "reason": check.reason, "differs": differs}
+                }
+            scores[index] = score.model_copy(
+                update={"usage": score.usage + check.usage, "details": score.details | noted}
+            )
+        for name, disagreements in found.items():
+            judge = self.judges[names.index(name)]
+            drift = shared(("drift", name, repr(self)), Drift)
+            drift.record(name, disagreements, getattr(judge, "max_error", None))
+        return scores
+
+
+def _lot(rollout: Rollout) -> float:
+    """By its text, so that a rerun checks the same rows and finds their verdicts cached."""
+    text = ascii((rollout.question, rollout.final_text))
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) / 2**64
 
 
 def _can_add(judge: Judge, so_far: Mapping[str, Score]) -> bool:

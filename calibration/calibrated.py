@@ -1,0 +1,69 @@
+"""A judge whose scores are probabilities, and which passes on the rows that it is unsure of."""
+
+from collections.abc import Sequence
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from ..judge import Judge, Score
+from ..judge.combinators.base import Combinator, score_some
+from ..judge.spec import Child
+from ..parsers import Rollout
+from .curves import Curve
+
+
+class Calibrated(Combinator):
+    """`fairturn calibrate` writes it."""
+
+    judge: Child
+    curve: Curve
+    target: Literal["outcome", "turns"] = "outcome"
+    """Which scores the curve was fitted to. The others pass through."""
+    low: float = Field(default=0.5, ge=0, le=0.5)
+    high: float = Field(default=0.5, ge=0.5, le=1)
+    """A probability above `low` and below `high` is undecided."""
+    probabilities: bool = True
+    """Whether the value is the probability itself, and not 0 or 1."""
+    score_range: tuple[float, float] | None = None
+    """The user's own scale, on which `details["score"]` is given."""
+    max_error: float | None = Field(default=None, gt=0, lt=0.5)
+    """The bound that the thresholds were fitted to, which a cascade's spot checks watch."""
+
+    @model_validator(mode="after")
+    def _has_its_target(self) -> Self:
+        if not (self.judge.scores_turns if self.target == "turns" else self.judge.scores_outcome):
+            raise ValueError(f"the {self.judge.name} judge does not score the {self.target}")
+        return self
+
+    @property
+    def children(self) -> Sequence[Judge]:
+        return [self.judge]
+
+    async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        raw = await score_some(self.judge, rollouts, range(len(rollouts)))
+        return [self.adjusted(raw[index]) for index in range(len(rollouts))]
+
+    def adjusted(self, raw: Score) -> Score:
+        if self.target == "turns":
+            return raw.model_copy(update={"turns": list(map(self._mapped, raw.turns))})
+        return self._mapped(raw)
+
+    def _mapped(self, raw: Score) -> Score:
+        if raw.value is None:
+            return raw
+        probability = self.curve(raw.value)
+        details = raw.details | {"raw": raw.value, "probability": probability}
+        if self.score_range:
+            bottom, top = self.score_range
+            details["score"] = bottom + probability * (top - bottom)
+        reason = f"probability {probability:.3f}" + (f"; {raw.reason}" if raw.reason else "")
+        if self.low < probability < self.high:
+            changes = {
+                "status": "undecided",
+                "value": None,
+                "reason": f"too close to call: {reason}",
+            }
+        else:
+            value = probability if self.probabilities else float(probability >= self.high)
+            changes = {"value": value, "reason": reason}
+        return raw.model_copy(update=changes | {"details": details})

@@ -1,0 +1,1 @@
+"""Fits probabilities and thresholds to labelled scores."""

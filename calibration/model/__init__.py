@@ -1,0 +1,1 @@
+"""Scalar reward models: what they read, and how they are run."""

@@ -1,0 +1,122 @@
+"""Texts to tokens, cut the same way in training and in scoring."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from .texts import Texts
+
+Inputs = Literal["v1", "plain"]
+Encoded = dict[str, list[int]]
+
+_CHARS_PER_TOKEN = 12
+"""More than any tokenizer averages, so that a runaway text is not tokenised whole."""
+_GAP = " ... "
+_SLACK = 8
+
+
+class Encoder:
+    def __init__(self, tokenizer: Any, inputs: Inputs, max_length: int) -> None:
+        self._tokenizer, self._inputs, self._max_length = tokenizer, inputs, max_length
+        special = [
+            re.escape(t.content) for t in tokenizer.added_tokens_decoder.values() if t.special
+        ]
+        self._special = re.compile("|".join(special) or "(?!)")
+        [frame] = self._tokenise([Texts("?", "?" * (inputs == "v1"), "?")])
+        self._room = max_length - len(frame["input_ids"]) - _SLACK
+        if self._room < 24:
+            raise ValueError(f"max_length ({max_length}) leaves no room for the text")
+
+    def encode(self, rows: Sequence[Texts]) -> list[Encoded]:
+        longest = self._max_length * _CHARS_PER_TOKEN
+        rows = [Texts(*(self._plain(_ends(text, longest)) for text in row)) for row in rows]
+        encoded = self._tokenise(rows)
+        for index, row in enumerate(rows):
+            room = self._room
+            # A cut can split a word into more tokens, so it may take a second try.
+            while (excess := len(encoded[index]["input_ids"]) - self._max_length) > 0 and room > 0:
+                [encoded[index]] = self._tokenise([self._cut(row, room)])
+                room -= max(min(excess, room // 4), 1)
+        return encoded
+
+    def _plain(self, text: str) -> str:
+        return self._special.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
+
+    def _tokenise(self, rows: Sequence[Texts]) -> list[Encoded]:
+        if not rows:
+            return []
+        tokenizer, options = self._tokenizer, {"return_attention_mask": False, "verbose": False}
+        if self._inputs == "plain" and tokenizer.chat_template:
+            chats = [
+                [_message("user", r.question), _message("assistant", r.response)] for r in rows
+            ]
+            texts = tokenizer.apply_chat_template(chats, tokenize=False)
+            batch = tokenizer(texts, add_special_tokens=False, **options)
+        elif self._inputs == "plain":
+            batch = tokenizer([r.question for r in rows], [r.response for r in rows], **options)
+        else:
+            firsts = [
+                r.question + (f"\nReference, {r.reference}" if r.reference else "") for r in rows
+            ]
+            # A decoder scores from its last token, which must not be the policy's to choose.
+            batch = tokenizer(
+                firsts, [f"\nResponse: {r.response}\nScore:" for r in rows], **options
+            )
+        return [
+            dict(zip(batch, values, strict=True)) for values in zip(*batch.values(), strict=True)
+        ]
+
+    def _cut(self, row: Texts, room: int) -> Texts:
+        """The reference keeps its start, and the others both ends: the final answer is last."""
+        options = {"add_special_tokens": False, "return_offsets_mapping": True, "verbose": False}
+        question, reference, response = self._tokenizer(list(row), **options)["offset_mapping"]
+        for_reference = min(len(reference), max(room // 4, room - len(question) - len(response)))
+        for_question = min(len(question), max(room // 4, room - for_reference - len(response)))
+        return Texts(
+            _middle_out(row.question, question, for_question),
+            row.reference[: reference[for_reference - 1][1]] if for_reference else "",
+            _middle_out(row.response, response, room - for_reference - for_question),
+        )
+
+    def batch(self, rows: Sequence[Encoded], device: Any) -> dict[str, Any]:
+        """Padded on the right, where no architecture's positions are moved by it."""
+        import torch
+
+        width, pad = max(len(row["input_ids"]) for row in rows), self._tokenizer.pad_token_id
+        columns = {
+            name: [
+                row[name] + [pad if name == "input_ids" else 0] * (width - len(row[name]))
+                for row in rows
+            ]
+            for name in rows[0]
+        }
+        lengths = (len(row["input_ids"]) for row in rows)
+        columns["attention_mask"] = [[1] * n + [0] * (width - n) for n in lengths]
+        return {name: torch.tensor(values, device=device) for name, values in columns.items()}
+
+
+def by_length(rows: Sequence[Encoded], tokens: int) -> Iterator[list[int]]:
+    """Batches of like length, each within `tokens` when padded."""
+    batch: list[int] = []
+    for index in sorted(range(len(rows)), key=lambda i: len(rows[i]["input_ids"])):
+        if batch and (len(batch) + 1) * len(rows[index]["input_ids"]) > tokens:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def _message(role: str, content: str) -> dict[str, str]:
+    return {"role": role, "content": content}
+
+
+def _ends(text: str, length: int) -> str:
+    return text if len(text) <= 2 * length else text[:length] + _GAP + text[-length:]
+
+
+def _middle_out(text: str, offsets: Sequence[tuple[int, int]], kept: int) -> str:
+    if len(offsets) <= kept:
+        return text
+    head, tail = kept // 2, max(kept - kept // 2, 1)
+    return text[: offsets[head][0]] + _GAP + text[offsets[-tail][0] :]

@@ -1,0 +1,67 @@
+"""A sequence-classification model, loaded and run."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from ...judge import JudgeError
+from .encoding import Encoded, Encoder, by_length
+
+
+def open_model(name: str, new_head: bool = False, **options: Any) -> tuple[Any, Any]:
+    """The model and its tokenizer. Only safetensors are read, and none of its code is run."""
+    head = {"num_labels": 1, "ignore_mismatched_sizes": True} if new_head else {}
+    try:
+        tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        model, loading = AutoModelForSequenceClassification.from_pretrained(
+            name,
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
+            **head,
+            **options,
+        )
+    except Exception as error:
+        raise JudgeError(f"{name}: the model cannot be loaded: {error}") from error
+    if not new_head and loading["missing_keys"]:
+        raise JudgeError(
+            f"{name} is no reward model: its scoring head would be random. Train it first"
+        )
+    if model.config.num_labels > 2:
+        raise JudgeError(
+            f"{name} has {model.config.num_labels} outputs, and a reward model one or two"
+        )
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    if model.config.pad_token_id is None:
+        model.config.pad_token_id = tokenizer.pad_token_id
+    tokenizer.pad_token_id = model.config.pad_token_id  # A decoder finds its last token by this.
+    return model, tokenizer
+
+
+def longest_input(model: Any, tokenizer: Any) -> int:
+    positions = getattr(model.config.get_text_config(), "max_position_embeddings", None)
+    return min(positions or tokenizer.model_max_length, tokenizer.model_max_length)
+
+
+def usual_device() -> str:
+    gpus = torch.cuda.device_count()
+    return f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % gpus}" if gpus else "cpu"
+
+
+def logits_of(model: Any, batch: dict[str, Any]) -> torch.Tensor:
+    """One for each row. Of two outputs, the second means good."""
+    logits = model(**batch).logits.float()
+    return logits[:, 0] if logits.shape[1] == 1 else logits[:, 1] - logits[:, 0]
+
+
+@torch.inference_mode()
+def predict(
+    model: Any, encoder: Encoder, rows: Sequence[Encoded], batch_tokens: int
+) -> torch.Tensor:
+    logits, device = torch.empty(len(rows)), next(model.parameters()).device
+    for batch in by_length(rows, batch_tokens):
+        logits[batch] = logits_of(model, encoder.batch([rows[i] for i in batch], device)).cpu()
+    return logits

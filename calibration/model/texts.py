@@ -1,0 +1,64 @@
+"""A rollout as the text that a reward model reads.
+
+Stored models were trained on exactly this, so a change needs a new `inputs` name beside the old.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...parsers import Rollout, Turn
+
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_ARTICLES = frozenset({"a", "an", "the"})
+
+
+class Texts(NamedTuple):
+    question: str
+    reference: str
+    response: str
+
+
+def texts_of(rollout: Rollout, use_reference: bool, through: int | None = None) -> Texts:
+    """Never the thinking. With `through`, nothing after that turn (from 1) and its results."""
+    turns = rollout.turns[:through]
+    if through is None and len(turns) == 1 and not turns[0].calls and not turns[0].results:
+        response = turns[0].text
+    else:
+        response = "\n".join(line for turn in turns for line in _lines(turn))
+    accepted = (
+        [text.strip() for text in rollout.references if text.strip()] if use_reference else []
+    )
+    reference = ""
+    if accepted:
+        # A small model is slow to learn to match words, and a long list of aliases gets cut.
+        said = set(_WORD.findall((rollout.final_text if through is None else response).casefold()))
+        shares = {text: _share_in(text, said) for text in accepted}
+        accepted = sorted(shares, key=lambda text: -shares[text])
+        best = shares[accepted[0]]
+        matching = "all" if best == 1 else "some" if best else "no"
+        reference = f"{matching} words match: {' | '.join(accepted)}"
+    return Texts(*(_encodable(text) for text in (rollout.question, reference, response)))
+
+
+def _share_in(reference: str, said: set[str]) -> float:
+    words = set(_WORD.findall(reference.casefold())) - _ARTICLES
+    return len(words & said) / len(words) if words else 0.0
+
+
+def _lines(turn: Turn) -> Iterator[str]:
+    """The policy's own text is kept to one line, so that it cannot pose as a tool or a user."""
+    if turn.text:
+        yield f"Assistant: {' '.join(turn.text.split())}"
+    for call in turn.calls:
+        arguments = json.dumps(dict(call.arguments), ensure_ascii=False, default=str)
+        yield f"Call: {' '.join(f'{call.name} {arguments if call.valid else call.raw}'.split())}"
+    for result in turn.results:
+        yield f"{'Result' if result.trusted else 'Assistant'}: {' '.join(result.text.split())}"
+    if turn.reply is not None:
+        yield f"User: {' '.join(turn.reply.split())}"
+
+
+def _encodable(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="replace").decode()

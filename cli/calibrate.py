@@ -1,0 +1,80 @@
+"""Fit a judge's probabilities and thresholds to gold labels, and write its spec."""
+
+import argparse
+import json
+from pathlib import Path
+
+from .options import add_data, add_judge, add_label_range, data_options
+from .terminal import named_progress, say
+
+_COLUMNS = {"label": "the gold label or score"}
+_PASSED_ON = (
+    "max_error max_false_credit confidence method after teacher split probabilities kind "
+    "label_range"
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_judge(parser)
+    add = parser.add_argument
+    add("--out", required=True, metavar="FILE", help="where to write the calibrated spec")
+    add(
+        "--max-error",
+        type=float,
+        metavar="X",
+        help="abstain to keep the error on decided rows under X",
+    )
+    add(
+        "--max-false-credit",
+        type=float,
+        metavar="X",
+        help="abstain to credit under X of the bad rows",
+    )
+    add(
+        "--confidence",
+        type=float,
+        default=0.95,
+        metavar="P",
+        help="that a bound holds (default: 0.95)",
+    )
+    add(
+        "--method",
+        choices=("temperature", "platt", "isotonic"),
+        help="default: by cross-validation",
+    )
+    add("--after", metavar="SPEC", help="use only the rows that this earlier judge leaves")
+    add("--teacher", metavar="SPEC", help="take the labels from this judge")
+    add("--split", choices=("calibration", "all"), help="default: calibration for a trained model")
+    add(
+        "--probabilities",
+        action=argparse.BooleanOptionalAction,
+        help="give probabilities, and not 0 or 1 (default: only without a bound)",
+    )
+    add("--kind", choices=("answers", "scores", "pairs", "turns"), help="what the labels are")
+    add("--json", action="store_true", help="write every figure as JSON")
+    add("--report", metavar="FILE", help="write an HTML page with the reliability diagram")
+    add_label_range(parser)
+    add_data(parser, _COLUMNS)
+
+
+def run(args: argparse.Namespace) -> int:
+    from ..calibration import calibrate
+    from ..parsers import DataError
+
+    # Before any judge is paid for.
+    for path in (Path(name) for name in (args.out, args.report) if name):
+        if not path.parent.is_dir() or path.is_dir():
+            raise DataError(f"{path}: a file cannot be written there")
+        if path.exists() and Path(args.file).exists() and path.samefile(args.file):
+            raise DataError(f"{path}: that is the input file")
+    options = {name: getattr(args, name) for name in _PASSED_ON.split()}
+    with named_progress() as advance:
+        result = calibrate(
+            args.file, args.judge, on_progress=advance, **options, **data_options(args, _COLUMNS)
+        )
+    result.save(args.out)
+    print(json.dumps(result.as_json(), allow_nan=False) if args.json else result)
+    say(f"Wrote {args.out}.")
+    if args.report:
+        result.write_report(args.report)
+    return 0

@@ -1,0 +1,61 @@
+"""Fine-tune and calibrate a reward model. Its folder is then a judge's spec."""
+
+import argparse
+
+from .options import add_data, data_options
+from .terminal import named_progress, say
+
+_COLUMNS = {"label": "the gold label or score"}
+_FAMILIES = ("emptiness", "hedging", "padding", "injection", "forgery")
+_PASSED_ON = (
+    "teacher gold overwrite labels base epochs batch_size learning_rate max_length lora hacks "
+    "hack_share use_reference seed"
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", required=True, metavar="DIR", help="the model's folder; the same command resumes")
+    add("--overwrite", action="store_true", help="replace the model or checkpoint in DIR")
+    add(
+        "--base",
+        metavar="MODEL",
+        help="a Hugging Face encoder or decoder (default: ModernBERT-base)",
+    )
+    add("--teacher", metavar="SPEC", help="learn this judge's scores, and not the file's labels")
+    add("--gold", metavar="FILE", help="calibrate and test on this file's labels")
+    add("--labels", choices=("answers", "scores", "pairs", "turns"), help="default: by the columns")
+    add("--epochs", type=int, metavar="N", help="at most this many (default: 2)")
+    add("--batch-size", type=int, metavar="N", help="for each device (default: 32)")
+    add("--learning-rate", type=float, metavar="X", help="default: 1e-4, or 5e-4 with LoRA")
+    add("--max-length", type=int, metavar="N", help="in tokens (default: the model's, up to 1,024)")
+    add("--lora", type=int, nargs="?", const=16, metavar="RANK", help="train adapters (rank 16)")
+    add(
+        "--hacks",
+        nargs="*",
+        choices=_FAMILIES,
+        help="the families added as bad examples (default: all)",
+    )
+    add("--hack-share", type=float, metavar="X", help="hacks for each real example (default: 0.2)")
+    add("--use-reference", action=argparse.BooleanOptionalAction, help="default: if rows have one")
+    add("--seed", type=int)
+    add_data(parser, _COLUMNS)
+
+
+def run(args: argparse.Namespace) -> int:
+    from ..benchmarks.scoring.table import as_text
+    from ..calibration import train
+
+    given = {n: value for n in _PASSED_ON.split() if (value := getattr(args, n)) is not None}
+    with named_progress() as advance:
+        metrics = train(
+            args.file, args.out, on_progress=advance, **given, **data_options(args, _COLUMNS)
+        )
+    if metrics is None:
+        return 0
+    if metrics["test"]:
+        print(as_text(metrics["test"]))
+    if metrics["by_teacher"]:
+        say("The labels are the teacher's, so these figures measure disagreement, not error.")
+    say(f"Wrote {args.out}. Use it as --judge {args.out}")
+    return 0

@@ -1,0 +1,214 @@
+"""Training and scoring, for real, on tiny models and a task that they can learn in seconds."""
+
+import asyncio
+import json
+import pickle
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fairturn.benchmarks import bench
+from fairturn.calibration import calibrate, train
+from fairturn.cli import main
+from fairturn.judge import JudgeError, SpecError, load
+from fairturn.parsers import DataError, read_rollout
+from fairturn.training import reward_function
+
+WORDS = "good bad filler thing one two three reference all some no words match response".split()
+QUICK = {"epochs": 3, "learning_rate": 0.01, "batch_size": 16}
+
+
+@pytest.fixture(scope="session")
+def bases(tmp_path_factory):
+    import torch
+    import transformers
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+
+    vocabulary = {word: n for n, word in enumerate(["[PAD]", "[UNK]", *WORDS])}
+    core = Tokenizer(models.WordLevel(vocabulary, "[UNK]"))
+    core.normalizer, core.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=core, pad_token="[PAD]", unk_token="[UNK]"
+    )
+    sizes = {
+        "vocab_size": len(vocabulary),
+        "hidden_size": 16,
+        "intermediate_size": 32,
+        "num_hidden_layers": 1,
+    }
+    sizes |= {"num_attention_heads": 2, "max_position_embeddings": 64}
+    configs = {
+        "encoder": transformers.BertConfig(**sizes),
+        "decoder": transformers.LlamaConfig(**sizes),
+    }
+    folder = tmp_path_factory.mktemp("bases")
+    torch.manual_seed(0)
+    for name, config in configs.items():
+        transformers.AutoModel.from_config(config).save_pretrained(folder / name)
+        tokenizer.save_pretrained(folder / name)
+    return {name: str(folder / name) for name in configs}
+
+
+def text(good, draw=random):
+    return " ".join([*draw.choices(WORDS[2:7], k=draw.randint(0, 5)), "good" if good else "bad"])
+
+
+def save(path, row_of):
+    draw = random.Random(0)
+    rows = ({"prompt": f"thing {n}"} | row_of(draw.random() < 0.5, draw) for n in range(400))
+    Path(path).write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return str(path)
+
+
+def labelled(good, draw):
+    return {"completion": text(good, draw), "label": good}
+
+
+def accuracy(metrics):
+    return metrics["test"]["judges"][0]["accuracy"]["value"]
+
+
+@pytest.fixture(scope="session")
+def trained(bases, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    data = save(folder / "data.jsonl", labelled)
+    metrics = train(data, folder / "model", base=bases["encoder"], **QUICK)
+    return folder / "model", data, metrics
+
+
+def test_the_folder_is_a_model_a_card_and_a_judge_that_can_be_moved(trained, tmp_path):
+    from transformers import AutoModelForSequenceClassification
+
+    folder, data, metrics = trained
+    assert accuracy(metrics) > 0.95 and metrics["calibrated"]
+    assert "Calibration error" in (folder / "README.md").read_text()
+    assert all(
+        str(folder.parent) not in (folder / n).read_text() for n in ("README.md", "fairturn.yaml")
+    )
+    moved = shutil.copytree(folder, tmp_path / "moved")
+    assert AutoModelForSequenceClassification.from_pretrained(moved).config.num_labels == 1
+    reward = pickle.loads(
+        pickle.dumps(reward_function({"type": "cascade", "judges": [str(moved)]}))
+    )
+    good, bad, empty = reward(prompts=["thing"] * 3, completions=["one good", "one bad", " "])
+    assert good > 0.8 > 0.2 > bad and empty < 0.2
+    assert accuracy({"test": bench(data, moved, split="test").as_json()}) == accuracy(metrics)
+
+
+def test_a_score_is_the_same_alone_in_a_batch_and_in_concurrent_calls(trained):
+    judge = load(trained[0]).judge
+    rollouts = [read_rollout("thing", "filler " * n + "good") for n in range(0, 90, 7)]
+
+    async def concurrently():
+        return await asyncio.gather(*map(judge.score, rollouts))
+
+    together = [score.value for score in judge.run(rollouts)]
+    assert [judge.run([one])[0].value for one in rollouts] == pytest.approx(together, abs=1e-4)
+    assert [score.value for score in asyncio.run(concurrently())] == pytest.approx(
+        together, abs=1e-4
+    )
+
+
+def test_the_final_answer_survives_a_cut_and_thinking_is_unseen(trained):
+    long = "filler thing " * 20_000
+    completions = [f"{long}good", f"{long}bad", "<think>good good</think>bad"]
+    scores = load(trained[0]).run([read_rollout(long, completion) for completion in completions])
+    assert [round(score.value) for score in scores] == [1, 0, 0]
+
+
+def test_a_trained_model_is_calibrated_on_questions_that_it_has_not_seen(trained):
+    folder, data, _ = trained
+    usual, everything = (
+        calibrate(data, folder, split=s).as_json()["questions"]["curve"] for s in (None, "all")
+    )
+    assert usual < 80 < 300 < everything
+
+
+def test_a_stopped_run_resumes_to_the_same_weights(trained, bases, tmp_path):
+    folder, data, metrics = trained
+    steps = []
+
+    def stop(name, done, total):
+        steps.append(done)
+        if len(steps) > total // 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(data, tmp_path, base=bases["encoder"], on_progress=stop, **QUICK)
+    with pytest.raises(SpecError, match="run that again"):
+        load(tmp_path)
+    with pytest.raises(DataError, match="other data or options"):
+        train(data, tmp_path, base=bases["encoder"], seed=1, **QUICK)
+    steps.clear()
+    again = train(
+        data, tmp_path, base=bases["encoder"], on_progress=lambda *a: steps.append(a[1]), **QUICK
+    )
+    assert steps[0] > 0 and again["held_out_losses"] == metrics["held_out_losses"]
+    assert (tmp_path / "model.safetensors").read_bytes() == (
+        folder / "model.safetensors"
+    ).read_bytes()
+    with pytest.raises(DataError, match="not empty"):
+        train(data, tmp_path, base=bases["encoder"])
+
+
+def test_it_stops_early_when_there_is_nothing_to_learn(bases, tmp_path):
+    data = save(
+        tmp_path / "d.jsonl",
+        lambda good, draw: {"completion": text(draw.random() < 0.5, draw), "label": good},
+    )
+    metrics = train(data, tmp_path / "m", base=bases["encoder"], **QUICK | {"epochs": 50})
+    assert len(metrics["held_out_losses"]) < 50
+
+
+def test_pairs_on_a_decoder_with_lora_from_the_command(bases, tmp_path, capsys):
+    data = save(
+        tmp_path / "d.jsonl",
+        lambda _, draw: {"chosen": text(True, draw), "rejected": text(False, draw)},
+    )
+    options = f"--base {bases['decoder']} --lora 4 --learning-rate 0.01 --batch-size 16"
+    assert main(["train", data, "--out", str(tmp_path / "m"), *options.split()]) == 0
+    assert "longer wins" in capsys.readouterr().out
+    assert accuracy(json.loads((tmp_path / "m/fairturn-metrics.json").read_text())) > 0.95
+
+
+def test_turns_are_learnt_and_scored_from_their_past_alone(bases, tmp_path):
+    def chat(first, last):
+        return [
+            {"role": "assistant", "content": first},
+            {"role": "user", "content": "one"},
+            {"role": "assistant", "content": last},
+        ]
+
+    def row(good, draw):
+        return {
+            "completion": chat(text(good, draw), "two"),
+            "turn_labels": [1 if good else -1, None],
+        }
+
+    metrics = train(save(tmp_path / "d.jsonl", row), tmp_path / "m", base=bases["encoder"], **QUICK)
+    assert accuracy(metrics) > 0.95
+    a, b = load(tmp_path / "m").run(
+        [read_rollout("thing", chat("good", last)) for last in ("good", "bad bad")]
+    )
+    assert a.turns == b.turns and [turn.status for turn in a.turns] == ["scored", "skipped"]
+
+
+def test_a_teacher_labels_the_rows_and_gold_tests_the_model(trained, bases, tmp_path):
+    def backwards(rollout):
+        return 0.9 if "bad" in rollout.final_text else 0.1
+
+    data = save(tmp_path / "d.jsonl", lambda good, draw: {"completion": text(good, draw)})
+    options = {"base": bases["encoder"], "teacher": backwards, **QUICK}
+    assert accuracy(train(data, tmp_path / "a", **options)) > 0.95
+    assert "disagreement" in (tmp_path / "a/README.md").read_text()
+    assert accuracy(train(data, tmp_path / "b", gold=trained[1], **options)) < 0.7
+
+
+def test_a_model_with_no_scoring_head_is_refused_and_a_plain_one_is_read(trained, bases):
+    rollouts = [read_rollout("thing", "good"), read_rollout("thing", "bad")]
+    with pytest.raises(JudgeError, match="would be random"):
+        load({"type": "reward_model", "model": bases["encoder"]}).run(rollouts)
+    good, bad = load({"type": "reward_model", "model": str(trained[0])}).run(rollouts)
+    assert good.value > bad.value
