@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -80,6 +81,8 @@ def fine_tune(
     model = accelerator.unwrap_model(model, keep_fp32_wrapper=False)
     (model.merge_and_unload() if options.lora else model).save_pretrained(out)
     tokenizer.save_pretrained(out)
+    for weights in out.glob("*.safetensors"):  # They are written for their owner's eyes alone.
+        shutil.copymode(out / "config.json", weights)
     return {
         "max_length": length,
         "examples": len(train.rows),

@@ -124,7 +124,8 @@ class Filler:
 
     def _starts(self, given: Any, depth: int = 0) -> dict[str, Schema]:
         """How a value may start, each with the schema of a single type that then holds."""
-        schema, starts = self._resolve(given), {}
+        schema = self._resolve(given)
+        starts: dict[str, Schema] = {}
         if choices := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
             for choice in choices if depth < _DEEPEST else [{}]:
                 starts = self._starts(choice, depth + 1) | starts
@@ -134,8 +135,9 @@ class Filler:
         kinds = schema.get("type") or ("object" if "properties" in schema else list(_STARTS))
         for kind in [kinds] if isinstance(kinds, str) else kinds:
             labels = {"boolean": [True, False], "null": [None]}.get(kind)
-            single: Schema = {"enum": labels} if labels else {**schema, "type": kind}
-            starts = dict.fromkeys(_STARTS.get(kind, ()), single) | starts
+            single = {"enum": labels} if labels else {**schema, "type": kind}
+            for start in _STARTS.get(kind, ()):
+                starts.setdefault(start, single)
         return starts or self._starts({})
 
     def _resolve(self, schema: Any) -> Schema:
