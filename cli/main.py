@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import audit, bench, cache, calibrate, difficulty, references, score, train
+from . import audit, bench, cache, calibrate, difficulty, references, score, serve, train
 from .options import with_hint
 from .terminal import library_messages, say
 
@@ -19,6 +19,7 @@ COMMANDS = {
     "train": train,
     "calibrate": calibrate,
     "difficulty": difficulty,
+    "serve": serve,
     "references": references,
     "cache": cache,
 }

@@ -7,3 +7,7 @@ class SpecError(ValueError):
 
 class JudgeError(RuntimeError):
     """A judge cannot work: a bad key, an unknown model, a dead provider, a broken function."""
+
+
+class FunctionError(JudgeError):
+    """The user's function broke on one rollout, and may work on the others."""

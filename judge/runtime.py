@@ -99,15 +99,15 @@ def _running_loop() -> asyncio.AbstractEventLoop | None:
         return None
 
 
-def _start_io_loop() -> asyncio.AbstractEventLoop:
+def start_loop(name: str) -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="fairturn-io", daemon=True).start()
+    threading.Thread(target=loop.run_forever, name=name, daemon=True).start()
     return loop
 
 
 def io_loop() -> asyncio.AbstractEventLoop:
     """The loop that owns this process's clients. Nothing may block it."""
-    return shared("io loop", _start_io_loop)
+    return shared("io loop", lambda: start_loop("fairturn-io"))
 
 
 async def on_io_loop(coroutine: Coroutine[Any, Any, T]) -> T:

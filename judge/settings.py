@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationInfo, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 
 from ..parsers.errors import suggest
+from .errors import SpecError
 
 
 class Settings(BaseModel):
@@ -32,6 +33,27 @@ class Settings(BaseModel):
                 if name not in known and name not in cls.model_fields:
                     raise ValueError(f"unknown field {name!r}; {suggest(name, known)}")
         return given
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any]) -> Self:
+        """From a caller's keywords, with an error that is fit to show."""
+        try:
+            return cls(**given)
+        except ValidationError as error:
+            raise SpecError(describe(error)) from None
+
+
+def describe(error: ValidationError) -> str:
+    problems = []
+    for problem in error.errors():
+        place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "literal_error":
+            allowed = problem.get("ctx", {})["expected"].split("'")[1::2]
+            if allowed and isinstance(given := problem["input"], str):
+                message = f"unknown value {given!r}; {suggest(given, allowed)}"
+        problems.append(f"{place.lstrip('.')}: {message}" if place else message)
+    return "\n  ".join(problems)
 
 
 def spec_folder(info: ValidationInfo) -> Path:

@@ -12,7 +12,7 @@ from ..parsers.errors import suggest
 from .base import Judge
 from .errors import SpecError
 from .imports import anchor, import_object
-from .settings import spec_folder
+from .settings import describe, spec_folder
 from .spec_file import check_size, read_spec_file
 from .types import known_types, type_path
 
@@ -124,19 +124,6 @@ def _judge_class(kind: str, folder: Path) -> type[Judge]:
             f"{kind} is not a Judge class; for a function, write {{type: function, call: {kind}}}"
         )
     return found
-
-
-def describe(error: ValidationError) -> str:
-    problems = []
-    for problem in error.errors():
-        place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])
-        message = problem["msg"].removeprefix("Value error, ")
-        if problem["type"] == "literal_error":
-            allowed = problem.get("ctx", {})["expected"].split("'")[1::2]
-            if allowed and isinstance(given := problem["input"], str):
-                message = f"unknown value {given!r}; {suggest(given, allowed)}"
-        problems.append(f"{place.lstrip('.')}: {message}" if place else message)
-    return "\n  ".join(problems)
 
 
 def _build_child(spec: Any, info: ValidationInfo) -> Judge:

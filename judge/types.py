@@ -17,6 +17,7 @@ BUILT_IN = {
     "panel": "fairturn.judge.combinators.panel:Panel",
     "ranking": "fairturn.judge.llm.ranking:Ranking",
     "reference": "fairturn.judge.llm.reference:Reference",
+    "remote": "fairturn.judge.remote.remote:Remote",
     "restraint": "fairturn.judge.rules.restraint:Restraint",
     "retrieval": "fairturn.judge.rules.retrieval:Retrieval",
     "reward_model": "fairturn.calibration.model.reward_model:RewardModel",

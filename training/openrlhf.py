@@ -10,7 +10,7 @@ from typing import Any
 from ..judge.runtime import gather, run_sync
 from ..judge.spec import Spec
 from ..parsers import DataError
-from .adapter import Adapter
+from .adapter import Adapter, Rewarded
 
 __all__ = ["reward_function"]
 
@@ -31,7 +31,7 @@ def reward_function(judge: Spec = "answer", **options: Any) -> Callable[..., dic
     ) -> dict[str, Any]:
         try:
             rows = [
-                {"prompt": prompt, "completion": _reply(query, prompt), "label": label}
+                {"prompt": prompt, "completion": reply_in(query, prompt), "label": label}
                 for query, prompt, label in zip(queries, prompts, labels, strict=True)
             ]
             results = run_sync(gather(map(adapter.reward, rows)))
@@ -39,17 +39,21 @@ def reward_function(judge: Spec = "answer", **options: Any) -> Callable[..., dic
             # OpenRLHF notes this at info level, and fails later on a reward that is None.
             logging.getLogger("fairturn").exception("No reward for a rollout.")
             raise
-        logs: dict[str, list[float]] = {}
-        for result in results:
-            for flag, value in result.flags.items():
-                logs.setdefault(f"{adapter.name}/{flag}", []).append(value)
-        rewards = [result.reward for result in results]
-        return {"rewards": rewards, "scores": rewards, "extra_logs": logs}
+        return reply_for(adapter.name, results)
 
     return reward_func
 
 
-def _reply(query: str, prompt: str) -> str:
+def reply_for(name: str, results: Sequence[Rewarded]) -> dict[str, Any]:
+    logs: dict[str, list[float]] = {}
+    for result in results:
+        for flag, value in result.flags.items():
+            logs.setdefault(f"{name}/{flag}", []).append(value)
+    rewards = [result.reward for result in results]
+    return {"rewards": rewards, "scores": rewards, "extra_logs": logs}
+
+
+def reply_in(query: str, prompt: str) -> str:
     """What follows the prompt, which the tokenizer may have respaced, or cut on the left."""
     if query.startswith(prompt):
         return query[len(prompt) :]

@@ -1,12 +1,13 @@
 """The score-file format: one JSON line for each row of the input."""
 
 import json
-from typing import Any
 
 from ...parsers import DataError
+from ...parsers.data.json_values import json_text, spelt_out
 from ...parsers.data.reader import Row, short_hash
 from ..base import Judge
 from ..providers.limits import CallLimits
+from ..remote.remote import Remote
 from ..score import Score
 from ..settings import Settings
 from .rewrite import rewrite
@@ -17,33 +18,24 @@ LINE_START = b'{"id": '
 
 def judge_hash(judge: Judge) -> str:
     """Of the settings that can change a verdict, so that a run can resume under other limits."""
-    return short_hash(json.dumps(rewrite(judge, _without_limits).model_dump(), default=_plain))
+    return short_hash(json.dumps(rewrite(judge, _without_limits).model_dump(), default=spelt_out))
 
 
 def _without_limits(settings: Settings) -> Settings:
+    fields = type(settings).model_fields
+    if isinstance(settings, Remote):
+        return settings.model_copy(update={name: fields[name].default for name in Remote.harmless})
     if not isinstance(settings, CallLimits):
         return settings
-    fields = type(settings).model_fields
     harmless = {"api_key_env", "price", *CallLimits.model_fields} & fields.keys()
     defaults = {name: fields[name].get_default(call_default_factory=True) for name in harmless}
     return settings.model_copy(update=defaults | {"fallbacks": settings.fallbacks})
 
 
 def write_line(row: Row, score: Score, judge: str) -> bytes:
-    """All ASCII, so that lone surrogates survive and control characters reach no terminal."""
     line = {"id": row.id, **score.model_dump()}
     line |= {"version": VERSION, "judge_hash": judge, "row_hash": row.digest}
-    try:
-        text = json.dumps(line, default=_plain, allow_nan=False)
-    except ValueError:  # JSON has no NaN, which a judge's details may.
-        text = json.dumps(json.loads(json.dumps(line, default=_plain), parse_constant=str))
-    return f"{text}\n".encode()
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, set | frozenset):
-        return sorted(value, key=str)
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    return f"{json_text(line)}\n".encode()
 
 
 def read_line(line: bytes, row: Row, judge: str) -> Score:

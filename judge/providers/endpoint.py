@@ -1,18 +1,16 @@
 """Where a model is served, and which key may go there."""
 
 import os
-import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from ..errors import JudgeError
+from .addresses import without_secrets
 from .base import Reply
 from .http_errors import read_error
 from .settings import ModelSettings
 
 HOSTED = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
-_SHORTEST_SECRET = 8
 
 
 class Endpoint:
@@ -38,11 +36,7 @@ class Endpoint:
 
     def without_keys(self, text: str) -> str:
         """An SDK may have sent, and the server quoted, any secret of the environment."""
-        secrets = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
-        secrets = {secret for secret in secrets if len(secret) >= _SHORTEST_SECRET} | {self._key}
-        for secret in sorted(filter(None, secrets), key=len, reverse=True):
-            text = text.replace(secret, "[key]")
-        return text
+        return without_secrets(text, [self._key])
 
     def read_error(self, status: int, body: str, headers: Mapping[str, str]) -> Reply:
         if self._key:

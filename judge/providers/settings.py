@@ -1,14 +1,13 @@
 """The spec fields that choose a model and say how to call it."""
 
-import re
 from pathlib import Path
 from typing import Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from ...parsers.errors import suggest
 from ..settings import Settings, spec_folder
+from .addresses import Address, KeyName
 from .limits import CallLimits
 
 PROVIDERS = {
@@ -36,8 +35,8 @@ class ModelSettings(CallLimits):
 
     model: str
     """`openai/NAME`, `anthropic/NAME`, `litellm/ROUTE/NAME`, or `hf/NAME-OR-FOLDER`."""
-    base_url: str | None = None
-    api_key_env: str | None = None
+    base_url: Address | None = None
+    api_key_env: KeyName | None = None
     """The name of the environment variable that holds the key."""
     extra_body: dict[str, JsonValue] = Field(default_factory=dict)
     """Added to each request as it is."""
@@ -85,25 +84,6 @@ class ModelSettings(CallLimits):
             if name.startswith((".", "~")) or folder.is_dir():
                 return f"hf/{folder.resolve()}"
         return model
-
-    @field_validator("base_url")
-    @classmethod
-    def _plain_address(cls, url: str | None) -> str | None:
-        if url is None:
-            return None
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("expected an address such as http://127.0.0.1:8080/v1")
-        if "@" in parts.netloc or parts.query:
-            raise ValueError("must hold no password or query; name a key with api_key_env")
-        return url.rstrip("/")
-
-    @field_validator("api_key_env")
-    @classmethod
-    def _a_name_not_a_key(cls, name: str | None) -> str | None:
-        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
-            raise ValueError("expected an environment variable's name, in capitals, not the key")
-        return name
 
     @model_validator(mode="after")
     def _fits_provider(self) -> Self:

@@ -11,7 +11,7 @@ from pydantic import Field, ValidationInfo, field_serializer, field_validator
 
 from ...parsers import DataError, Rollout
 from ..base import Judge
-from ..errors import JudgeError
+from ..errors import FunctionError, JudgeError
 from ..imports import anchor, import_object, import_path, path_for_spec
 from ..runtime import shared
 from ..score import Score, spread_fault
@@ -94,4 +94,4 @@ class Function(Judge):
 
     def _error(self, rollout: Rollout, problem: str) -> JudgeError:
         where = "" if rollout.id is None else f"rollout {rollout.id}: "
-        return JudgeError(f"{where}{self._path} {problem}")
+        return FunctionError(f"{where}{self._path} {problem}")

@@ -1,6 +1,7 @@
 """One reader for every shape of rollout."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..errors import DataError
@@ -9,6 +10,7 @@ from .draft import Draft
 from .inputs import is_missing, plain, read_flag, read_reference, read_tokens, read_tools
 from .masks import read_mask, read_spans
 from .messages import MessageReader
+from .parsed import is_parsed, read_parsed
 from .protocol import detect, may_have_protocol
 from .records import Message, Rollout, Turn
 from .text import read_flat, read_masked
@@ -56,6 +58,11 @@ def read_rollout(
     counts = None if tokens is None else read_tokens(tokens)
     if meta is not None and not isinstance(meta, Mapping):
         raise DataError(f"meta must be a mapping, got {type(meta).__name__}")
+    if is_parsed(completion):
+        given = {"reference": read_reference(reference), "id": _name(id), "group": _name(group)}
+        rollout = read_parsed(completion)
+        known = {name: value for name, value in given.items() if value is not None}
+        return replace(rollout, meta={**rollout.meta, **(meta or {})}, **known)
     if mask is not None:
         if environment_spans is not None:
             raise DataError("give mask or environment_spans, not both")

@@ -1,0 +1,1 @@
+"""A judge that `fairturn serve` runs elsewhere."""

@@ -1,0 +1,59 @@
+"""A call's rollouts as requests that the server takes, with groups kept whole."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from ...parsers import Rollout
+from ...parsers.data.json_values import as_json
+from ...parsers.rollouts.parsed import as_completion
+from ..errors import JudgeError
+from ..groups import group_indices
+from .protocol import RequestLimits
+
+_ENVELOPE_BYTES = 1024
+
+
+def encode(rollout: Rollout) -> bytes:
+    return json.dumps({"completion": as_completion(rollout)}, default=as_json).encode()
+
+
+def body(judge: str, rows: Sequence[bytes]) -> bytes:
+    return b'{"judge": %b, "rollouts": [%b]}' % (json.dumps(judge).encode(), b",".join(rows))
+
+
+def batches(
+    rollouts: Sequence[Rollout],
+    rows: Sequence[bytes],
+    size: int,
+    limits: RequestLimits,
+    needs_groups: bool,
+) -> Iterator[list[int]]:
+    """The positions for each request. A rollout that is too large for any is in none."""
+    room = limits.max_body_bytes - _ENVELOPE_BYTES
+
+    def weight(indices: Sequence[int]) -> int:
+        return sum(len(rows[index]) + 1 for index in indices)
+
+    def units(group: list[int]) -> list[list[int]]:
+        if not needs_groups and (len(group) > limits.max_rows or weight(group) > room):
+            return [[index] for index in group if weight([index]) <= room]
+        if len(group) > limits.max_rows:
+            raise JudgeError(
+                f"a group has {len(group):,} rollouts, and the server takes {limits.max_rows:,} "
+                "in a request: raise its --max-rows"
+            )
+        while weight(group) > room:
+            group.remove(max(group, key=lambda index: len(rows[index])))
+        return [group]
+
+    batch: list[int] = []
+    used = 0
+    for unit in (unit for group in group_indices(rollouts) for unit in units(group)):
+        is_full = len(batch) + len(unit) > min(size, limits.max_rows)
+        if batch and (is_full or used + weight(unit) > room):
+            yield batch
+            batch, used = [], 0
+        batch += unit
+        used += weight(unit)
+    if batch:
+        yield batch

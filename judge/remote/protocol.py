@@ -1,0 +1,44 @@
+"""What the server and its client both know. Either may be newer, so unknown fields are ignored."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from ..score import Score
+
+HASH_HEADER = "Fairturn-Judge-Hash"
+
+RowFault = Literal["bad_row", "judge_error"]
+
+
+class ServedJudge(BaseModel):
+    """A judge that clients can choose. Its spec stays on the server."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+    name: str
+    type: str
+    hash: str
+    """Changes with any setting that can change a score."""
+    needs_reference: bool
+    needs_groups: bool
+    """Whether a request must hold every rollout of each of its groups."""
+    scores_outcome: bool
+    scores_turns: bool
+
+
+class RequestLimits(BaseModel):
+    max_rows: int
+    max_body_bytes: int
+
+
+class Catalogue(BaseModel):
+    """The first judge is the default."""
+
+    judges: list[ServedJudge]
+    limits: RequestLimits
+
+
+def row_fault(kind: RowFault, cause: object) -> Score:
+    """What stands in a reply for an error that a local judge would have raised."""
+    return Score.failed(str(cause), details={"error": kind})

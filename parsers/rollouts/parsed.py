@@ -1,0 +1,53 @@
+"""A `Rollout` that has been read already, as JSON, so that another process sees the very same."""
+
+from collections.abc import Mapping
+from dataclasses import MISSING, fields, is_dataclass
+from functools import cache
+from typing import Any
+
+from ..data.json_values import as_json
+from ..errors import DataError
+from .records import Rollout
+
+VERSION = 1
+_MARK = "fairturn_rollout"
+
+
+def as_completion(rollout: Rollout) -> dict[str, Any]:
+    """What `read_rollout` takes as a completion, and turns into this rollout again."""
+    return {_MARK: VERSION, **_written(rollout), "meta": as_json(rollout.meta)}
+
+
+def is_parsed(completion: Any) -> bool:
+    return isinstance(completion, dict) and _MARK in completion
+
+
+def read_parsed(completion: Mapping[str, Any]) -> Rollout:
+    from pydantic import ValidationError
+
+    if (version := completion[_MARK]) != VERSION:
+        raise DataError(f"this fairturn reads {_MARK} version {VERSION}, got {version!r:.20}")
+    try:
+        return _validator().validate_python(completion)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        raise DataError(f"{_MARK}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+
+
+@cache
+def _validator() -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(Rollout)
+
+
+def _written(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_written(item) for item in value]
+    if not is_dataclass(value):
+        return dict(value) if isinstance(value, Mapping) else value
+    return {
+        field.name: _written(own)
+        for field in fields(value)
+        if (own := getattr(value, field.name)) is not field.default or field.default is MISSING
+    }

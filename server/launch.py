@@ -1,0 +1,120 @@
+"""Starts the endpoint."""
+
+import logging
+import signal
+import socket
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from ..judge import Judge, SpecError
+from ..parsers.extras import needs_extra
+from .access import KEYS_VARIABLE, is_loopback, read_keys
+from .catalogue import Judges, load_judges
+from .options import ServerOptions
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+    from .service import Service
+
+_KEEP_ALIVE_SECONDS = 75
+_BACKLOG = 4096
+
+_log = logging.getLogger("fairturn")
+
+
+def create_app(judges: Judges = "answer", **options: Any) -> "FastAPI":
+    """The endpoint as an ASGI app, with its reward models loaded. It takes what `serve` does."""
+    service, app = _assemble(load_judges(judges), ServerOptions.checked(options))
+    service.warm_up()
+    return app
+
+
+def serve(
+    judges: Judges = "answer", *, host: str = "127.0.0.1", port: int = 8000, **options: Any
+) -> None:
+    """Serve until SIGTERM or SIGINT, then finish the requests in flight.
+
+    Args:
+        judges: A spec, a list of them, or a mapping from names to specs.
+        port: 0 picks a free one.
+        options: `max_body_bytes`, `max_rows`, `max_pending_rows`, `rate_limit`, `no_auth`, `log`.
+    """
+    settings = ServerOptions.checked(options)
+    require_safe_address(host, port, settings)
+    named = load_judges(judges)
+    service, app = _assemble(named, settings)
+    with needs_extra("serve", "serving"):
+        import uvicorn
+    # No access log, since it would show a key that a user has put in a query.
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        ws="none",
+        backlog=_BACKLOG,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+    )
+    server = uvicorn.Server(config)
+    errors: list[Exception] = []
+
+    def warm_up() -> None:
+        try:
+            service.warm_up()
+        except Exception as error:
+            errors.append(error)
+            server.should_exit = True
+
+    with _listen(host, port) as listener, _stopping(server):
+        announce(named, host, listener.getsockname()[1])
+        threading.Thread(target=warm_up, name="fairturn-warm-up", daemon=True).start()
+        server.run([listener])
+    if errors:
+        raise errors[0]
+
+
+def require_safe_address(host: str, port: int, options: ServerOptions) -> None:
+    if not 0 <= port < 2**16:
+        raise SpecError(f"the port must be from 0 to 65535, got {port}")
+    if not (is_loopback(host) or read_keys() or options.no_auth):
+        raise SpecError(
+            f"anyone who can reach {host or 'this machine'} could use the judges: set "
+            f"{KEYS_VARIABLE}, or say that you want this with --no-auth (no_auth=True in Python)"
+        )
+
+
+def announce(judges: Mapping[str, Judge], host: str, port: int) -> None:
+    address = f"[{host}]" if ":" in host else host
+    _log.info("Serving %s at http://%s:%d", ", ".join(judges), address, port)
+
+
+def _assemble(judges: Mapping[str, Judge], options: ServerOptions) -> tuple["Service", "FastAPI"]:
+    with needs_extra("serve", "serving"):
+        from .app import build_app
+        from .service import Service
+    service = Service(judges, options)
+    return service, build_app(service)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit it.
+    return listener
+
+
+@contextmanager
+def _stopping(server: Any) -> Iterator[None]:
+    """uvicorn raises a signal again once it has stopped, which would make that look like a kill."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGTERM, signal.SIGINT) if is_main else ()
+    before = {number: signal.signal(number, server.handle_exit) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,26 @@
+"""The settings of a server, checked before it listens."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from ..judge.settings import Settings
+
+_MEBIBYTE = 2**20
+
+
+class ServerOptions(Settings):
+    max_body_bytes: int = Field(default=32 * _MEBIBYTE, ge=4096)
+    max_rows: int = Field(default=1024, ge=1)
+    """In one request."""
+    max_pending_rows: int = Field(default=2048, ge=1)
+    """In all the requests in flight. A request counts as at least one."""
+    rate_limit: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """Rows a minute, for each key that has no limit of its own."""
+    no_auth: bool = False
+    """Serve anyone who can reach the address."""
+    log: Path | None = None
+
+    @property
+    def max_pending_bytes(self) -> int:
+        return 4 * self.max_body_bytes

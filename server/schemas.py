@@ -1,0 +1,127 @@
+"""The bodies of requests and replies."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ..judge import Score
+from ..judge.settings import Settings
+from .refusals import Code
+
+_QUESTION = "What is half of 1?"
+
+
+class _Strict(Settings):
+    model_config = ConfigDict(strict=True)
+
+
+class _Advantages(_Strict):
+    turn_weight: float = Field(default=1.0, ge=0, le=1e6)
+    scale: bool = True
+    tolerance: float = Field(default=0.0, ge=0, le=1e6)
+
+
+class TurnCredit(_Advantages):
+    """The arguments of `turn_advantages`."""
+
+    method: Literal["mt_grpo"] = "mt_grpo"
+    discount: float | None = Field(default=None, ge=0, le=1)
+    require_tool: bool = False
+
+
+class Baseline(_Advantages):
+    """One advantage for all the turns of a rollout."""
+
+    method: Literal["outcome", "merged"]
+
+
+class Columns(_Strict):
+    """Names for the columns that have no usual one."""
+
+    prompt: str | None = None
+    completion: str | None = None
+    reference: str | None = None
+    id: str | None = None
+    group: str | None = None
+
+
+class ScoreRequest(_Strict):
+    rollouts: list[Any]
+    """Rows as in a data file. One that cannot be read is `failed`, and the others are scored."""
+    judge: str | None = None
+    """A served judge's name. By default, the first."""
+    advantages: bool | TurnCredit | Baseline = False
+    """Also give each turn's advantage within its group."""
+    columns: Columns | None = None
+    trust_inline: bool = False
+    """Your word that the environment wrote the tool results inside text completions."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "rollouts": [
+                        {"prompt": _QUESTION, "completion": answer, "reference": "1/2"}
+                        for answer in ("The answer is 0.5.", "The answer is 2.")
+                    ],
+                    "advantages": True,
+                }
+            ]
+        }
+    )
+
+
+class ScoreReply(BaseModel):
+    """One item for each rollout, in order."""
+
+    scores: list[Score]
+    advantages: list[list[float]] | None = None
+
+
+class OpenRLHFRequest(BaseModel):
+    """Each query is its prompt followed by the reply."""
+
+    query: list[str] = Field(min_length=1)
+    prompts: list[str] = Field(min_length=1)
+    labels: list[Any] | None = None
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"query": [f"{_QUESTION} 0.5"], "prompts": [_QUESTION], "labels": ["1/2"]}]
+        }
+    )
+
+
+class OpenRLHFReply(BaseModel):
+    rewards: list[float]
+    scores: list[float]
+    extra_logs: dict[str, list[float]]
+
+
+class SlimeRequest(BaseModel):
+    prompt: str | list[dict[str, Any]]
+    response: str
+    label: Any = None
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"prompt": _QUESTION, "response": "0.5", "label": "1/2"}]}
+    )
+
+
+class SlimeDetails(BaseModel):
+    reward: float
+    undecided: float
+    failed: float
+
+
+class Problem(BaseModel):
+    code: Code
+    message: str
+
+
+class ErrorReply(BaseModel):
+    error: Problem
+
+
+class State(BaseModel):
+    status: Literal["ok"] = "ok"

@@ -1,0 +1,26 @@
+"""`POST /v1/score`."""
+
+from typing import Any
+
+from ..parsers.data.record import Record
+from .bodies import parse_body
+from .schemas import ScoreRequest
+from .scoring import advantages_of
+from .service import Call
+
+
+async def score(call: Call) -> dict[str, Any]:
+    asked, whole = parse_body(call.body, ScoreRequest)
+    name = call.choose(asked.judge)
+    call.reserve(len(asked.rollouts))
+    records = [
+        Record("", row, exact=whole.exact and whole.exact["rollouts"][index])
+        for index, row in enumerate(asked.rollouts)
+    ]
+    columns = asked.columns.model_dump(exclude_none=True) if asked.columns else {}
+    rows, scores = await call.score(name, records, columns, asked.trust_inline)
+    reply: dict[str, Any] = {"scores": [one.model_dump() for one in scores]}
+    if asked.advantages:
+        options = {} if asked.advantages is True else asked.advantages.model_dump()
+        reply["advantages"] = advantages_of(rows, scores, options)
+    return reply

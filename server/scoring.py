@@ -1,0 +1,90 @@
+"""One request's rows to scores. A row's fault stays with that row."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ..judge import Judge, JudgeError, Score
+from ..judge.base import checked_scores
+from ..judge.errors import FunctionError
+from ..judge.groups import group_indices
+from ..judge.remote.protocol import row_fault
+from ..judge.runtime import gather
+from ..parsers import DataError, Rollout, read_rollout
+from ..parsers.data.cells import cell, label, rollout_arguments
+from ..parsers.data.layout import Layouts
+from ..parsers.data.record import Record
+from ..training import turn_advantages
+
+Read = Rollout | Score
+"""A row's rollout, or the score that says why it has none."""
+
+_log = logging.getLogger("fairturn")
+
+
+def read_records(
+    records: Iterable[Record], judge: Judge, columns: Mapping[str, str], trust_inline: bool
+) -> list[Read]:
+    layouts = Layouts(columns, ["completion"])
+
+    def read(record: Record) -> Read:
+        try:
+            if not isinstance(record.values, dict):
+                raise DataError("a row must be a JSON object")
+            layout = layouts.find(record.values)
+            own_id = label(cell(record, layout, "id"))
+            arguments = rollout_arguments(record, layout)
+            rollout = read_rollout(**arguments, id=own_id, trust_inline=trust_inline)
+            judge.check(rollout)
+        except DataError as error:
+            return row_fault("bad_row", error)
+        return rollout
+
+    return list(map(read, records))
+
+
+async def score_rows(judge: Judge, rows: Sequence[Read]) -> list[Score]:
+    """The judge sees this request's rollouts alone, so groups of two requests never mix."""
+    rollouts = [row for row in rows if isinstance(row, Rollout)]
+    scores = iter(await _scores(judge, rollouts) if rollouts else ())
+    return [next(scores) if isinstance(row, Rollout) else row for row in rows]
+
+
+async def _scores(judge: Judge, rollouts: Sequence[Rollout]) -> list[Score]:
+    """After an error that a row may have caused, each row, or each group, is tried alone."""
+    try:
+        return await checked_scores(judge, rollouts)
+    except Exception as error:
+        if isinstance(error, JudgeError) and not isinstance(error, FunctionError):
+            raise  # A dead provider must not hide behind the rows that rules decide.
+        alone = [[index] for index in range(len(rollouts))]
+        if len(units := group_indices(rollouts) if judge.needs_groups else alone) == 1:
+            return [_fault(error)] * len(rollouts)
+    found = await gather(_scores(judge, [rollouts[index] for index in unit]) for unit in units)
+    scores = {
+        i: s for unit, own in zip(units, found, strict=True) for i, s in zip(unit, own, strict=True)
+    }
+    return [scores[index] for index in range(len(rollouts))]
+
+
+def _fault(error: Exception) -> Score:
+    if isinstance(error, DataError):
+        return row_fault("bad_row", error)
+    # Its message could hold anything that the judge's code knows, so it stays on the server.
+    _log.error("The judge raised %s: %s", type(error).__name__, error)
+    kind = type(error.__cause__ or error).__name__
+    return row_fault("judge_error", f"the judge raised {kind}: see the server's log")
+
+
+def advantages_of(
+    rows: Sequence[Read], scores: Sequence[Score], options: Mapping[str, Any]
+) -> list[list[float]]:
+    """A row that could not be read is in no group, and gets 0."""
+    advantages = [[0.0] for _ in rows]
+    read = [(index, row) for index, row in enumerate(rows) if isinstance(row, Rollout)]
+    for group in group_indices([rollout for _, rollout in read]):
+        places = [read[member][0] for member in group]
+        found = turn_advantages([scores[place] for place in places], **options)
+        for place, own in zip(places, found, strict=True):
+            advantages[place] = own
+    return advantages

@@ -1,0 +1,149 @@
+"""What every scoring route does: admit, read, score on a thread of its own, and record."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from ..judge import Judge, JudgeError, Score
+from ..judge.providers.addresses import without_secrets
+from ..judge.remote.protocol import HASH_HEADER, Catalogue, RequestLimits
+from ..judge.runtime import shared, start_loop
+from ..parsers import Rollout
+from ..parsers.data.json_values import json_text
+from ..parsers.data.record import Record
+from ..parsers.errors import suggest
+from ..parsers.rollouts.parsed import is_parsed
+from ..training.log import LOG_VERSION, append_rows
+from .access import Access, Allowance
+from .bodies import read_body
+from .capacity import Capacity, Share
+from .catalogue import described, warm_up
+from .metrics import Metrics
+from .options import ServerOptions
+from .refusals import RefusalError
+from .scoring import Read, read_records, score_rows
+
+_log = logging.getLogger("fairturn")
+
+
+class Service:
+    def __init__(self, judges: Mapping[str, Judge], options: ServerOptions) -> None:
+        self.judges, self.options = judges, options
+        self.served = {name: described(name, judge) for name, judge in judges.items()}
+        self.access, self.capacity = Access(options), Capacity(options)
+        self.metrics = Metrics(self.capacity)
+        self.is_ready = False
+        if options.log:
+            append_rows(options.log, [])  # A bad path should stop the server from starting.
+
+    def warm_up(self) -> None:
+        for judge in self.judges.values():
+            warm_up(judge)
+        self.is_ready = True
+
+    def catalogue(self) -> Catalogue:
+        limits = RequestLimits(
+            max_rows=self.options.max_rows, max_body_bytes=self.options.max_body_bytes
+        )
+        return Catalogue(judges=list(self.served.values()), limits=limits)
+
+    async def answer(
+        self, route: str, request: Request, work: Callable[["Call"], Awaitable[Any]]
+    ) -> Response:
+        started, status = time.perf_counter(), 500
+        try:
+            allowance = self.access.admit(request.headers)
+            allowance.take(0)
+            with self.capacity.share() as share:
+                limit = self.options.max_body_bytes
+                body = await read_body(request, limit, lambda n: self.capacity.grow(share, size=n))
+                call = Call(self, body, allowance, share)
+                # Parsing and judging may hog their loop, and health checks are on this one.
+                loop = shared("scoring loop", lambda: start_loop("fairturn-scoring"))
+                done = asyncio.run_coroutine_threadsafe(_as_text(work, call), loop)
+                text = await asyncio.wrap_future(done)
+            status = 200
+            return Response(text, media_type="application/json", headers=call.headers)
+        except RefusalError as refusal:
+            status = refusal.status
+            return refused(refusal)
+        finally:
+            self.metrics.answered(route, status, time.perf_counter() - started)
+
+
+async def _as_text(work: Callable[["Call"], Awaitable[Any]], call: "Call") -> str:
+    return json_text(await work(call))
+
+
+def refused(refusal: RefusalError) -> Response:
+    body = json_text({"error": {"code": refusal.code, "message": str(refusal)}})
+    return Response(body, refusal.status, refusal.headers, "application/json")
+
+
+@dataclass
+class Call:
+    """One admitted request, on the scoring loop."""
+
+    service: Service
+    body: bytearray
+    allowance: Allowance
+    share: Share
+    headers: dict[str, str] = field(default_factory=dict)
+
+    def choose(self, name: str | None) -> str:
+        """A client's text is only ever looked up among the served names."""
+        names = self.service.judges
+        if name is not None and name not in names:
+            raise RefusalError("not_found", f"no judge {name!r:.80}; {suggest(name[:80], names)}")
+        name = name or next(iter(names))
+        self.headers[HASH_HEADER] = self.service.served[name].hash
+        return name
+
+    def reserve(self, rows: int) -> None:
+        service = self.service
+        if rows > (most := service.options.max_rows):
+            raise RefusalError("too_large", f"a request may have at most {most:,} rollouts")
+        service.capacity.grow(self.share, rows=max(rows - 1, 0))
+        self.allowance.take(max(rows, 1))
+
+    async def score(
+        self, name: str, records: Sequence[Record], columns: Mapping[str, str], trust_inline: bool
+    ) -> tuple[list[Read], list[Score]]:
+        service, judge = self.service, self.service.judges[name]
+        rows = read_records(records, judge, columns, trust_inline)
+        try:
+            scores = await score_rows(judge, rows)
+        except JudgeError as error:
+            message = without_secrets(f"{name}: {error}", service.access.secrets)
+            _log.error("%s", message)
+            raise RefusalError("judge_error", message) from None
+        service.metrics.scored(name, scores)
+        if path := service.options.log:
+            lines = [
+                _logged(record, row, columns)
+                | {"version": LOG_VERSION, "judge": name, "score": score}
+                for record, row, score in zip(records, rows, scores, strict=True)
+                if isinstance(row, Rollout)
+            ]
+            try:
+                await asyncio.to_thread(append_rows, path, lines)
+            except OSError as error:
+                _log.warning("The log cannot be written, and scoring goes on: %s", error)
+        return rows, scores
+
+
+def _logged(record: Record, rollout: Rollout, columns: Mapping[str, str]) -> dict[str, Any]:
+    """With the columns under their roles' names, so that the log reads as a data file."""
+    row = dict(record.values)
+    for role, name in columns.items():
+        if name in row:
+            row[role] = row.pop(name)
+    if is_parsed(row.get("completion")):
+        row |= {"id": rollout.id, "prompt": rollout.question}
+    return row | {"reference": rollout.reference}
