@@ -1,4 +1,4 @@
-"""Inspect or clear the cache of LLM judges' verdicts."""
+"""Inspect or clear the cache of LLM judges' verdicts, and the spending that Redis keeps."""
 
 import argparse
 import json
@@ -11,28 +11,68 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "action",
         nargs="?",
-        choices=("info", "list", "clear"),
+        choices=("info", "list", "clear", "spent", "reset-spent"),
         default="info",
-        help="count the entries (the default), print each as a JSON line, or remove them",
+        help="count the entries (the default), print each as a JSON line, or remove them; "
+        "with FAIRTURN_REDIS_URL, print what counts towards max_cost, or set it to $0",
     )
     parser.add_argument("--dir", metavar="FOLDER", help="a spec's cache (default: the usual one)")
     parser.add_argument("--model", metavar="NAME", help="only this model's, such as openai/NAME")
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..judge import cache_upkeep
-    from ..judge.cache import usual_folder
-
-    folder = usual_folder()
-    if args.dir is not None:
-        folder = Path(args.dir).expanduser().resolve(strict=True)
-    if args.action == "info":
-        print(json.dumps(cache_upkeep.describe(folder, args.model), indent=2))
-    elif args.action == "list":
-        for entry in cache_upkeep.entries(folder, args.model):
-            print(json.dumps(entry))
-    elif (removed := cache_upkeep.clear(folder, args.model)) is None:
-        say(f"Removed the damaged cache in {folder}.")
+    if args.action in ("spent", "reset-spent"):
+        _spending(args)
     else:
-        say(f"Removed {removed:,} {'entry' if removed == 1 else 'entries'} from {folder}.")
+        _verdicts(args)
     return 0
+
+
+def _verdicts(args: argparse.Namespace) -> None:
+    from ..judge import cache_upkeep as disk
+    from ..judge.cache import usual_folder
+    from ..judge.redis import upkeep as redis
+    from ..judge.redis.client import redis_url
+
+    shared, named = redis_url() is not None, None
+    if args.dir is not None:  # With Redis, the folder may be on other machines only.
+        named = Path(args.dir).expanduser().resolve(strict=not shared)
+    folder = named or usual_folder()
+    if args.action == "info":
+        found = disk.describe(folder, args.model)
+        if shared:
+            found = redis.describe(named, args.model) | {"disk": found}
+        print(json.dumps(found, indent=2))
+    elif args.action == "list":
+        listed = redis.entries(named, args.model) if shared else disk.entries(folder, args.model)
+        for entry in listed:
+            print(json.dumps(entry))
+    else:
+        if shared:
+            _say_removed(redis.clear(named, args.model), "Redis")
+        if (removed := disk.clear(folder, args.model)) is None:
+            say(f"Removed the damaged cache in {folder}.")
+        else:
+            _say_removed(removed, folder)
+
+
+def _say_removed(count: int, place: object) -> None:
+    say(f"Removed {count:,} {'entry' if count == 1 else 'entries'} from {place}.")
+
+
+def _spending(args: argparse.Namespace) -> None:
+    from ..judge import JudgeError
+    from ..judge.redis import upkeep as redis
+
+    if args.dir is not None:
+        raise JudgeError(f"--dir does not apply to {args.action}: spending is counted by model")
+    if args.action == "spent":
+        for account in redis.spent(args.model):
+            print(json.dumps(account))
+        return
+    accounts = redis.reset_spent(args.model)
+    for account in accounts:
+        place = f" at {account['base_url']}" if account["base_url"] else ""
+        say(f"Reset {account['model']}{place} from ${account['spent']:g} to $0.")
+    if not accounts:
+        say("Nothing to reset.")

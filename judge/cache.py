@@ -15,6 +15,7 @@ from typing import Any, Protocol
 import diskcache
 from diskcache.core import MODE_RAW
 
+from .redis.link import open_link
 from .runtime import shared
 
 FORMAT = "v1"
@@ -43,7 +44,13 @@ def open_cache(setting: bool | Path) -> VerdictCache | None:
     if setting is False:
         return None
     folder = (usual_folder() if setting is True else setting).absolute()
-    return shared(("cache", folder), lambda: _DiskCache(folder))
+    disk = shared(("cache", folder), lambda: _DiskCache(folder))
+    if (link := open_link()) is None:
+        return disk
+    from .redis.verdicts import SharedCache, space_of  # Which builds on this module.
+
+    space = space_of(None if setting is True else folder)
+    return shared(("cache", link, space, disk), lambda: SharedCache(link, space, disk))
 
 
 def usual_folder() -> Path:

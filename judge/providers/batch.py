@@ -47,7 +47,7 @@ class Batch:
         self.settings = settings
         provider: Provider = import_object(PROVIDERS[settings.provider])(settings)
         self.provider = provider
-        self._cache = open_cache(settings.cache)
+        self._cache, self._account = open_cache(settings.cache), account
         self._model = json.dumps([provider.identity, settings.reply_settings], sort_keys=True)
         manner = (settings.api_key_env, settings.concurrency, settings.timeout, settings.retries)
         self.line = shared(("line", self._model, manner), lambda: Line(settings.concurrency))
@@ -76,6 +76,8 @@ class Batch:
         finally:
             if self._cache and self._paid_for:
                 await self._cache.flush()
+            if self._account and self._paid_for:
+                await self._account.flush()
         return [
             Outcome(stored[key], _CACHE_HIT) if key in stored else self._outcome(key)
             for key in keys

@@ -57,7 +57,7 @@ async def _ask(settings: ModelSettings, requests: Sequence[Request], mode: Mode)
 
 def _open(settings: ModelSettings) -> list[Batch]:
     """The fallbacks are opened too, so that an unknown price shows before the outage does."""
-    account = open_account(f"{settings.model} {settings.base_url}", settings.max_cost)
+    account = open_account(f"{settings.model} {settings.base_url or ''}", settings.max_cost)
     models = [settings]
     for fallback in cast(list[ModelSettings], settings.fallbacks):
         fields = type(fallback).model_fields

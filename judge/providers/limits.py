@@ -30,7 +30,7 @@ class CallLimits(Settings):
     deadline: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     """Seconds for one batch of requests, with all its waiting and retries."""
     max_cost: float | None = Field(default=None, ge=0, allow_inf_nan=False)
-    """US dollars that this process may spend on the model and its fallbacks."""
+    """US dollars for the model and its fallbacks: in this process, or in all that share Redis."""
     fallbacks: list[Annotated[SerializeAsAny["CallLimits"], BeforeValidator(_fallback)]] = Field(
         default_factory=list
     )

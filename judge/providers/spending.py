@@ -4,6 +4,7 @@ import asyncio
 from typing import Protocol
 
 from ..errors import JudgeError
+from ..redis.link import open_link
 from ..runtime import shared
 
 
@@ -16,11 +17,18 @@ class Account(Protocol):
     async def settle(self, held: float, cost: float) -> None:
         """Release a hold, and charge what the call did cost."""
 
+    async def flush(self) -> None:
+        """Wait until the charges so far are on record."""
+
 
 def open_account(name: str, cap: float | None) -> Account | None:
     if cap is None:
         return None
-    return shared(("account", name, cap), lambda: _LocalAccount(cap))
+    if (link := open_link()) is None:
+        return shared(("account", name, cap), lambda: _LocalAccount(cap))
+    from ..redis.spending import SharedAccount
+
+    return shared(("account", link, name, cap), lambda: SharedAccount(link, name, cap))
 
 
 class _LocalAccount:
@@ -42,3 +50,6 @@ class _LocalAccount:
         self._holds.remove(held)
         self._spent += cost
         self._settled.set()
+
+    async def flush(self) -> None:
+        pass

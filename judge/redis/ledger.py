@@ -1,0 +1,92 @@
+"""What has been spent on a model, in a form that survives the loss of any one copy.
+
+Each process adds to a counter of its own, and copies merge by taking the larger of each counter.
+So a copy may be merged late or twice, and nothing is charged twice. A counter's name starts with
+the time when it was opened, and a reset voids the counters opened before it.
+"""
+
+import json
+import os
+import re
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..cache import FORMAT, usual_folder
+from .client import PREFIX, digest
+
+UNITS = 10**9
+"""To the dollar. Whole numbers add up to the same in any order."""
+
+_COUNTER = re.compile(r"[0-9]{1,15}-[0-9a-f]+")
+
+
+@dataclass(slots=True)
+class Ledger:
+    name: str
+    """The model and its address."""
+    reset: int = 0
+    """When it was last reset, in milliseconds."""
+    counters: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def total(self) -> int:
+        return sum(self.counters.values())
+
+    @property
+    def key(self) -> str:
+        return f"{PREFIX}spent:{digest(self.name)}"
+
+    def copy(self) -> "Ledger":
+        return Ledger(self.name, self.reset, dict(self.counters))
+
+    def merge(self, reset: int, counters: Mapping[str, int]) -> None:
+        if reset > self.reset:
+            self.reset = reset
+            self.counters = {c: n for c, n in self.counters.items() if opened(c) >= reset}
+        for counter, spent in counters.items():
+            if _COUNTER.fullmatch(counter) and opened(counter) >= self.reset:
+                self.counters[counter] = max(spent, self.counters.get(counter, 0))
+
+    def new_counter(self, now: float) -> str:
+        return f"{max(int(now * 1000), self.reset)}-{uuid.uuid4().hex[:12]}"
+
+
+def opened(counter: str) -> int:
+    return int(counter.partition("-")[0])
+
+
+def ledger_folder(database: str) -> Path:
+    """Where this machine keeps its copies of the ledgers in one Redis database."""
+    return usual_folder().absolute() / "spent" / FORMAT / database
+
+
+def read_ledger(file: Path) -> Ledger | None:
+    """None if it is missing or damaged."""
+    try:
+        stored: Any = json.loads(file.read_bytes())
+        ledger = Ledger(str(stored["name"]))
+        ledger.merge(int(stored["reset"]), {c: int(n) for c, n in stored["counters"].items()})
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError):
+        return None
+    return ledger
+
+
+def merge_with_file(ledger: Ledger, folder: Path) -> Ledger:
+    """Bring the ledger and this machine's copy up to date with each other. Raises `OSError`."""
+    file = folder / f"{digest(ledger.name)}.json"
+    stored = read_ledger(file) or Ledger(ledger.name)
+    ledger.merge(stored.reset, stored.counters)
+    if ledger != stored:
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = folder / f"{uuid.uuid4().hex}.tmp"
+        try:
+            draft.write_text(json.dumps(asdict(ledger)))
+            os.replace(draft, file)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+    return ledger
