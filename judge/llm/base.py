@@ -18,6 +18,7 @@ from ..tools.loop import consult
 from ..tools.settings import ToolSettings
 from .fence import FENCE_RULE, Section
 from .prompts import Case, check_template, placeholders
+from .recording import RECORD, is_recording
 from .rulings import Ruling, read_ruling
 from .samples import current_sample
 from .shorten import shorten, size
@@ -126,7 +127,14 @@ class LLMJudge(ToolSettings, Judge):
             for case in cases
         ]
         outcomes = zip(cases, await consult(self, requests), strict=True)
-        return [read_ruling(self.model, c, o, self.probabilities) for c, o in outcomes]
+        if not is_recording():
+            return [read_ruling(self.model, c, o, self.probabilities) for c, o in outcomes]
+        # A student learns the verdict that was written, so that is the one to score.
+        rulings = [read_ruling(self.model, c, o, probabilities=False) for c, o in outcomes]
+        for case, request, ruling in zip(cases, requests, rulings, strict=True):
+            asked = {"messages": request.messages, "schema": request.schema}
+            ruling.details[RECORD] = asked | {"turns": list(case.turns), "fields": ruling.fields}
+        return rulings
 
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
         for rollout in rollouts:

@@ -20,6 +20,8 @@ class Case:
     form: Form
     plain: Mapping[str, str] = field(default_factory=dict)
     """The placeholders that stand for the user's own words, which the judge is to follow."""
+    turns: Sequence[int] = ()
+    """The numbers of the turns that it asks about, if not about the outcome."""
 
     def fill(self, template: str) -> str:
         """One pass, so a placeholder inside a rollout stays text."""

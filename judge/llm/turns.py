@@ -109,7 +109,7 @@ class Turns(TranscriptJudge):
         names = ", ".join(f'TURN {n} as "verdict_{at}"' for at, n in enumerate(numbers, 1))
         question = {"question": f"{self.question}\nAnswer for {names}."}
         form = numbered_form(len(numbers), tuple(_VALUES), self.explain)
-        return numbers, Case(slots, form, question) if slots else None, cut
+        return numbers, Case(slots, form, question, numbers) if slots else None, cut
 
     def _assemble(self, rollout: Rollout, plan: list[Asked], rulings: list[Ruling]) -> Score:
         turns = {n: self._unasked(rollout, n) for n in range(1, len(rollout.turns) + 1)}

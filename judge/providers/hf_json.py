@@ -1,8 +1,10 @@
 """JSON that fits a schema: we write the braces and keys, and the model the values."""
 
 import json
+import math
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any
 
 from .hf_writer import Writer, Writing
@@ -28,11 +30,48 @@ def to_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-class Filler:
+class UnwritableError(Exception):
+    """`Filler` could never write this."""
+
+
+class _Shapes:
+    """What a schema allows."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._root = schema
+
+    def _starts(self, given: Any, depth: int = 0) -> dict[str, Schema]:
+        """How a value may start, each with the schema of a single type that then holds."""
+        schema = self._resolve(given)
+        starts: dict[str, Schema] = {}
+        if choices := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
+            for choice in choices if depth < _DEEPEST else [{}]:
+                starts = self._starts(choice, depth + 1) | starts
+            return starts
+        if labels := [schema["const"]] if "const" in schema else schema.get("enum"):
+            return {f" {to_json(label)[0]}": {"enum": labels} for label in labels}
+        kinds = schema.get("type") or ("object" if "properties" in schema else list(_STARTS))
+        for kind in [kinds] if isinstance(kinds, str) else kinds:
+            labels = {"boolean": [True, False], "null": [None]}.get(kind)
+            single = {"enum": labels} if labels else {**schema, "type": kind}
+            for start in _STARTS.get(kind, ()):
+                starts.setdefault(start, single)
+        return starts or self._starts({})
+
+    def _resolve(self, schema: Any) -> Schema:
+        if isinstance(schema, Mapping) and "$ref" in schema:
+            path, schema = schema["$ref"].split("/")[1:], self._root
+            for key in path:
+                schema = schema.get(key, {})
+        return schema if isinstance(schema, Mapping) else {}
+
+
+class Filler(_Shapes):
     """Fills in one object. Each value is written with the space that comes before it."""
 
     def __init__(self, writer: Writer, schema: Schema, budget: int, one_line: bool) -> None:
-        self._writer, self._root, self._budget = writer, schema, budget
+        super().__init__(schema)
+        self._writer, self._budget = writer, budget
         self._end = _QUOTE_OR_LINE if one_line else _QUOTE
         self.probabilities: dict[str, dict[str, float]] = {}
         self.cut = False
@@ -122,27 +161,53 @@ class Filler:
         self._writer.text = before + to_json(text)
         return text
 
-    def _starts(self, given: Any, depth: int = 0) -> dict[str, Schema]:
-        """How a value may start, each with the schema of a single type that then holds."""
-        schema = self._resolve(given)
-        starts: dict[str, Schema] = {}
-        if choices := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
-            for choice in choices if depth < _DEEPEST else [{}]:
-                starts = self._starts(choice, depth + 1) | starts
-            return starts
-        if labels := [schema["const"]] if "const" in schema else schema.get("enum"):
-            return {f" {to_json(label)[0]}": {"enum": labels} for label in labels}
-        kinds = schema.get("type") or ("object" if "properties" in schema else list(_STARTS))
-        for kind in [kinds] if isinstance(kinds, str) else kinds:
-            labels = {"boolean": [True, False], "null": [None]}.get(kind)
-            single = {"enum": labels} if labels else {**schema, "type": kind}
-            for start in _STARTS.get(kind, ()):
-                starts.setdefault(start, single)
-        return starts or self._starts({})
 
-    def _resolve(self, schema: Any) -> Schema:
-        if isinstance(schema, Mapping) and "$ref" in schema:
-            path, schema = schema["$ref"].split("/")[1:], self._root
-            for key in path:
-                schema = schema.get(key, {})
-        return schema if isinstance(schema, Mapping) else {}
+def spell(value: Mapping[str, Any], schema: Schema) -> tuple[dict[str, Any], str]:
+    """The object as `Filler` would give it, and the text that it would write for that."""
+    return _Speller(schema).spell(value)
+
+
+class _Speller(_Shapes):
+    def spell(self, value: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
+        return self._object(value, self._resolve(self._root), 0)
+
+    def _object(
+        self, given: Mapping[str, Any], schema: Schema, depth: int
+    ) -> tuple[dict[str, Any], str]:
+        fields = schema.get("properties") or {}
+        others = schema.get("additionalProperties", "properties" not in schema)
+        if not fields and others and len(given) <= _MOST_ITEMS:
+            fields = dict.fromkeys(given, others)
+        due = fields.keys() & set(schema.get("required") or ())
+        if not due <= given.keys() <= fields.keys():
+            raise UnwritableError
+        spelt = {
+            n: self._value(given[n], field, depth) for n, field in fields.items() if n in given
+        }
+        text = ", ".join(f"{to_json(name)}: {text}" for name, (_, text) in spelt.items())
+        return {name: value for name, (value, _) in spelt.items()}, f"{{{text}}}"
+
+    def _value(self, value: Any, given: Any, depth: int) -> tuple[Any, str]:
+        text = to_json(value)
+        starts = self._starts(given).items()
+        schema = next((s for start, s in starts if f" {text}".startswith(start)), None)
+        if schema is None or depth >= _DEEPEST:
+            raise UnwritableError
+        if "enum" in schema:
+            if text not in map(to_json, schema["enum"]):
+                raise UnwritableError
+        elif isinstance(value, float):
+            if not math.isfinite(value) or (schema["type"] == "integer" and value % 1):
+                raise UnwritableError
+            text = str(int(value)) if schema["type"] == "integer" else f"{Decimal(text):f}"
+            return json.loads(text), text
+        elif isinstance(value, Mapping):
+            return self._object(value, schema, depth + 1)
+        elif isinstance(value, list):
+            most = min(schema.get("maxItems", _MOST_ITEMS), _MOST_ITEMS)
+            if not schema.get("minItems", 0) <= len(value) <= most:
+                raise UnwritableError
+            kinds = [*schema.get("prefixItems", []), *[schema.get("items", {})] * len(value)]
+            spelt = [self._value(x, kind, depth + 1) for x, kind in zip(value, kinds, strict=False)]
+            return [item for item, _ in spelt], f"[{','.join(f' {text}' for _, text in spelt)}]"
+        return value, text

@@ -13,13 +13,13 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from ..errors import JudgeError
 from .base import Call, RejectedError, Reply, Request
 from .hf_json import Filler, to_json
-from .hf_prompt import Prompter
+from .hf_prompt import AFTER_THINKING, Prompter, call_id
 from .hf_steps import steps_for
 from .hf_weights import Weights
 from .hf_writer import Vocabulary, Writer, Writing
 from .settings import ModelSettings
 
-_REASON_TOKENS, _TEXT_TOKENS = 80, 512
+REASON_TOKENS, TEXT_TOKENS = 80, 512
 _END_OF_THOUGHT = re.compile("(?P<end></think>)")
 _NO_END = re.compile("(?!)")
 _OVERFLOW = Reply(stop="overflow", input_tokens=0, output_tokens=0)
@@ -84,7 +84,7 @@ class LocalModel:
         thinking = ""
         if budget:
             thinking = (yield from writer.write(_END_OF_THOUGHT, budget))[0].strip()
-            writer.text += f"{thinking}\n</think>\n\n"
+            writer.text += thinking + AFTER_THINKING
         reply = yield from self._call_or_answer(writer, request, settings.max_tokens)
         read, written = (len(self._vocabulary.encode(t)) for t in (prompt, writer.text))
         return replace(reply, thinking=thinking, input_tokens=read, output_tokens=written - read)
@@ -92,7 +92,7 @@ class LocalModel:
     def _call_or_answer(
         self, writer: Writer, request: Request, max_tokens: int | None
     ) -> Writing[Reply]:
-        schema, long = request.schema, max_tokens or _TEXT_TOKENS
+        schema, long = request.schema, max_tokens or TEXT_TOKENS
         if request.tools and not request.must_answer:
             calls = [self._prompter.call_opening(tool["name"]) for tool in request.tools]
             if schema:
@@ -107,12 +107,10 @@ class LocalModel:
                 arguments = to_json((yield from filler.fill()))
                 if filler.cut:  # Half a program must not be run as if it were whole.
                     return Reply(stop="truncated")
-                # Mistral's templates insist on ids of nine letters or digits.
-                call_id = f"call{len(request.messages):05}"
-                call = Call(id=call_id, name=tool["name"], arguments=arguments)
+                call = Call(id=call_id(request), name=tool["name"], arguments=arguments)
                 return Reply(stop="tools", calls=(call,))
         if schema:
-            filler = Filler(writer, schema, max_tokens or _REASON_TOKENS, one_line=True)
+            filler = Filler(writer, schema, max_tokens or REASON_TOKENS, one_line=True)
             text = to_json((yield from filler.fill()))
             shares = filler.probabilities if request.probabilities else None
             return Reply(text=text, probabilities=shares)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from jinja2 import TemplateError
@@ -14,12 +15,20 @@ from .hf_json import to_json
 
 Message = Mapping[str, Any]
 
+AFTER_THINKING = "\n</think>\n\n"
+
 _OUR_CALL = ('{"tool": "', '", "arguments": ')
+_PROBE_CALL = re.compile(r'(?s)(.*?)probe_name(.*?)\{"probe_key"[^}]*\}?(.*)')
 _TOOLS = """\
 You have these tools:
 {tools}
 To use one, reply with {{"tool": its name, "arguments": {{...}}}} and wait for its result. \
 When you need no tool, give your answer."""
+
+
+def call_id(request: Request) -> str:
+    """Mistral's templates insist on ids of nine letters or digits."""
+    return f"call{len(request.messages):05}"
 
 
 class Prompter:
@@ -33,12 +42,26 @@ class Prompter:
 
     def call_opening(self, name: str) -> str:
         """A call of this tool, up to its arguments."""
-        return name.join(self._own_call or _OUR_CALL)
+        return name.join(self._own_call[:2] if self._own_call else _OUR_CALL)
+
+    @cached_property
+    def answer_ending(self) -> str:
+        """What ends the model's turn. `hf/` stops without it, but a server waits for it."""
+        said = [{"role": "user", "content": "?"}, {"role": "assistant", "content": "probe_text"}]
+        _, found, ending = self._apply(said, [], add_generation_prompt=False).partition(
+            "probe_text"
+        )
+        return (found and ending.rstrip()) or self._tokenizer.eos_token or ""
+
+    @property
+    def call_ending(self) -> str:
+        """The same, after a call's arguments."""
+        return self._own_call[2] if self._own_call else "}" + self.answer_ending
 
     def render(self, request: Request, thinking: bool) -> str:
         """If `thinking`, the prompt ends inside `<think>`; otherwise never."""
-        tools = self._plain(list(request.tools or ()))
-        messages = self._plain(list(request.messages))
+        tools = self.plain(list(request.tools or ()))
+        messages = self.plain(list(request.messages))
         if self._own_call:
             messages = [_with_parsed_calls(message) for message in messages]
         else:
@@ -48,7 +71,7 @@ class Prompter:
         except TemplateError:  # Some templates have no system role, or need roles to alternate.
             prompt = self._apply(_alternating(messages), tools, enable_thinking=thinking)
         if prompt.rstrip().endswith("<think>"):
-            return prompt if thinking else f"{prompt}\n</think>\n\n"
+            return prompt if thinking else prompt + AFTER_THINKING
         return f"{prompt}<think>\n" if thinking else prompt
 
     def _apply(self, messages: Sequence[Message], tools: Sequence[Message], **options: Any) -> str:
@@ -56,8 +79,8 @@ class Prompter:
         options = {"tokenize": False, "add_generation_prompt": True, **options}
         return self._tokenizer.apply_chat_template(messages, tools=functions, **options)
 
-    def _find_call_format(self) -> tuple[str, str] | None:
-        """What the template writes around a tool's name, if it shows tools and JSON calls."""
+    def _find_call_format(self) -> tuple[str, str, str] | None:
+        """What the template writes around a name and arguments, if it has tools and JSON calls."""
         parameters = {"type": "object", "properties": {}}
         tools = [{"name": "probe_name", "description": "probe_purpose", "parameters": parameters}]
         function = {"name": "probe_name", "arguments": {"probe_key": 1}}
@@ -67,9 +90,11 @@ class Prompter:
         with suppress(TemplateError, TypeError, ValueError):
             prompt = self._apply(asked, tools, enable_thinking=False)
             whole = self._apply(called, tools, enable_thinking=False, add_generation_prompt=False)
-            found = re.match(r'(?s)(.*?)probe_name(.*?)\{"probe_key"', whole[len(prompt) :])
+            found = _PROBE_CALL.match(whole[len(prompt) :])
             if found and whole.startswith(prompt) and "probe_purpose" in prompt:
-                return found[1], found[2]
+                # Where the prompt opens the thinking, `render` or the model has closed it.
+                _, closed, opening = found[1].rpartition("</think>")
+                return opening.lstrip() if closed else opening, found[2], found[3].rstrip()
         return None
 
     def _with_tools_as_text(self, messages: list[Message], tools: list[Message]) -> list[Message]:
@@ -90,13 +115,13 @@ class Prompter:
             written.insert(0, {"role": "system", "content": "\n\n".join([*system, guide])})
         return written
 
-    def _plain(self, value: Any) -> Any:
+    def plain(self, value: Any) -> Any:
         """With special tokens as plain text, so that a rollout cannot end its own turn."""
         if isinstance(value, str):
             return self._special.sub(_spaced, value.encode(errors="replace").decode())
         if isinstance(value, Mapping):
-            return {key: self._plain(item) for key, item in value.items()}
-        return [self._plain(item) for item in value] if isinstance(value, list | tuple) else value
+            return {key: self.plain(item) for key, item in value.items()}
+        return [self.plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _with_parsed_calls(message: Message) -> Message:

@@ -58,7 +58,8 @@ def _whole_model(name: str, revision: str | None = None) -> Weights:
 
 def _fingerprint(folder: Path) -> str:
     """Changes whenever a file does, without reading gigabytes: ctime cannot be set back."""
-    files = {f.name: f.stat() for f in sorted(folder.iterdir()) if f.suffix in _MODEL_FILES}
+    own = (f for f in sorted(folder.iterdir()) if not f.name.startswith("fairturn-"))
+    files = {f.name: f.stat() for f in own if f.suffix in _MODEL_FILES}
     return json.dumps({n: [s.st_size, s.st_mtime_ns, s.st_ctime_ns] for n, s in files.items()})
 
 

@@ -5,7 +5,7 @@ replies of any shape can share a batch.
 """
 
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -28,6 +28,7 @@ class Vocabulary:
         self._tokenizer = tokenizer
         added = tokenizer.added_tokens_decoder.items()
         self.special = {i: token.content for i, token in added if token.special}
+        self._longer: dict[int, list[int]] = {}
 
     def encode(self, text: str) -> Tokens:
         return self._tokenizer.encode(text, add_special_tokens=False, verbose=False)
@@ -39,11 +40,22 @@ class Vocabulary:
         """Decoded in place, since some tokenizers drop a leading space."""
         return self.decode(before[-1:] + tokens)[len(self.decode(before[-1:])) :]
 
+    def starting_with(self, token: int) -> list[int]:
+        """This token, and those that go on from its text."""
+        if token not in self._longer:
+            start = self._tokenizer.convert_ids_to_tokens(token)
+            self._longer[token] = sorted(i for t, i in self._pieces if t.startswith(start))
+        return self._longer[token]
+
+    @cached_property
+    def _pieces(self) -> list[tuple[str, int]]:
+        return list(self._tokenizer.get_vocab().items())
+
     @cached_property
     def number_pieces(self) -> dict[int, str]:
         """The tokens that can go on with a JSON number, or follow it."""
         colon = self.encode(":")
-        likely = [i for t, i in self._tokenizer.get_vocab().items() if not t[-2:].isalpha()]
+        likely = [i for t, i in self._pieces if not t[-2:].isalpha()]
         texts = {i: self.after(colon, [i]) for i in sorted(likely)}
         return {
             i: text for i, text in texts.items() if text == " " or _NUMBER_PIECE.fullmatch(text)
@@ -76,11 +88,25 @@ class Writer:
             for i in group:
                 branches.setdefault(spellings[i][fork], []).append(i)
             logits = yield first[:fork]
-            shares = logits[list(branches)].double().log_softmax(0)
+            # A closing bracket is often one token with whatever follows it, as in `]}}`.
+            closing = {
+                token
+                for token, (i, *others) in branches.items()
+                if not others and len(spellings[i]) == fork + 1 and options[i][-1] in ",]}"
+            }
+            alike = [self._alike(t, branches) if t in closing else [t] for t in branches]
+            shares = torch.stack([logits[t].double().logsumexp(0) for t in alike]).log_softmax(0)
             for branch, share in zip(branches.values(), shares, strict=True):
                 scores[branch] += share
             groups += branches.values()
         return self._draw(scores), scores.exp().tolist()
+
+    def _alike(self, token: int, rivals: Iterable[int]) -> list[int]:
+        """The tokens that start as this one does, and not as a longer rival."""
+        own = self._vocabulary.starting_with(token)
+        longer = [rival for rival in rivals if rival != token and rival in own]
+        taken = {i for rival in longer for i in self._vocabulary.starting_with(rival)}
+        return [i for i in own if i not in taken]
 
     def rival(self, opening: str) -> Writing[str]:
         """The likeliest other start. A leading `{"` is granted, as a verdict has it too."""

@@ -15,7 +15,7 @@ from ..runtime import gather
 from ..score import NO_USAGE
 from .messages import Message, closing, exchange, opening
 from .settings import ToolSettings
-from .toolbox import Result, Toolbox
+from .toolbox import NOT_RUN, Result, Toolbox
 
 _CHARS_PER_TOKEN = 4
 
@@ -123,7 +123,7 @@ def _tokens(request: Request, reply: Reply) -> int:
 
 
 def _step(reply: Reply, results: Sequence[Result] = ()) -> dict[str, Any]:
-    not_run = [Result("Error: not run", True)] * len(reply.calls)
+    not_run = [Result(NOT_RUN, True)] * len(reply.calls)
     calls = [
         {
             "name": sendable(call.name),

@@ -15,6 +15,8 @@ from .mcp import Mcp
 from .python import Python
 from .search import Search
 
+MOST_STEPS = 100
+
 _TYPES: dict[str, type[ToolSpec]] = {
     "calculate": Calculate,
     "function": Function,
@@ -48,7 +50,7 @@ class ToolSettings(ModelSettings):
     tools: tuple[Annotated[SerializeAsAny[ToolSpec], BeforeValidator(_build)], ...] = ()
     must_use_tool: bool = False
     """Whether the first reply has to be a call. Small models seldom make one unprompted."""
-    max_steps: int = Field(default=5, ge=1, le=100)
+    max_steps: int = Field(default=5, ge=1, le=MOST_STEPS)
     """How many times the judge may turn to its tools before it must answer."""
     max_loop_tokens: int = Field(default=100_000, ge=1)
     """Tokens read and written, over all steps, after which it must answer."""

@@ -16,6 +16,7 @@ from .base import Tool, ToolError, ToolSpec
 MAX_CALLS = 8
 """In one step."""
 MAX_ARGUMENT_CHARS = 100_000
+NOT_RUN = "Error: not run"
 _OWN_ERROR_CHARS = 1000
 
 
@@ -41,7 +42,7 @@ class Toolbox:
     async def run(self, calls: Sequence[Call], seconds: float) -> list[Result]:
         """A result for each call, within `seconds`. Only a fault of set-up is raised."""
         results = await gather(self._run(call, seconds) for call in calls[:MAX_CALLS])
-        too_many = Result(f"Error: not run; make at most {MAX_CALLS} calls at once", True)
+        too_many = Result(f"{NOT_RUN}; make at most {MAX_CALLS} calls at once", True)
         return results + [too_many] * (len(calls) - len(results))
 
     async def _run(self, call: Call, seconds: float) -> Result:
