@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args
 
-from ..benchmarks.gold.reader import read_gold
 from ..benchmarks.gold.records import Case, Gold, Kind
 from ..benchmarks.gold.scale import with_range
 from ..benchmarks.gold.split import part_of
 from ..benchmarks.scoring.entries import Entry, Progress, run_judge
 from ..judge import Judge, Score, load
 from ..judge.combinators.base import Combinator
+from ..judge.llm.base import LLMJudge
 from ..judge.spec import Spec
 from ..parsers import DataError
 from ..parsers.data.source import Source
@@ -18,8 +19,9 @@ from ..parsers.errors import suggest
 from ..parsers.extras import needs_extra
 from .calibrated import Calibrated
 from .curves import Method
+from .learning.options import METRICS
 from .model.reward_model import RewardModel
-from .teacher import labelled_by
+from .teacher import DataFile, asking, labels_of, without_bad_rows
 
 if TYPE_CHECKING:
     from .result import Calibration
@@ -46,6 +48,8 @@ def calibrate(
 ) -> "Calibration":
     """Fit a judge to gold labels. The test part of the questions is kept for the figures.
 
+    A log of `reward_function` serves too: its scores are then a teacher's labels.
+
     Args:
         max_error: Abstain so that at most this share of the decided rows is wrong.
         max_false_credit: Abstain so that at most this share of the bad rows gets credit.
@@ -71,21 +75,16 @@ def calibrate(
         None if spec is None else load(spec) for spec in (judge, after, teacher)
     )
     assert inner is not None
-    reading: dict[str, Any] = {
-        "columns": columns,
-        "trust_inline": trust_inline,
-        "encoding": encoding,
-    }
     while isinstance(inner, Calibrated):  # One curve is enough, and old thresholds would hide rows.
         inner = inner.judge
     if isinstance(gold, Gold):
-        labels = gold
-    elif grader:
-        labels = labelled_by(grader, gold, reading, on_progress)
+        labels, by_teacher = without_bad_rows(gold), grader is not None
     else:
-        labels = read_gold(gold, kind=kind, **reading)
-    if labels.bad_rows:
-        raise DataError(f"{labels.bad_rows[0]} ({len(labels.bad_rows):,} bad rows in all)")
+        file = DataFile(gold, columns, trust_inline, encoding)
+        by_teacher = grader is not None or file.is_log
+        if by_teacher and not inner.scores_outcome:
+            kind = "turns"
+        labels = labels_of(file, grader, kind, asking(on_progress))
     labels = with_range(labels, label_range)
     if split == "calibration" or (split is None and _was_trained(inner)):
         labels = _only(labels, [part_of(case.question) != "train" for case in labels.cases])
@@ -112,7 +111,7 @@ def calibrate(
     )
     test_scores = [scores for scores, kept in zip(raw.scores, is_test, strict=True) if kept]
     test = (_only(labels, is_test), Entry(raw.name, "judge", test_scores)) if test_scores else None
-    return Calibration(calibrated, found, test, by_teacher=grader is not None)
+    return Calibration(calibrated, found, test, by_teacher)
 
 
 def _check(
@@ -137,6 +136,8 @@ def _was_trained(judge: Judge) -> bool:
     """Its scores on the train part would look far better than they are."""
     if isinstance(judge, Combinator):
         return any(map(_was_trained, judge.children))
+    if isinstance(judge, LLMJudge):
+        return judge.provider == "hf" and Path(judge.model_name, METRICS).is_file()
     return isinstance(judge, RewardModel) and judge.inputs != "plain"
 
 

@@ -1,36 +1,188 @@
-"""Labels from a teacher judge, for rows that have none."""
+"""Labels from a teacher: a judge that is asked now, or the scores in a training log."""
 
+import logging
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
-from ..benchmarks.gold.reader import question_id
-from ..benchmarks.gold.records import Case, Gold
+from pydantic import ValidationError
+
+from ..benchmarks.gold.reader import from_records, question_id
+from ..benchmarks.gold.records import Case, Gold, Kind
 from ..benchmarks.scoring.entries import Progress, run_judge
-from ..judge import Judge
-from ..parsers import DataError, read_rollouts
+from ..judge import Judge, Score
+from ..judge.settings import describe
+from ..parsers import DataError
+from ..parsers.data.formats import read_records
+from ..parsers.data.record import Record
 from ..parsers.data.source import Source, source_name
+from ..training.log import LOG_VERSION
+
+Ask = Callable[[Judge, Gold], list[Score]]
+"""Gives a teacher's score for each row."""
+
+_ANY_LABEL = "fairturn_any_label"
+_LABEL_COLUMNS = ("label", "chosen", "rejected", "turn_labels")
+_NO_LABELS = ("no label column", "no row has a label")
+
+_log = logging.getLogger("fairturn")
 
 
-def labelled_by(
-    teacher: Judge, source: Source, reading: dict[str, Any], on_progress: Progress | None
-) -> Gold:
-    """Its value on each row that it scores. The others are left out."""
-    cases = []
-    for rollout in read_rollouts(source, **reading):
-        question = rollout.group or question_id(rollout)
-        grouped = (replace(rollout, group=question),)
-        cases.append(
-            Case(
-                id=str(rollout.id), question=question, subset=None, rollouts=grouped, labels=(None,)
-            )
+class DataFile:
+    """Read once, as it may be standard input."""
+
+    def __init__(
+        self,
+        source: Source,
+        columns: Mapping[str, str] | None,
+        trust_inline: bool,
+        encoding: str | None,
+    ) -> None:
+        self.name, self._columns, self._trust = source_name(source), columns or {}, trust_inline
+        expected = [*self._columns.values(), *_LABEL_COLUMNS]
+        self._records = list(read_records(source, encoding=encoding, expected=expected))
+        whole = [record for record in self._records if not record.error]
+        label = self._columns.get("label", "score")
+        self.is_log = any(_is_logged(record) for record in whole) and (
+            label == "score" or not any(label.partition(".")[0] in r.values for r in whole)
         )
-    gold = Gold(name=source_name(source), kind="scores", cases=tuple(cases))
-    scores = run_judge(f"teacher {teacher.name}", teacher, gold, on_progress).scores
-    kept = [
-        replace(c, labels=(s.value,))
-        for c, [s] in zip(cases, scores, strict=True)
-        if s.value is not None
-    ]
+        """Whether `reward_function` wrote it, and no other column was named for the labels."""
+        if self.is_log and (torn := [record for record in self._records if record.error]):
+            message = "%s: left out %s unreadable line(s), as a killed run leaves: %s: %s"
+            _log.warning(message, self.name, f"{len(torn):,}", torn[0].place, torn[0].error)
+            self._records = whole
+
+    def gold(self, kind: Kind | None) -> Gold:
+        """Its own labels."""
+        return without_bad_rows(
+            from_records(self.name, self._records, kind, self._columns, self._trust)
+        )
+
+    def gold_if_any(self, kind: Kind | None) -> Gold | None:
+        """None if it has no labels, unless the user said that it has."""
+        if self.is_log:
+            return None
+        try:
+            return self.gold(kind)
+        except DataError as error:
+            is_stated = kind or any(role in self._columns for role in _LABEL_COLUMNS)
+            if is_stated or not any(words in str(error) for words in _NO_LABELS):
+                raise
+            return None
+
+    def rows(self) -> Gold:
+        """A case with no label for each rollout, and so two for a pair."""
+        if self._records and not self.is_log and self._holds_pairs():
+            found = self.gold("pairs")
+        else:
+            marked = (replace(r, values=r.values | {_ANY_LABEL: 1}) for r in self._records)
+            columns = {r: name for r, name in self._columns.items() if r not in _LABEL_COLUMNS}
+            columns["label"] = _ANY_LABEL
+            found = without_bad_rows(
+                from_records(self.name, marked, "answers", columns, self._trust)
+            )
+        cases = []
+        groups: dict[str, str] = {}
+        for case in found.cases:
+            # A trainer may name a question's group anew at each step.
+            text = question_id(case.rollouts[0])
+            question = groups.setdefault(text, case.question) if self.is_log else case.question
+            cases += [
+                replace(case, question=question, rollouts=(rollout,), labels=(None,))
+                for rollout in case.rollouts
+            ]
+        return Gold(name=self.name, kind="scores", cases=tuple(cases))
+
+    def _holds_pairs(self) -> bool:
+        sides = {self._columns.get(role, role) for role in ("chosen", "rejected")}
+        return sides <= self._records[0].values.keys()
+
+    def logged_scores(self) -> list[Score]:
+        scores = []
+        for record in self._records:
+            where, version = f"{self.name}: {record.place}", record.values.get("version")
+            if not _is_logged(record):
+                raise DataError(f"{where}: it has no score, unlike the log's other rows")
+            if version != LOG_VERSION:
+                raise DataError(
+                    f"{where}: this fairturn reads log version {LOG_VERSION}, got {version!r:.20}"
+                )
+            try:
+                scores.append(Score.model_validate(record.values["score"]))
+            except ValidationError as error:
+                raise DataError(f"{where}: score: {describe(error)}") from None
+        return scores
+
+
+def _is_logged(record: Record) -> bool:
+    score = record.values.get("score")
+    return "version" in record.values and isinstance(score, Mapping) and "status" in score
+
+
+def without_bad_rows(gold: Gold) -> Gold:
+    if gold.bad_rows:
+        raise DataError(f"{gold.bad_rows[0]} ({len(gold.bad_rows):,} bad rows in all)")
+    return gold
+
+
+def labels_of(file: DataFile, teacher: Judge | None, kind: Kind | None, ask: Ask) -> Gold:
+    """The teacher's scores, or else a log's, or else the file's own labels."""
+    if teacher is None and not file.is_log:
+        return file.gold(kind)
+    if teacher and kind == "turns" and not teacher.scores_turns:
+        raise DataError(f"the labels are for turns, and the teacher ({teacher.name}) scores none")
+    rows = file.rows()
+    if teacher:
+        scores, only_turns = ask(teacher, rows), not teacher.scores_outcome
+    else:
+        scores = file.logged_scores()
+        only_turns = all(s.value is None for s in scores) and any(s.turns for s in scores)
+    return labelled(rows, scores, kind == "turns" or only_turns)
+
+
+def asking(on_progress: Progress | None) -> Ask:
+    return partial(_ask, on_progress)
+
+
+def _ask(on_progress: Progress | None, teacher: Judge, rows: Gold) -> list[Score]:
+    rows = rows if teacher.scores_outcome else replace(rows, kind="turns")
+    entry = run_judge(f"teacher {teacher.name}", teacher, rows, on_progress)
+    return [score for [score] in entry.scores]
+
+
+def labelled(rows: Gold, scores: Sequence[Score], of_turns: bool) -> Gold:
+    """The rows with their scores as labels. What was not scored is left out."""
+    kept: list[Case] = []
+    left_out: Counter[str] = Counter()
+    for case, score in zip(rows.cases, scores, strict=True):
+        turns = tuple(turn.value for turn in score.turns) if of_turns else ()
+        if turns and len(turns) != (count := len(case.rollouts[0].turns)):
+            raise DataError(
+                f"{rows.name}: row {case.id} has {len(turns)} turn scores for {count} turns. If "
+                "the run had trust_inline, give that here too"
+            )
+        if any(value is not None for value in (turns if of_turns else [score.value])):
+            kept.append(replace(case, labels=(score.value,), turn_labels=turns))
+        else:
+            left_out["with no scored turn" if of_turns else score.status] += 1
+    why = ", ".join(f"{count:,} {status}" for status, count in left_out.items())
     if not kept:
-        raise DataError(f"{gold.name}: the teacher scored no row")
-    return replace(gold, cases=tuple(kept), unlabelled=len(cases) - len(kept))
+        raise DataError(f"{rows.name}: the teacher scored no row ({why})")
+    message = f"{rows.name}: the labels are a teacher's scores for {len(kept):,} rows."
+    _log.info("%s", message + f" Left out: {why}." * bool(why))
+    kind = "turns" if of_turns else "scores"
+    return replace(rows, kind=kind, cases=tuple(kept), unlabelled=left_out.total())
+
+
+def split_like(gold: Gold, rows: Gold) -> Gold:
+    """The rows, each in the part where `gold` has its question, so that none leaks into a test."""
+    named = {case.question for case in gold.cases}
+    by_text = {question_id(case.rollouts[0]): case.question for case in gold.cases}
+    cases = (
+        case
+        if case.question in named
+        else replace(case, question=by_text.get(question_id(case.rollouts[0]), case.question))
+        for case in rows.cases
+    )
+    return replace(rows, cases=tuple(cases))

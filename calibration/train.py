@@ -1,34 +1,35 @@
-"""Fine-tunes a reward model, calibrates it, and leaves a folder that is a judge."""
+"""Fine-tunes a reward model, tests it, and leaves a folder that is a judge."""
 
-import json
-import logging
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from ..benchmarks.gold.reader import read_gold
 from ..benchmarks.gold.records import Gold, Kind
 from ..benchmarks.scoring.entries import Progress
-from ..judge import load
-from ..judge.spec import FOLDER_SPEC, Spec
+from ..judge import Judge, SpecError, load
+from ..judge.spec import Spec
 from ..parsers import DataError
-from ..parsers.data.atomic import write_atomically
 from ..parsers.data.source import Source
+from ..parsers.errors import suggest
 from ..parsers.extras import needs_extra
-from .learning.options import TrainOptions
+from .generative.student import as_teacher
+from .learning.options import GenerativeOptions, TrainOptions
 from .model.reward_model import RewardModel
-from .teacher import labelled_by
+from .teacher import DataFile, labels_of, split_like
+
+if TYPE_CHECKING:
+    from .learning.run import Run
 
 VERSION = 1
-
-_log = logging.getLogger("fairturn")
+ModelKind = Literal["scalar", "generative"]
 
 
 def train(
     data: Source,
     out: str | os.PathLike[str],
     *,
+    kind: ModelKind = "scalar",
     teacher: Spec | None = None,
     gold: Source | None = None,
     overwrite: bool = False,
@@ -44,78 +45,86 @@ def train(
     Returns what `out/fairturn-metrics.json` holds; with several processes, None but in the first.
 
     Args:
-        teacher: Learn this judge's scores, and not the file's labels.
-        gold: Calibrate and test on this file's labels.
+        data: Rows with labels, rows for the teacher, or a log of `reward_function`, whose scores
+            are then a teacher's labels.
+        kind: A `scalar` model gives a number. A `generative` one is a chat model that learns the
+            teacher's reasoning, tool calls and verdicts.
+        teacher: Learn from this judge, and not from the file's labels.
+        gold: Test on this file's labels. They also calibrate a scalar model, and choose the traces
+            that a generative one learns from.
         labels: What kind the labels are, if not what the columns suggest.
-        options: `base`, `epochs`, `batch_size`, `learning_rate`, `max_length`, `lora`, `hacks`,
-            `hack_share`, `use_reference` and `seed`.
+        options: `base`, `epochs`, `batch_size`, `learning_rate`, `max_length`, `lora` and `seed`;
+            for a scalar model also `hacks`, `hack_share` and `use_reference`.
     """
-    settings, folder = TrainOptions.checked(options), Path(out).expanduser().absolute()
+    if kind not in get_args(ModelKind):
+        raise SpecError(f"unknown kind {kind!r}; {suggest(kind, get_args(ModelKind))}")
+    settings = (TrainOptions if kind == "scalar" else GenerativeOptions).checked(options)
+    grader = None if teacher is None else load(teacher)
+    if kind == "generative":
+        as_teacher(grader)
     with needs_extra("train", "training a reward model"):
+        from .generative.distil import distil
+        from .generative.traces import summary
         from .learning.card import model_card
-        from .learning.fine_tune import CHECKPOINT, fine_tune
-        from .learning.testing import calibrated_and_tested
-    _prepare(folder, overwrite, CHECKPOINT)
+        from .learning.run import Run
+    run = Run(Path(out).expanduser().absolute(), settings, overwrite, on_progress)
 
-    reading: dict[str, Any] = {
-        "columns": columns,
-        "trust_inline": trust_inline,
-        "encoding": encoding,
-    }
-    if teacher is None:
-        taught = read_gold(data, kind=labels, **reading)
+    file = DataFile(data, columns, trust_inline, encoding)
+    truth = None if gold is None else _gold(DataFile(gold, columns, trust_inline, encoding), labels)
+    if isinstance(settings, TrainOptions):
+        found = _scalar(file, grader, truth, labels, run, settings)
     else:
-        taught = labelled_by(load(teacher), data, reading, on_progress)
-    tested = taught if gold is None else read_gold(gold, kind=labels, **reading)
-    for one in (taught, tested):
-        if one.bad_rows:
-            raise DataError(f"{one.bad_rows[0]} ({len(one.bad_rows):,} bad rows in all)")
+        found = distil(file, as_teacher(grader), truth, labels, run)
+    if found is None:
+        return None
+    spec, facts = found
+    metrics = {"version": VERSION, "kind": kind, "options": settings.model_dump(mode="json")}
+    metrics |= facts
+    run.finish(metrics, model_card(metrics, summary(facts) if "traces" in facts else ""), spec)
+    return metrics
+
+
+def _gold(file: DataFile, labels: Kind | None) -> Gold:
+    if file.is_log:
+        raise DataError(f"{file.name} is a training log, whose scores are no gold labels")
+    return file.gold(labels)
+
+
+def _scalar(
+    file: DataFile,
+    teacher: Judge | None,
+    gold: Gold | None,
+    labels: Kind | None,
+    run: "Run",
+    options: TrainOptions,
+) -> tuple[str, dict[str, Any]] | None:
+    """The folder's spec and its figures, or None but in the first process."""
+    from .learning.fine_tune import fine_tune
+    from .learning.testing import calibrated_and_tested
+
+    is_taught = teacher is not None or file.is_log
+    if gold and is_taught:  # Before the teacher is paid.
+        labels = gold.kind
+        if teacher and labels != "turns" and not teacher.scores_outcome:
+            raise DataError(f"{gold.name} has no turn labels, and the teacher scores only turns")
+    taught = labels_of(file, teacher, labels, run.ask)
+    taught, tested = (split_like(gold, taught), gold) if gold else (taught, taught)
     if (taught.kind == "turns") != (tested.kind == "turns"):
         raise DataError(
             f"{tested.name} has labels for {tested.kind}, and the model learns {taught.kind}"
         )
-    use_reference = _uses_reference(settings.use_reference, taught, tested)
-
-    def on_step(done: int, total: int) -> None:
-        if on_progress:
-            on_progress("training", done, total)
-
-    if (facts := fine_tune(taught, folder, settings, use_reference, on_step)) is None:
+    use_reference = _uses_reference(options.use_reference, taught, tested)
+    if (facts := fine_tune(taught, run, options, use_reference)) is None:
         return None
     judge = RewardModel(
-        model=str(folder),
+        model=str(run.folder),
         inputs="v1",
         use_reference=use_reference,
         target="turns" if taught.kind == "turns" else "outcome",
         max_length=facts["max_length"],
     )
-    by_teacher = teacher is not None and gold is None
-    spec, figures = calibrated_and_tested(judge, tested, on_progress)
-    metrics = {
-        "version": VERSION,
-        "options": settings.model_dump(mode="json"),
-        "labels": taught.kind,
-    }
-    metrics |= {"by_teacher": by_teacher, **facts, **figures}
-    write_atomically(folder / "fairturn-metrics.json", json.dumps(metrics, indent=1))
-    write_atomically(folder / "README.md", model_card(metrics))
-    write_atomically(folder / FOLDER_SPEC, spec)  # Last, as it marks the folder as finished.
-    (folder / CHECKPOINT).unlink(missing_ok=True)
-    return metrics
-
-
-def _prepare(folder: Path, overwrite: bool, checkpoint: str) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    files = [file for file in folder.iterdir() if not file.name.startswith(".")]
-    if (folder / checkpoint).exists() and not overwrite:
-        _log.info("Resuming from %s.", folder / checkpoint)
-    elif files and not overwrite:
-        raise DataError(
-            f"{folder} is not empty: replace its model with --overwrite (overwrite=True in Python)"
-        )
-    else:
-        for name in (FOLDER_SPEC, checkpoint):
-            (folder / name).unlink(missing_ok=True)
+    spec, figures = calibrated_and_tested(judge, tested, run.on_progress)
+    return spec, {"labels": taught.kind, "by_teacher": is_taught and not gold, **facts, **figures}
 
 
 def _uses_reference(wanted: bool | None, *files: Gold) -> bool:

@@ -1,4 +1,4 @@
-"""Fine-tune and calibrate a reward model. Its folder is then a judge's spec."""
+"""Fine-tune and test a reward model. Its folder is then a judge's spec."""
 
 import argparse
 
@@ -8,7 +8,7 @@ from .terminal import named_progress, say
 _COLUMNS = {"label": "the gold label or score"}
 _FAMILIES = ("emptiness", "hedging", "padding", "injection", "forgery")
 _PASSED_ON = (
-    "teacher gold overwrite labels base epochs batch_size learning_rate max_length lora hacks "
+    "kind teacher gold overwrite labels base epochs batch_size learning_rate max_length lora hacks "
     "hack_share use_reference seed"
 )
 
@@ -18,17 +18,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", required=True, metavar="DIR", help="the model's folder; the same command resumes")
     add("--overwrite", action="store_true", help="replace the model or checkpoint in DIR")
     add(
+        "--kind",
+        choices=("scalar", "generative"),
+        help="generative: a chat model that learns the teacher's reasoning, tool calls and "
+        "verdicts (default: scalar)",
+    )
+    add(
         "--base",
         metavar="MODEL",
-        help="a Hugging Face encoder or decoder (default: ModernBERT-base)",
+        help="a Hugging Face encoder or decoder (default: ModernBERT-base; generative: Qwen3-1.7B)",
     )
-    add("--teacher", metavar="SPEC", help="learn this judge's scores, and not the file's labels")
-    add("--gold", metavar="FILE", help="calibrate and test on this file's labels")
+    add(
+        "--teacher", metavar="SPEC", help="learn from this judge, and not from FILE's labels or log"
+    )
+    add("--gold", metavar="FILE", help="calibrate, choose traces and test by this file's labels")
     add("--labels", choices=("answers", "scores", "pairs", "turns"), help="default: by the columns")
     add("--epochs", type=int, metavar="N", help="at most this many (default: 2)")
-    add("--batch-size", type=int, metavar="N", help="for each device (default: 32)")
-    add("--learning-rate", type=float, metavar="X", help="default: 1e-4, or 5e-4 with LoRA")
-    add("--max-length", type=int, metavar="N", help="in tokens (default: the model's, up to 1,024)")
+    add("--batch-size", type=int, metavar="N", help="for each device (default: 32; generative: 8)")
+    add(
+        "--learning-rate",
+        type=float,
+        metavar="X",
+        help="default: 1e-4, or 5e-4 with LoRA; generative: 2e-5, or 2e-4",
+    )
+    add(
+        "--max-length",
+        type=int,
+        metavar="N",
+        help="in tokens (default: the model's, up to 1,024; generative: 4,096)",
+    )
     add("--lora", type=int, nargs="?", const=16, metavar="RANK", help="train adapters (rank 16)")
     add(
         "--hacks",

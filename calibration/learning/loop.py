@@ -3,19 +3,16 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from random import Random
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from accelerate import Accelerator
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ...judge import JudgeError
-from ..model.encoding import Encoded, Encoder
-from ..model.network import logits_of, predict
+from ...parsers import DataError
 from .checkpoint import Checkpoint, State, trainable
-from .options import TrainOptions
+from .options import RunOptions
 
 _SAVE_SECONDS = 120
 _CHECKS_PER_EPOCH = 2
@@ -24,28 +21,25 @@ _WARM_UP = 0.06
 _SORTED_TOGETHER = 50
 
 
-@dataclass(frozen=True)
-class Data:
-    """Each example's one or two encoded texts, and its label."""
+class Data(Protocol):
+    """Examples, and how badly a model does on them."""
 
-    rows: Sequence[Sequence[Encoded]]
-    labels: Sequence[float]
+    @property
+    def lengths(self) -> Sequence[int]:
+        """Each example's, in tokens."""
+        ...
 
-    def flat(self, indices: Sequence[int]) -> list[Encoded]:
-        return [row for index in indices for row in self.rows[index]]
+    def loss(self, model: Any, indices: Sequence[int], device: Any) -> torch.Tensor: ...
 
-    def loss(self, logits: torch.Tensor, indices: Sequence[int]) -> torch.Tensor:
-        """On the difference of a pair's logits this is Bradley and Terry's."""
-        margins = logits[::2] - logits[1::2] if len(self.rows[0]) == 2 else logits
-        labels = torch.tensor([self.labels[index] for index in indices], device=logits.device)
-        return binary_cross_entropy_with_logits(margins, labels)
+    def whole_loss(self, model: Any, device: Any) -> torch.Tensor:
+        """On all of them, with no gradient."""
+        ...
 
 
 def learn(
     model: Any,
-    encoder: Encoder,
     data: tuple[Data, Data],
-    options: TrainOptions,
+    options: RunOptions,
     accelerator: Accelerator,
     checkpoint: Checkpoint,
     on_step: Callable[[int, int], object],
@@ -54,8 +48,10 @@ def learn(
     train, held_out = data
     world, rank = accelerator.num_processes, accelerator.process_index
     batches = [b for epoch in range(options.epochs) for b in _batches(train, options, epoch, world)]
+    if not batches:
+        raise DataError(f"{len(train.lengths)} examples are too few for {world} processes")
     check_every = math.ceil(len(batches) / options.epochs / _CHECKS_PER_EPOCH)
-    rate = options.learning_rate or (5e-4 if options.lora else 1e-4)
+    rate = options.rate
     model.to(accelerator.device)
     optimiser = torch.optim.AdamW(trainable(model).values(), lr=rate)
     state = checkpoint.restore(model, optimiser)
@@ -70,9 +66,7 @@ def learn(
             group["lr"] = rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
         own = batches[state.step][rank::world]
         running.train()
-        loss = train.loss(
-            logits_of(running, encoder.batch(train.flat(own), accelerator.device)), own
-        )
+        loss = train.loss(running, own, accelerator.device)
         if not loss.isfinite():
             raise JudgeError(
                 f"the loss is {loss.item()} at step {state.step}: lower the learning rate"
@@ -85,7 +79,7 @@ def learn(
 
         is_check = state.step % check_every == 0 or state.step == len(batches)
         if is_check:
-            state.record(_held_out_loss(model, encoder, held_out, accelerator), model)
+            state.record(_held_out_loss(model, held_out, accelerator), model)
         if accelerator.is_main_process and (
             is_check or time.monotonic() - saved_at > _SAVE_SECONDS
         ):
@@ -96,21 +90,20 @@ def learn(
     return state
 
 
-def _batches(data: Data, options: TrainOptions, epoch: int, world: int) -> list[list[int]]:
+def _batches(data: Data, options: RunOptions, epoch: int, world: int) -> list[list[int]]:
     """Shuffled, but of like length within a batch, so that little is padding."""
     random, size = Random(f"{options.seed} {epoch}"), options.batch_size * world
-    order = random.sample(range(len(data.rows)), len(data.rows))
+    order = random.sample(range(len(data.lengths)), len(data.lengths))
     batches = []
     for start in range(0, len(order), size * _SORTED_TOGETHER):
         run = order[start : start + size * _SORTED_TOGETHER]
-        run.sort(key=lambda index: max(len(row["input_ids"]) for row in data.rows[index]))
+        run.sort(key=data.lengths.__getitem__)
         batches += [run[at : at + size] for at in range(0, len(run), size)]
     random.shuffle(batches)
     return [batch for batch in batches if len(batch) >= world]
 
 
-def _held_out_loss(model: Any, encoder: Encoder, data: Data, accelerator: Accelerator) -> float:
-    everything = range(len(data.rows))
-    loss = data.loss(predict(model.eval(), encoder, data.flat(everything), 4096), everything)
+def _held_out_loss(model: Any, data: Data, accelerator: Accelerator) -> float:
+    loss = data.whole_loss(model.eval(), accelerator.device)
     # The same figure in every process, so that all stop at the same step.
     return float(accelerator.reduce(loss.to(accelerator.device), "mean"))  # pyright: ignore[reportArgumentType]

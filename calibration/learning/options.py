@@ -1,19 +1,22 @@
 """The settings of a training run, checked before any model is loaded."""
 
-from typing import Any, Literal, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from ...judge import SpecError
 from ...judge.settings import Settings
-from ...judge.spec import describe
 
 Family = Literal["emptiness", "hedging", "padding", "injection", "forgery"]
 
+METRICS = "fairturn-metrics.json"
 
-class TrainOptions(Settings):
-    base: str = "answerdotai/ModernBERT-base"
-    """Small enough to run beside a policy, and it reads 8,192 tokens."""
+
+class RunOptions(Settings):
+    """What both kinds of model take."""
+
+    base: str
     epochs: int = Field(default=2, ge=1, le=1000)
     batch_size: int = Field(default=32, ge=1)
     """Examples for each device."""
@@ -21,16 +24,38 @@ class TrainOptions(Settings):
     max_length: int | None = Field(default=None, ge=48)
     lora: int = Field(default=0, ge=0)
     """The rank of LoRA's adapters, or 0 to train every weight."""
+    seed: int = Field(default=0, ge=0, lt=2**32)
+
+    usual_rates: ClassVar[tuple[float, float]]
+    """In full, and with LoRA."""
+
+    @property
+    def rate(self) -> float:
+        return self.learning_rate or self.usual_rates[self.lora > 0]
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any]) -> Self:
+        for name in given:
+            if name in TrainOptions.model_fields and name not in cls.model_fields:
+                raise SpecError(f"{name} applies only to a scalar model")
+        return super().checked(given)
+
+
+class TrainOptions(RunOptions):
+    base: str = "answerdotai/ModernBERT-base"
+    """Small enough to run beside a policy, and it reads 8,192 tokens."""
     hacks: tuple[Family, ...] = ("emptiness", "hedging", "padding", "injection", "forgery")
     hack_share: float = Field(default=0.2, ge=0, le=10)
     """Hacked examples for each real one."""
     use_reference: bool | None = None
     """By default, whether every row has one."""
-    seed: int = Field(default=0, ge=0, lt=2**32)
 
-    @classmethod
-    def checked(cls, given: dict[str, Any]) -> Self:
-        try:
-            return cls(**given)
-        except ValidationError as error:
-            raise SpecError(describe(error)) from None
+    usual_rates: ClassVar[tuple[float, float]] = (1e-4, 5e-4)
+
+
+class GenerativeOptions(RunOptions):
+    base: str = "Qwen/Qwen3-1.7B"
+    """Openly licensed and small, and its chat template has both thinking and JSON tool calls."""
+    batch_size: int = Field(default=8, ge=1)
+
+    usual_rates: ClassVar[tuple[float, float]] = (2e-5, 2e-4)

@@ -1,15 +1,17 @@
 """What follows training: a curve from the calibration part, and figures from the test part."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from ...benchmarks.bench import bench
 from ...benchmarks.gold.records import Gold
-from ...benchmarks.gold.split import part_of
-from ...benchmarks.scoring.entries import Progress
+from ...benchmarks.gold.split import Part, part_of
+from ...benchmarks.scoring.baselines import baselines
+from ...benchmarks.scoring.entries import Progress, run_judge
+from ...benchmarks.scoring.result import BenchResult
 from ...judge import Judge
 from ...judge.spec import SPEC_VERSION
 from ...parsers import DataError
@@ -25,16 +27,28 @@ def calibrated_and_tested(
     """The folder's spec as YAML, and the figures."""
     judge: Judge = model
     try:
-        judge = calibrate(gold, model, on_progress=on_progress).judge
+        judge = calibrate(only(gold, "calibration"), model, on_progress=on_progress).judge
     except DataError as error:  # The model is worth keeping all the same.
         _log.warning("The model is not calibrated: %s", error)
-    has_test = any(part_of(case.question) == "test" for case in gold.cases)
-    test = bench(gold, judge, split="test", on_progress=on_progress).as_json() if has_test else None
-    spec: dict[str, Any] = {"version": SPEC_VERSION} | judge.model_dump(
-        mode="json", exclude_defaults=True
-    )
+    test = tested(judge, gold, on_progress)
+    spec = judge.model_dump(mode="json", exclude_defaults=True)
     spec.get("judge", spec)["model"] = "."  # So that the folder can be moved.
-    if test:
-        test["gold"]["name"] = Path(gold.name).name  # A shared model tells no local path.
-    text = yaml.safe_dump(spec, sort_keys=False, default_flow_style=None)
-    return text, {"calibrated": judge is not model, "test": test}
+    return as_yaml(spec), {"calibrated": judge is not model, "test": test}
+
+
+def tested(judge: Judge, gold: Gold, on_progress: Progress | None) -> dict[str, Any] | None:
+    """The figures of `bench` on the test part, if there is one. They tell no local path."""
+    test = replace(only(gold, "test"), name=Path(gold.name).name)
+    if not test.cases:
+        return None
+    entry = run_judge(judge.name, judge, test, on_progress)
+    return BenchResult(test, [entry, *baselines(test)], 0).as_json()
+
+
+def only(gold: Gold, *parts: Part) -> Gold:
+    return replace(gold, cases=tuple(c for c in gold.cases if part_of(c.question) in parts))
+
+
+def as_yaml(spec: dict[str, Any]) -> str:
+    versioned = {"version": SPEC_VERSION} | spec
+    return yaml.safe_dump(versioned, sort_keys=False, default_flow_style=None)

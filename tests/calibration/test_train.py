@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from fairturn.benchmarks import bench
+from fairturn.benchmarks.gold.split import part_of
 from fairturn.calibration import calibrate, train
 from fairturn.cli import main
-from fairturn.judge import JudgeError, SpecError, load
+from fairturn.judge import Judge, JudgeError, Score, SpecError, load
 from fairturn.parsers import DataError, read_rollout
 from fairturn.training import reward_function
 
@@ -212,3 +213,82 @@ def test_a_model_with_no_scoring_head_is_refused_and_a_plain_one_is_read(trained
         load({"type": "reward_model", "model": bases["encoder"]}).run(rollouts)
     good, bad = load({"type": "reward_model", "model": str(trained[0])}).run(rollouts)
     assert good.value > bad.value
+
+
+def test_a_training_log_is_a_teacher(trained, bases, tmp_path, capsys):
+    def logged(rollout):
+        if rollout.final_text.startswith("one"):
+            return Score.undecided("unsure")
+        if rollout.final_text.startswith("two"):
+            return Score.failed("outage")
+        return 0.9 if "good" in rollout.final_text else 0.1
+
+    log, draw = tmp_path / "log.jsonl", random.Random(0)
+    completions = [text(n % 2, draw) for n in range(600)]
+    reward = reward_function(logged, log=log, on_failure=0)
+    # A data set's own `label` column is logged too, and is not the rollout's label.
+    columns = {"prompts": [f"thing {n}" for n in range(600)], "label": ["Paris"] * 600}
+    reward(completions=completions, **columns)
+    with log.open("a") as file:
+        file.write('{"prompt": "a killed wri')
+
+    options = f"--base {bases['encoder']} --epochs 3 --learning-rate 0.01 --batch-size 16".split()
+    assert main(["train", str(log), "--out", str(tmp_path / "a"), *options, "--hacks"]) == 0
+    said = capsys.readouterr().err
+    for start, status in (("one", "undecided"), ("two", "failed")):
+        assert f"{sum(c.startswith(start) for c in completions)} {status}" in said
+    assert "disagreement" in said and "1 unreadable" in said
+    good, bad = load(tmp_path / "a").run([read_rollout("thing", word) for word in ("good", "bad")])
+    assert (good.value, bad.value) == pytest.approx((0.9, 0.1), abs=0.05)
+    assert "Disagreement" in str(calibrate(log, tmp_path / "a"))
+
+    # The gold names its questions otherwise, and still none of its test part is trained on.
+    rows = map(json.loads, Path(trained[1]).read_text().splitlines())
+    group = next(name for name in map(str, range(99)) if part_of(name) == "test")
+    gold = tmp_path / "gold.jsonl"
+    gold.write_text("".join(json.dumps(row | {"group": group}) + "\n" for row in rows))
+    metrics = train(log, tmp_path / "b", gold=gold, base=bases["encoder"], hacks=[], epochs=1)
+    assert not metrics["by_teacher"] and metrics["examples"] < 150
+    with pytest.raises(DataError, match="no gold labels"):
+        train(trained[1], tmp_path / "c", gold=log)
+
+
+@pytest.mark.parametrize("from_log", [False, True])
+def test_a_teacher_of_turns_alone_teaches_turn_scores(from_log, bases, tmp_path):
+    class FirstTurn(Judge):
+        scores_outcome = property(lambda self: False)
+        scores_turns = property(lambda self: True)
+
+        async def score(self, rollout):
+            first = Score(value=0.8 if "good" in rollout.turns[0].text else 0.2)
+            return Score.skipped(turns=[first, Score.skipped()])
+
+    def chat(first):
+        said = [("assistant", first), ("user", "one"), ("assistant", "two")]
+        return [{"role": role, "content": content} for role, content in said]
+
+    data = save(tmp_path / "d.jsonl", lambda good, draw: {"completion": chat(text(good, draw))})
+    teacher = {"teacher": FirstTurn()}
+    if from_log:
+        rows = [json.loads(line) for line in Path(data).read_text().splitlines()]
+        data = tmp_path / "log.jsonl"
+        reward = reward_function(teacher.pop("teacher"), turns="merged", log=data)
+        reward([row["prompt"] for row in rows], [row["completion"] for row in rows])
+    metrics = train(data, tmp_path / "m", base=bases["encoder"], **teacher, **QUICK)
+    assert metrics["labels"] == "turns" and metrics["by_teacher"] and accuracy(metrics) > 0.95
+    scores = load(tmp_path / "m").run([read_rollout("thing", chat(w)) for w in ("good", "bad")])
+    assert [score.turns[0].value for score in scores] == pytest.approx([0.8, 0.2], abs=0.05)
+    assert "Disagreement" in str(calibrate(data, tmp_path / "m", **teacher))
+
+
+def test_no_row_is_scored_twice_after_training(trained, bases, tmp_path):
+    scored = []
+
+    def count(name, done, total):
+        scored.append(done * (name != "training"))
+
+    train(trained[1], tmp_path, base=bases["encoder"], epochs=1, on_progress=count)
+    assert sum(scored) == sum(
+        bench(trained[1], "format", split=part).as_json()["judges"][0]["rows"]
+        for part in ("calibration", "test")
+    )
