@@ -3,9 +3,11 @@
 import argparse
 import json
 import sys
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
+from .cluster import add_ray, ray_options
 from .options import add_data, add_judge, data_options
 from .report import add_report, check_report
 from .terminal import progress_bar, say
@@ -24,10 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_report(parser)
     add_data(parser)
+    add_ray(parser, "--workers")
 
 
 def run(args: argparse.Namespace) -> int:
     from ..judge import JudgeError, load
+    from ..judge.files.batches import score_here
     from ..judge.files.estimate import estimate_file
     from ..judge.files.score_file import is_file, score_file
     from ..parsers import DataError
@@ -37,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     if args.resume and out is None:
         raise DataError("--resume needs the --out file to finish")
     check_report(args)
-    judge = load(args.judge)
+    judge, ray = load(args.judge), ray_options(args)
     if args.dry_run:
         estimate = estimate_file(args.file, judge, **data_options(args))
         print(json.dumps(estimate.as_json()))
@@ -51,8 +55,13 @@ def run(args: argparse.Namespace) -> int:
         from ..benchmarks.report.of_scores import score_and_report
 
         score = partial(score_and_report, args.report)
+    where = nullcontext(score_here)
+    if ray is not None:
+        from ..server.ray import score_on_ray
+
+        where = score_on_ray(ray)
     try:
-        with progress_bar(rows, show) as advance:
+        with where as scorer, progress_bar(rows, show) as advance:
             summary = score(
                 args.file,
                 judge,
@@ -60,6 +69,7 @@ def run(args: argparse.Namespace) -> int:
                 resume=args.resume,
                 overwrite=args.overwrite,
                 on_progress=lambda summary: advance(summary.rows),
+                scorer=scorer,
                 **data_options(args),
             )
     except (KeyboardInterrupt, JudgeError):

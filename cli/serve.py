@@ -3,6 +3,8 @@
 import argparse
 import os
 
+from .cluster import add_ray, ray_options
+
 _PASSED_ON = "host port max_body_bytes max_rows max_pending_rows rate_limit no_auth log"
 
 
@@ -28,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="URL",
         help="share the cache and the providers' limits (default: FAIRTURN_REDIS_URL)",
     )
+    add_ray(parser, "--replicas", "--workers")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -36,5 +39,5 @@ def run(args: argparse.Namespace) -> int:
     if args.redis:
         os.environ["FAIRTURN_REDIS_URL"] = args.redis
     given = {n: value for n in _PASSED_ON.split() if (value := getattr(args, n)) is not None}
-    serve(args.judge or "answer", **given)
+    serve(args.judge or "answer", ray=ray_options(args), **given)
     return 0

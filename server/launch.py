@@ -4,15 +4,17 @@ import logging
 import signal
 import socket
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from ..judge import Judge, SpecError
+from ..judge.redis import check_redis
 from ..parsers.extras import needs_extra
 from .access import KEYS_VARIABLE, is_loopback, read_keys
 from .catalogue import Judges, load_judges
 from .options import ServerOptions
+from .ray import serve_on_ray
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -26,20 +28,27 @@ _log = logging.getLogger("fairturn")
 
 
 def create_app(judges: Judges = "answer", **options: Any) -> "FastAPI":
-    """The endpoint as an ASGI app, with its reward models loaded. It takes what `serve` does."""
+    """The endpoint as an ASGI app, with its reward models loaded. Its options are `serve`'s."""
     service, app = _assemble(load_judges(judges), ServerOptions.checked(options))
     service.warm_up()
     return app
 
 
 def serve(
-    judges: Judges = "answer", *, host: str = "127.0.0.1", port: int = 8000, **options: Any
+    judges: Judges = "answer",
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    ray: Mapping[str, Any] | None = None,
+    **options: Any,
 ) -> None:
     """Serve until SIGTERM or SIGINT, then finish the requests in flight.
 
     Args:
         judges: A spec, a list of them, or a mapping from names to specs.
         port: 0 picks a free one.
+        ray: Judge on replicas under Ray Serve. It may be empty, or have `address`, `workers`,
+            `cpus_per_worker` and `gpus_per_worker`.
         options: `max_body_bytes`, `max_rows`, `max_pending_rows`, `rate_limit`, `no_auth`, `log`.
     """
     settings = ServerOptions.checked(options)
@@ -62,16 +71,22 @@ def serve(
     server = uvicorn.Server(config)
     errors: list[Exception] = []
 
-    def warm_up() -> None:
+    def prepare(warm_up: Callable[[], None]) -> None:
         try:
-            service.warm_up()
+            warm_up()
         except Exception as error:
             errors.append(error)
             server.should_exit = True
 
-    with _listen(host, port) as listener, _stopping(server):
+    with (
+        _listen(host, port) as listener,
+        nullcontext(service.warm_up)
+        if ray is None
+        else serve_on_ray(service, ray, listener.getsockname()) as warm_up,
+        _stopping(server),
+    ):
         announce(named, host, listener.getsockname()[1])
-        threading.Thread(target=warm_up, name="fairturn-warm-up", daemon=True).start()
+        threading.Thread(None, prepare, "fairturn-warm-up", [warm_up], daemon=True).start()
         server.run([listener])
     if errors:
         raise errors[0]
@@ -96,6 +111,7 @@ def _assemble(judges: Mapping[str, Judge], options: ServerOptions) -> tuple["Ser
     with needs_extra("serve", "serving"):
         from .app import build_app
         from .service import Service
+    check_redis()
     service = Service(judges, options)
     return service, build_app(service)
 

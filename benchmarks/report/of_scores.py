@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...judge import Judge, Score
+from ...judge.files.batches import Scorer
 from ...judge.files.lines import judge_hash, read_line
 from ...judge.files.output import check_output, open_output
 from ...judge.files.score_file import is_file, read_units, score_file
@@ -36,6 +37,7 @@ def score_and_report(
     resume: bool,
     overwrite: bool,
     on_progress: Callable[[Summary], object],
+    scorer: Scorer,
     **reading: Any,
 ) -> Summary:
     """`score_file`, and then its report. A pipe at either end goes through a scratch file."""
@@ -67,6 +69,7 @@ def score_and_report(
             resume=resume,
             overwrite=overwrite,
             on_progress=progress,
+            scorer=scorer,
             **reading,
         )
         rows, stamp = chain.from_iterable(read_units(source, judge, **reading)), judge_hash(judge)

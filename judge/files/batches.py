@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from ...parsers.data.reader import Row
 from ..base import Judge, checked_scores
 from ..providers.modes import Mode, calling
+from ..runtime import run_sync
 from ..score import Score
 from .units import Unit
 
@@ -17,10 +18,16 @@ MAX_BATCH_ROWS = 32
 MAX_ROWS_IN_FLIGHT = 1024
 
 Scored = list[tuple[Row, Score]]
+Scorer = Callable[[Judge, Iterator[Unit], Callable[[Scored], None]], None]
+"""Scores every unit, somewhere, and delivers the scores in order."""
 
 _SLOW_SECONDS = 0.2
 _POLL_SECONDS = 0.01
 _LOOP_TURNS = 30  # Enough for nested judges that never wait to finish a batch.
+
+
+def score_here(judge: Judge, units: Iterator[Unit], deliver: Callable[[Scored], None]) -> None:
+    run_sync(score_in_order(judge, units, deliver, Mode(streaming=True)))
 
 
 async def score_in_order(

@@ -12,9 +12,7 @@ from typing import Any
 from ...parsers.data.reader import read_rows
 from ...parsers.data.source import STDIN, Source
 from ..base import Judge
-from ..providers.modes import Mode
-from ..runtime import run_sync
-from .batches import Scored, score_in_order, without_waiting
+from .batches import Scored, Scorer, score_here, without_waiting
 from .lines import judge_hash, write_line
 from .output import check_output, open_output, replace_lines, take_up
 from .summary import Summary
@@ -36,6 +34,7 @@ def score_file(
     trust_inline: bool = False,
     encoding: str | None = None,
     on_progress: Callable[[Summary], object] = lambda summary: None,
+    scorer: Scorer = score_here,
 ) -> Summary:
     """Write a score line for each row to `out`, or to standard output. Failed rows are logged."""
     options = {"columns": columns, "trust_inline": trust_inline, "encoding": encoding}
@@ -55,7 +54,7 @@ def score_file(
             on_progress(summary)
 
         on_progress(summary)
-        run_sync(score_in_order(judge, units, deliver, Mode(streaming=True)))
+        scorer(judge, units, deliver)
 
     with ExitStack() as files:
         file = files.enter_context(open_output(out, overwrite))

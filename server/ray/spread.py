@@ -1,0 +1,149 @@
+"""Deals a file's rows to Ray's workers in chunks, and hands back their scores in order."""
+
+import logging
+import os
+import pickle
+import queue
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from itertools import chain, count
+
+from ...judge import Judge, JudgeError
+from ...judge.files.batches import MAX_BATCH_ROWS, Scored, Scorer
+from ...judge.files.units import Unit
+from .cluster import check_cluster, connected
+from .local import environment
+from .options import RayOptions
+from .parcel import pack
+from .pipeline import CHUNKS_AT_ONCE, Pipeline
+from .worker import read_reply
+
+_MAX_CHUNK_ROWS = 1024
+_CHUNK_BYTES = 4 * 2**20
+_CHUNK_SECONDS = 5
+_POLL_SECONDS = 0.02
+_GATHER_SECONDS = 0.2
+_LOG_LEVEL = "RAY_BACKEND_LOG_LEVEL"
+
+_log = logging.getLogger("fairturn")
+
+
+@contextmanager
+def on_ray(options: RayOptions) -> Iterator[Scorer]:
+    """A scorer for one judge. Ray starts with the first row that needs a score."""
+    check_cluster(options)
+    # Ray Data sets off a false alarm about lost arguments in Ray's core, on each run.
+    quiet = {} if _LOG_LEVEL in os.environ else {_LOG_LEVEL: "fatal"}
+    with environment(quiet), ExitStack() as stack:
+        yield _Spreader(options, stack).score
+
+
+@dataclass
+class _Chunk:
+    units: list[Unit]
+    rows: int
+    content: bytes
+    reply: bytes | None = None
+
+
+class _Spreader:
+    """A chunk is kept until its scores are delivered, so nothing that dies can lose it."""
+
+    def __init__(self, options: RayOptions, stack: ExitStack) -> None:
+        self._options, self._stack = options, stack
+        self._pipeline: Pipeline | None = None
+        self._chunks: dict[int, _Chunk] = {}
+        self._numbers = count()
+        self._size, self._most_chunks = MAX_BATCH_ROWS, 1
+        self._stuck_at: int | None = None
+
+    def score(self, judge: Judge, units: Iterator[Unit], deliver: Callable[[Scored], None]) -> None:
+        more = True
+        input_error: Exception | None = None
+        while more or self._chunks:
+            taken: list[Unit] = []
+            has_room = more and len(self._chunks) < self._most_chunks
+            if has_room:
+                try:
+                    more = _take(taken, units, self._size)
+                except Exception as error:  # The rows before it are still worth their scores.
+                    more, input_error = False, error
+            if taken:
+                self._send(judge, taken)
+            if self._pipeline or more:
+                self._collect(0 if taken else _POLL_SECONDS)
+                self._deliver(deliver)
+        if input_error:
+            raise input_error
+
+    def _send(self, judge: Judge, units: list[Unit]) -> None:
+        if self._pipeline is None:
+            self._workers = self._stack.enter_context(connected(self._options))
+            self._parcel = pack({judge.name: judge}, self._workers)
+            self._most_chunks = 2 * CHUNKS_AT_ONCE * self._workers
+            self._pipeline = Pipeline(self._parcel, self._workers, self._options)
+            self._stack.callback(lambda: self._pipeline and self._pipeline.stop())
+        number = next(self._numbers)
+        chunk = self._chunks[number] = _Chunk(units, sum(map(len, units)), pickle.dumps(units))
+        self._pipeline.send(number, chunk.content)
+
+    def _collect(self, seconds: float) -> None:
+        replies = self._pipeline.replies if self._pipeline else queue.SimpleQueue()
+        try:
+            while not isinstance(item := replies.get(timeout=seconds), Exception):
+                self._chunks[item[0]].reply, seconds = item[1], 0
+        except queue.Empty:
+            return
+        self._start_again(item)
+
+    def _start_again(self, error: Exception) -> None:
+        """Ray replaces a scoring worker by itself. This is for whatever else has died."""
+        assert self._pipeline
+        owed = {number: chunk for number, chunk in self._chunks.items() if chunk.reply is None}
+        first = next(iter(owed), None)
+        if first is not None and first == self._stuck_at:
+            raise JudgeError(
+                f"Ray's workers keep dying on the rows from {owed[first].units[0][0].place} on: "
+                "the judge may crash or run out of memory there. Ray says: " + _last_words(error)
+            )
+        self._stuck_at = first
+        _log.warning("Ray's pipeline broke, and starts again: %s", _last_words(error))
+        self._pipeline.stop()
+        self._pipeline = Pipeline(self._parcel, self._workers, self._options)
+        for number, chunk in owed.items():
+            self._pipeline.send(number, chunk.content)
+
+    def _deliver(self, deliver: Callable[[Scored], None]) -> None:
+        for number, chunk in list(self._chunks.items()):
+            if chunk.reply is None:
+                return
+            del self._chunks[number]
+            (scores, seconds), error = read_reply(chunk.reply)
+            deliver(list(zip(chain.from_iterable(chunk.units), scores, strict=error is None)))
+            if error:
+                raise error
+            # Large chunks spread Ray's overhead; small ones keep output coming and memory low.
+            load = max(seconds / _CHUNK_SECONDS, len(chunk.content) / _CHUNK_BYTES, 1 / 4)
+            self._size = min(max(int(chunk.rows / load), MAX_BATCH_ROWS), _MAX_CHUNK_ROWS)
+
+
+def _take(taken: list[Unit], units: Iterator[Unit], size: int) -> bool:
+    """Add whole units, and tell whether there may be more. An empty one means none just now."""
+    deadline = time.monotonic() + _GATHER_SECONDS
+    for unit in units:
+        if unit:
+            taken.append(unit)
+            if (size := size - len(unit)) <= 0:
+                return True
+        elif taken and time.monotonic() < deadline:  # Else a fast pipe would give tiny chunks.
+            time.sleep(_POLL_SECONDS / 10)
+        else:
+            return True
+    return False
+
+
+def _last_words(error: Exception) -> str:
+    """Ray's message may be a whole traceback."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[-1].strip()[:300]
