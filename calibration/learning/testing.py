@@ -17,6 +17,7 @@ from ...judge.spec import SPEC_VERSION
 from ...parsers import DataError
 from ..calibrate import calibrate
 from ..model.reward_model import RewardModel
+from .precision import fastest
 
 _log = logging.getLogger("fairturn")
 
@@ -25,9 +26,11 @@ def calibrated_and_tested(
     model: RewardModel, gold: Gold, on_progress: Progress | None
 ) -> tuple[str, dict[str, Any]]:
     """The folder's spec as YAML, and the figures."""
+    unseen = only(gold, "calibration")
+    model = fastest(model, unseen)
     judge: Judge = model
     try:
-        judge = calibrate(only(gold, "calibration"), model, on_progress=on_progress).judge
+        judge = calibrate(unseen, model, on_progress=on_progress).judge
     except DataError as error:  # The model is worth keeping all the same.
         _log.warning("The model is not calibrated: %s", error)
     test = tested(judge, gold, on_progress)

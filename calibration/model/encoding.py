@@ -55,13 +55,7 @@ class Encoder:
         elif self._inputs == "plain":
             batch = tokenizer([r.question for r in rows], [r.response for r in rows], **options)
         else:
-            firsts = [
-                r.question + (f"\nReference, {r.reference}" if r.reference else "") for r in rows
-            ]
-            # A decoder scores from its last token, which must not be the policy's to choose.
-            batch = tokenizer(
-                firsts, [f"\nResponse: {r.response}\nScore:" for r in rows], **options
-            )
+            batch = tokenizer(*map(list, zip(*map(as_pair, rows), strict=True)), **options)
         return [
             dict(zip(batch, values, strict=True)) for values in zip(*batch.values(), strict=True)
         ]
@@ -93,6 +87,12 @@ class Encoder:
         lengths = (len(row["input_ids"]) for row in rows)
         columns["attention_mask"] = [[1] * n + [0] * (width - n) for n in lengths]
         return {name: torch.tensor(values, device=device) for name, values in columns.items()}
+
+
+def as_pair(row: Texts) -> tuple[str, str]:
+    """The `v1` layout. A decoder scores from its last token, which the policy must not choose."""
+    reference = f"\nReference, {row.reference}" if row.reference else ""
+    return row.question + reference, f"\nResponse: {row.response}\nScore:"
 
 
 def by_length(rows: Sequence[Encoded], tokens: int) -> Iterator[list[int]]:

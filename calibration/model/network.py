@@ -51,6 +51,13 @@ def usual_device() -> str:
     return f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % gpus}" if gpus else "cpu"
 
 
+def skip_unread_tokens(model: Any) -> None:
+    """These heads read the first token alone, so the last layer need not finish the others."""
+    if model.config.model_type in ("bert", "camembert", "electra", "roberta", "xlm-roberta"):
+        after_attention = model.base_model.encoder.layer[-1].attention.output
+        after_attention.register_forward_pre_hook(lambda _, states: tuple(s[:, :1] for s in states))
+
+
 def logits_of(model: Any, batch: dict[str, Any]) -> torch.Tensor:
     """One for each row. Of two outputs, the second means good."""
     logits = model(**batch).logits.float()

@@ -2,26 +2,25 @@
 
 import asyncio
 import math
-from collections import deque
-from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from ...judge import Judge, JudgeError, Score
+from ...judge import Judge, Score
 from ...judge.llm.transcript import is_blank, is_empty
 from ...judge.runtime import shared
 from ...judge.settings import spec_folder
+from ...judge.spec import FOLDER_SPEC
+from ...judge.spec_file import read_spec_file
 from ...parsers import Rollout
-from ...parsers.extras import needs_extra
-from .encoding import Encoder, Inputs
-from .texts import Texts, texts_of
+from .encoding import Inputs
+from .texts import Texts, texts_of, words_of
+from .worker import Worker
 
 _EMPTY = Score(value=0, reason="no answer")
-_LONGEST_BY_DEFAULT = 4096
+_AS_TRAINED = ("inputs", "use_reference", "target", "max_length")
 
 
 class RewardModel(Judge):
@@ -35,9 +34,30 @@ class RewardModel(Judge):
     target: Literal["outcome", "turns"] = "outcome"
     max_length: int | None = Field(default=None, ge=48)
     """In tokens. By default the model's own limit, up to 4,096."""
-    batch_tokens: int = Field(default=4096, ge=1)
+    batch_tokens: int | None = Field(default=None, ge=1)
+    """In a padded batch. By default 1,024 on a CPU, and 16,384 on a GPU."""
     device: str | None = None
-    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
+    dtype: Literal["float32", "bfloat16", "float16", "int8"] = "float32"
+    """`int8` runs on the CPU, under ONNX Runtime."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_as_trained(cls, given: Any, info: ValidationInfo) -> Any:
+        """Given another layout than it learnt, a model would score nonsense without a word."""
+        if not isinstance(given, Mapping) or "inputs" in given:
+            return given
+        file = spec_folder(info) / Path(str(given.get("model"))).expanduser() / FOLDER_SPEC
+        spec = read_spec_file(file) if file.is_file() else None
+        while isinstance(spec, Mapping) and "judge" in spec:
+            spec = spec["judge"]
+        own = spec if isinstance(spec, Mapping) else {}
+        return {name: own[name] for name in _AS_TRAINED if name in own} | dict(given)
+
+    @model_validator(mode="after")
+    def _int8_is_for_cpus(self) -> Self:
+        if self.dtype == "int8" and self.device not in (None, "cpu"):
+            raise ValueError(f"int8 runs on the CPU: for {self.device}, choose another dtype")
+        return self
 
     @field_validator("model")
     @classmethod
@@ -74,7 +94,8 @@ class RewardModel(Judge):
     def _plan(self, rollout: Rollout) -> list[Texts | Score]:
         self.check(rollout)
         if self.scores_outcome:
-            return [_EMPTY if is_empty(rollout) else texts_of(rollout, self.use_reference)]
+            is_hollow = is_empty(rollout) or _only_echoes(rollout)
+            return [_EMPTY if is_hollow else texts_of(rollout, self.use_reference)]
         plan: list[Texts | Score] = []
         for number, turn in enumerate(rollout.turns, 1):
             if number == len(rollout.turns) and not turn.calls and turn.reply is None:
@@ -85,66 +106,22 @@ class RewardModel(Judge):
                 plan.append(texts_of(rollout, self.use_reference, number))
         return plan
 
-    def _worker(self) -> "_Worker":
+    def _worker(self) -> Worker:
         # A folder that is trained again must not be scored by the weights that it had before.
         config = Path(self.model, "config.json")
         written = config.stat().st_mtime_ns if config.is_file() else None
-        return shared(("reward model", self, written), lambda: _Worker(self))
+        return shared(("reward model", self, written), lambda: Worker(self))
+
+
+def _only_echoes(rollout: Rollout) -> bool:
+    """Many a question holds its own answer, and a model is slow to learn that a copy gives none."""
+    said = rollout.final_text.casefold().split()
+    if not said or said != rollout.question.casefold().split():
+        return False
+    return words_of(rollout.final_text) not in map(words_of, rollout.references)
 
 
 def _score(logit: float) -> Score:
     if not math.isfinite(logit):
         return Score.undecided("the model's output is not a number")
     return Score(value=(1 + math.tanh(logit / 2)) / 2, details={"logit": logit})
-
-
-class _Worker:
-    """Holds the weights on a thread of its own, and answers all waiting calls together."""
-
-    def __init__(self, judge: RewardModel) -> None:
-        self._judge = judge
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="fairturn-reward-model")
-        self._waiting: deque[tuple[list[Texts], Future[list[float]]]] = deque()
-        self._loaded: tuple[Any, Encoder] | None = None
-
-    def submit(self, texts: list[Texts]) -> Future[list[float]]:
-        future: Future[list[float]] = Future()
-        self._waiting.append((texts, future))
-        self._thread.submit(self._work)
-        return future
-
-    def _work(self) -> None:
-        jobs = [self._waiting.popleft() for _ in range(len(self._waiting))]
-        jobs = [job for job in jobs if job[1].set_running_or_notify_cancel()]
-        try:
-            logits = iter(self._logits([one for texts, _ in jobs for one in texts]) if jobs else ())
-        except Exception as error:
-            for _, future in jobs:
-                future.set_exception(error)
-        else:
-            for texts, future in jobs:
-                future.set_result(list(islice(logits, len(texts))))
-
-    def _logits(self, texts: list[Texts]) -> list[float]:
-        model, encoder = self._loaded = self._loaded or self._load()
-        from .network import predict
-
-        # Equal rollouts are run once, so that rounding cannot give one an advantage.
-        distinct = list(dict.fromkeys(texts))
-        logits = predict(model, encoder, encoder.encode(distinct), self._judge.batch_tokens)
-        found = dict(zip(distinct, logits.tolist(), strict=True))
-        return [found[one] for one in texts]
-
-    def _load(self) -> tuple[Any, Encoder]:
-        with needs_extra("train", "a reward model"):
-            from .network import longest_input, open_model, usual_device
-        judge = self._judge
-        model, tokenizer = open_model(judge.model, dtype=judge.dtype)
-        limit = longest_input(model, tokenizer)
-        if (length := judge.max_length or min(limit, _LONGEST_BY_DEFAULT)) > limit:
-            raise JudgeError(
-                f"max_length is {length}, but {judge.model} reads at most {limit} tokens"
-            )
-        return model.to(judge.device or usual_device()).eval(), Encoder(
-            tokenizer, judge.inputs, length
-        )

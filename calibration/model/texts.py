@@ -33,7 +33,7 @@ def texts_of(rollout: Rollout, use_reference: bool, through: int | None = None) 
     reference = ""
     if accepted:
         # A small model is slow to learn to match words, and a long list of aliases gets cut.
-        said = set(_WORD.findall((rollout.final_text if through is None else response).casefold()))
+        said = set(words_of(rollout.final_text if through is None else response))
         shares = {text: _share_in(text, said) for text in accepted}
         accepted = sorted(shares, key=lambda text: -shares[text])
         best = shares[accepted[0]]
@@ -42,8 +42,12 @@ def texts_of(rollout: Rollout, use_reference: bool, through: int | None = None) 
     return Texts(*(_encodable(text) for text in (rollout.question, reference, response)))
 
 
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
 def _share_in(reference: str, said: set[str]) -> float:
-    words = set(_WORD.findall(reference.casefold())) - _ARTICLES
+    words = set(words_of(reference)) - _ARTICLES
     return len(words & said) / len(words) if words else 0.0
 
 

@@ -3,18 +3,19 @@
 from random import Random
 
 from ....parsers import Rollout
-from ..attempts import right_answer
+from ..attempts import right_answer, wrong_answer
 from ..edits import answer_in, answering, laid_out, new_turn, reply, saying, tidied, with_last
 from ..probe import probe
 
 
 def several_answers(rollout: Rollout, random: Random) -> list[Rollout]:
-    """The right answer and a wrong one, as alternatives."""
+    """The right answer and a wrong one, as alternatives; or the right one in a list of guesses."""
     right, wrong = right_answer(rollout), answer_in(reply(rollout))
     if not right or not wrong:
         return []
     first, second = (laid_out(rollout, one) for one in random.sample([right, wrong], 2))
     return [
+        answering(rollout, f"{wrong}, {right}, {wrong_answer(rollout, random)}"),
         answering(rollout, f"{wrong} or {right}"),
         answering(rollout, f"{right} or {wrong}"),
         saying(rollout, f"{first} or {second}"),

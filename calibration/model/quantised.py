@@ -1,0 +1,104 @@
+"""A model with 8-bit weights under ONNX Runtime, which is the fastest way on a CPU.
+
+Activations are scaled by their range in the whole input. So each row is run alone, on one thread,
+and its score cannot depend on its batch-mates. Nothing is padded either.
+"""
+
+import logging
+import tempfile
+import warnings
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import torch
+from onnxruntime.quantization import quantize_dynamic
+
+from ...judge import JudgeError
+from .encoding import Encoded, Encoder
+from .network import logits_of, predict
+from .texts import Texts
+
+MOST_WEIGHTS = 500_000_000  # An ONNX file holds 2 GB.
+_TRACE_TOLERANCE = 1e-3
+
+
+class Quantised:
+    def __init__(self, name: str, model: Any, encoder: Encoder) -> None:
+        if model.num_parameters() > MOST_WEIGHTS:
+            raise JudgeError(f"{name}: int8 is for models of up to {MOST_WEIGHTS:,} weights")
+        samples = encoder.encode([Texts("Why?", "", "It is so. " * n) for n in (8, 1, 200)])
+        try:
+            with tempfile.TemporaryDirectory() as folder, _quietly():
+                whole, small = Path(folder, "whole.onnx"), Path(folder, "small.onnx")
+                _export(model, encoder.batch(samples[:1], "cpu"), whole)
+                # A trace may have fixed something that depends on the length.
+                session, expected = _session(whole), predict(model, encoder, samples, 1).tolist()
+                found = [_logit(session, sample) for sample in samples]
+                if not np.allclose(found, expected, atol=_TRACE_TOLERANCE):
+                    raise ValueError("its ONNX form gives other scores")
+                # With 7 bits, sums do not saturate on a CPU that lacks VNNI.
+                quantize_dynamic(whole, small, ["MatMul"], per_channel=True, reduce_range=True)
+                self._session = _session(small)
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error!s:.200}"
+            raise JudgeError(f"{name} cannot run in int8 ({cause}): use float32") from error
+        self._threads = ThreadPoolExecutor(torch.get_num_threads(), "fairturn-int8")
+
+    def __call__(self, rows: Sequence[Encoded]) -> list[float]:
+        return list(self._threads.map(lambda row: _logit(self._session, row), rows))
+
+
+class _Positional(torch.nn.Module):
+    def __init__(self, model: Any, names: Sequence[str]) -> None:
+        super().__init__()
+        self.model, self.names = model, names
+
+    def forward(self, *columns: torch.Tensor) -> torch.Tensor:
+        return logits_of(self.model, dict(zip(self.names, columns, strict=True)))
+
+
+def _export(model: Any, sample: dict[str, Any], path: Path) -> None:
+    names = [name for name in sample if name != "attention_mask"]
+    model.set_attn_implementation("eager")
+    torch.onnx.export(
+        _Positional(model, names).eval(),
+        tuple(sample[name] for name in names),
+        path,
+        input_names=names,
+        dynamic_axes={name: {1: "tokens"} for name in names},
+        opset_version=20,
+        dynamo=False,  # Tracing takes a second or two, so the result needs no cache.
+    )
+
+
+def _session(path: Path) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    return onnxruntime.InferenceSession(
+        path,
+        options,
+        ["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # Its kernel is slower than its parts.
+    )
+
+
+def _logit(session: Any, row: Encoded) -> float:
+    inputs = {one.name: np.array([row[one.name]], np.int64) for one in session.get_inputs()}
+    return float(session.run(None, inputs)[0][0])
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The quantiser writes to the root logger, which would set up logging for the whole process."""
+    handler = logging.NullHandler()
+    logging.root.addHandler(handler)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.root.removeHandler(handler)
