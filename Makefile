@@ -3,7 +3,7 @@ BIN := .venv/bin
 VERL_BIN := .venv-verl/bin
 FAIRTURN_GOLD ?= ../shared
 
-.PHONY: demo test test-verl lint bench-verifier bench-calls bench-tables
+.PHONY: demo test test-verl lint bench-verifier bench-calls bench-tables bench-endpoint
 
 demo: .venv/.base
 	@$(BIN)/python examples/demo.py
@@ -22,6 +22,9 @@ lint: .venv/.dev
 
 bench-calls: .venv/.dev
 	$(BIN)/python -m fairturn.benchmarks.speed.calls $(FLAGS)
+
+bench-endpoint: .venv/.dev
+	$(BIN)/python -m fairturn.benchmarks.speed.endpoint $(FLAGS) $(FAIRTURN_GOLD)/data/answers/verifybench_hard.jsonl
 
 bench-tables: .venv/.dev
 	$(BIN)/python -m fairturn.benchmarks.tables $(FLAGS) $(FAIRTURN_GOLD)/data docs/benchmarks.md

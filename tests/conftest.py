@@ -36,3 +36,5 @@ def gold():
 def own_cache(tmp_path_factory, monkeypatch):
     """No test reads the user's verdict cache, or another test's."""
     monkeypatch.setenv("FAIRTURN_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+    for name in ("FAIRTURN_REDIS_URL", "FAIRTURN_API_KEYS"):
+        monkeypatch.delenv(name, raising=False)
