@@ -38,7 +38,7 @@ $(BIN)/python:
 
 # Each stamp stands for a finished install, so that a change of dependencies installs again.
 .venv/.base: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --editable '.[bench]'
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints-dev.txt | $(BIN)/python
