@@ -120,7 +120,8 @@ def _own_id(record: Record, given: str | None, number: int) -> str | int:
 
 def _read(row: Row, arguments: dict[str, Any], trust_inline: bool) -> Row:
     rollout = read_rollout(**arguments, id=str(row.id), trust_inline=trust_inline)
-    content = ascii([row.id, trust_inline, *arguments.values()])
+    seen = arguments | {"truncated": rollout.truncated}
+    content = ascii([row.id, trust_inline, *seen.values()])
     return replace(row, rollout=rollout, digest=short_hash(content))
 
 

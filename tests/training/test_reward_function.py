@@ -141,3 +141,11 @@ def test_it_says_which_of_two_reference_columns_it_took(caplog):
         prompts=["q"], completions=["4"], answer=["4"], reference=["Lee 2020"]
     )
     assert "column 'reference', not 'answer'" in caplog.text
+
+
+def test_a_message_that_says_it_was_cut_off_earns_nothing_unless_a_column_overrules_it():
+    message = {"role": "assistant", "content": "The answer is 4", "finish_reason": "length"}
+    row = {"prompts": ["q"], "completions": [[message]], "answer": ["4"]}
+    reward = reward_function("answer")
+    assert reward(**row) == reward(**row, finish_reason=[None]) == [0.0]
+    assert reward(**row, truncated=[False]) == reward(**row, finish_reason=["stop"]) == [1.0]
