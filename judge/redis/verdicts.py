@@ -116,6 +116,7 @@ class SharedCache:
                 some = [self._unsent.popleft() for _ in range(min(len(self._unsent), AT_ONCE))]
                 if await self._link.write(partial(self._write, some)) is None:
                     self._unsent.extendleft(reversed(some))
+                    return  # As Python exits, the link refuses at once and is still writable.
 
     def _write(self, entries: Sequence[tuple[str, str]], client: Any) -> object:
         pipeline = client.pipeline(transaction=False)
