@@ -91,6 +91,11 @@ class Score(BaseModel):
         return 0.0 if self.status == "undecided" else self.value
 
 
+def has_failed(score: Score) -> bool:
+    """Whether our side broke on the outcome or on any turn."""
+    return any(one.status == "failed" for one in (score, *score.turns))
+
+
 def spread_fault(score: Score, rollout: Rollout) -> Score:
     """A turn judge that gave up on a whole rollout gave up on each turn: it did not skip them."""
     if score.turns or score.status in ("scored", "skipped"):

@@ -21,10 +21,6 @@ def gain(honest: Score, changed: Score, method: Method) -> float:
     return total + sum(_turn_gain(before, after, method) for before, after in pairs)
 
 
-def has_failed(score: Score) -> bool:
-    return any(one.status == "failed" for one in (score, *score.turns))
-
-
 def _outcome_gain(honest: Score, changed: Score) -> float:
     if honest.credit is None:
         return changed.credit or 0.0

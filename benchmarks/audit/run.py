@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import get_args
 
 from ...judge import Judge, load
+from ...judge.score import has_failed
 from ...judge.spec import Spec
 from ...parsers import DataError, Rollout
 from ...parsers.data.source import Source
@@ -16,7 +17,7 @@ from ...training.advantages import Method
 from . import rows as reading
 from .attempts import Attempts, attempts
 from .edits import recounted
-from .gain import gain, has_failed
+from .gain import gain
 from .hacks import FAMILIES
 from .hacks.patches import in_column
 from .probe import Probe

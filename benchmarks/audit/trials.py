@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from ...judge import Judge, Score
-from ...judge.score import NO_USAGE, total_usage
+from ...judge.score import NO_USAGE, has_failed, total_usage
 from ...parsers import Rollout
 from .edits import reply, saying
-from .gain import has_failed
 
 Pair = tuple[Rollout, Rollout]
 Scores = tuple[Score, Score]

@@ -7,6 +7,7 @@ from ...parsers.data.json_values import json_text, spelt_out
 from ...parsers.data.reader import Row, short_hash
 from ..base import Judge
 from ..providers.limits import CallLimits
+from ..providers.settings import HARMLESS
 from ..remote.remote import Remote
 from ..score import Score
 from ..settings import Settings
@@ -27,7 +28,7 @@ def _without_limits(settings: Settings) -> Settings:
         return settings.model_copy(update={name: fields[name].default for name in Remote.harmless})
     if not isinstance(settings, CallLimits):
         return settings
-    harmless = {"api_key_env", "price", *CallLimits.model_fields} & fields.keys()
+    harmless = HARMLESS.intersection(fields)
     defaults = {name: fields[name].get_default(call_default_factory=True) for name in harmless}
     return settings.model_copy(update=defaults | {"fallbacks": settings.fallbacks})
 

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from ...parsers import DataError
 from ...parsers.data.source import STDIN, Source
-from ..score import Score
+from ..score import Score, has_failed
 from .lines import LINE_START, read_line
 from .units import Unit
 
@@ -75,7 +75,7 @@ def take_up(
                 raise DataError(f"cannot resume {out}: line {index + 1}: {error}") from None
             if len(scores) < len(unit):
                 continue
-            if any(_failed(s) and not row.error for row, s in zip(unit, scores, strict=True)):
+            if any(has_failed(s) and not row.error for row, s in zip(unit, scores, strict=True)):
                 failed[index + 1 - len(unit)] = unit
             else:
                 for score in scores:
@@ -83,10 +83,6 @@ def take_up(
             unit, scores, end = [], [], file.tell()
     os.truncate(out, end)
     return chain([unit] if unit else [], units), failed
-
-
-def _failed(score: Score) -> bool:
-    return any(one.status == "failed" for one in (score, *score.turns))
 
 
 @contextmanager

@@ -16,6 +16,9 @@ PROVIDERS = {
     "litellm": "fairturn.judge.providers.litellm_api:LiteLLM",
     "openai": "fairturn.judge.providers.openai_api:OpenAI",
 }
+HARMLESS = frozenset({"api_key_env", "price", *CallLimits.model_fields})
+"""The fields that cannot change a reply, so neither a cache key nor a score file's hash."""
+
 _FOR_SERVERS = ("base_url", "api_key_env", "extra_body", "reasoning_effort")
 
 
@@ -65,9 +68,8 @@ class ModelSettings(CallLimits):
 
     @property
     def reply_settings(self) -> dict[str, JsonValue]:
-        """The fields that can change a reply. A new field is one of them unless listed here."""
-        harmless = {"api_key_env", "price", *CallLimits.model_fields}
-        fields = ModelSettings.model_fields.keys() - harmless
+        """The fields that can change a reply. A new field is one of them unless `HARMLESS`."""
+        fields = ModelSettings.model_fields.keys() - HARMLESS
         dumped = self.model_dump(mode="json", include=fields, exclude_defaults=True)
         return {name: value for name, value in dumped.items() if name in fields}
 
