@@ -6,17 +6,15 @@ FOLDER holds JSON Lines files with `group`, `prompt`, `completion` and `referenc
 """
 
 import argparse
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
 from ..judge import load
 from ..parsers import read_rollout
+from .gold.plain import Row, plain_rows
 from .gold.split import is_held_out
 from .padding import PADDINGS
-
-Row = dict[str, str]
 
 _FINDINGS = {
     "new file": "file",
@@ -30,10 +28,9 @@ _FINDINGS = {
 
 def questions(file: Path, half: str) -> list[Row]:
     """One row for each question of the half, as rows of one question share their reference."""
-    rows = [json.loads(line) for line in file.read_bytes().splitlines() if line.strip()]
     return [
         row
-        for group, row in {row["group"]: row for row in rows}.items()
+        for group, row in {row["group"]: row for row in plain_rows(file)}.items()
         if is_held_out(group, 2) == (half == "report")
     ]
 

@@ -7,17 +7,14 @@ Both are JSON Lines: ANSWERS with `prompt`, `completion`, `reference` and `label
 """
 
 import argparse
-import json
 import random
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from ..judge import load
 from ..parsers import read_rollout
-
-Row = dict[str, Any]
+from .gold.plain import Row, plain_rows
 
 _PRODUCTS = [(37, 43), (128, 46), (913, 27), (64, 75)]
 
@@ -40,8 +37,7 @@ def main() -> None:
 
 
 def _sample(path: Path, size: int, seed: int) -> list[Row]:
-    with path.open(encoding="utf-8") as lines:
-        rows = [json.loads(line) for line in lines]
+    rows = plain_rows(path)
     return random.Random(seed).sample(rows, min(size, len(rows)))
 
 

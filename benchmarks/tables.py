@@ -9,7 +9,6 @@ PAGE has `<!-- table: NAME -->` and `<!-- end -->` around each table to rebuild.
 import argparse
 import json
 import re
-import statistics
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -20,13 +19,13 @@ import yaml
 
 from ..judge import load
 from ..parsers import read_rollout
+from ..parsers.data.atomic import write_atomically
 from ..parsers.data.record import Record
 from .bench import bench
+from .gold.plain import Row, plain_rows
 from .gold.reader import from_records
 from .gold.split import is_held_out
 from .scoring.table import cell
-
-Row = dict[str, Any]
 
 _BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _PEER = "math-verify"
@@ -47,11 +46,10 @@ class Plan:
 
 
 def _answers(rows: list[Row]) -> Plan:
-    from .speed.math_verify_peer import is_credited
+    from .speed.math_verify_peer import are_bare, is_credited
 
     rows = [row for row in rows if is_held_out(row["group"], 4)]
-    texts = [row["completion"] for row in rows]
-    bare = statistics.median(map(len, texts)) < 60 and not any("\\boxed" in t for t in texts)
+    bare = are_bare([row["completion"] for row in rows])
     # The peer's time limit is a signal, so it runs here, in the main thread, as a recorded judge.
     for row in rows:
         verdict = is_credited(row["completion"], row["reference"], row["kind"], bare)
@@ -146,7 +144,7 @@ def table(folder: Path, model: Row | None = None, sample: int | None = None) -> 
     titles = [_TITLES.get(c) or c.replace("_", " ").capitalize() for c in columns]
     lines, unlabelled = [["Set", "Judge", *titles], ["---", "---", *["--:"] * len(titles)]], []
     for file in files:
-        rows = [json.loads(line) for line in file.read_bytes().splitlines() if line.strip()]
+        rows = plain_rows(file)
         if not any(row.keys() & {"label", "chosen", "turn_labels", "passages"} for row in rows):
             unlabelled.append(f"`{file.stem}`")
             continue
@@ -223,9 +221,7 @@ def main(argv: list[str] | None = None) -> None:
         text = _BLOCK.sub(rebuilt, text)
     except (OSError, ValueError) as error:
         parser.error(str(error))
-    part = args.page.with_name(f".{args.page.name}.part")
-    part.write_text(text, encoding="utf-8")
-    part.replace(args.page)
+    write_atomically(args.page, text)
 
 
 if __name__ == "__main__":

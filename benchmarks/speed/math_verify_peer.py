@@ -1,6 +1,7 @@
 """math-verify, set up the way that gets it the most rows right."""
 
 import logging
+import statistics
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +21,12 @@ logging.getLogger("math_verify").setLevel(logging.CRITICAL)
 _MATHS = [LatexExtractionConfig(boxed_match_priority=0), ExprExtractionConfig()]
 _LETTERS = "ABCDEFGHIJKLMNOP"
 _CHOICES = [StringExtractionConfig(strings=(*_LETTERS, *(f"Choice_{x}" for x in _LETTERS)))]
+
+
+def are_bare(completions: Sequence[str]) -> bool:
+    """Whether a set's completions are only answers."""
+    is_short = statistics.median(map(len, completions)) < 60
+    return is_short and not any("\\boxed" in text for text in completions)
 
 
 def is_credited(completion: str, reference: str | Sequence[str], kind: str, bare: bool) -> bool:

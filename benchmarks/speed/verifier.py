@@ -6,7 +6,6 @@ Each file is JSON Lines, with `kind`, `prompt`, `completion`, `reference` and `l
 """
 
 import argparse
-import json
 import statistics
 import subprocess
 import sys
@@ -16,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from ...parsers import verify
+from ..gold.plain import Row, plain_rows
 from ..gold.split import is_held_out
 
-Row = dict[str, Any]
 Checker = Callable[[Row], bool | None]
 
 _PASSES = 3
@@ -36,8 +35,7 @@ def main() -> None:
     print("| Set | Rows | Accuracy | False credit | Decided | Agree | Peer | Rows/s | Times peer |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     for path in args.files:
-        rows = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-        if not (rows := [row for row in rows if "label" in row]):
+        if not (rows := [row for row in plain_rows(path) if "label" in row]):
             continue
         if args.held_out and "group" in rows[0]:
             rows = [row for row in rows if is_held_out(row["group"], 4)]
@@ -47,11 +45,9 @@ def main() -> None:
 
 
 def _compare(name: str, rows: list[Row]) -> None:
-    from .math_verify_peer import is_credited
+    from .math_verify_peer import are_bare, is_credited
 
-    bare = statistics.median(len(row["completion"]) for row in rows) < 60 and not any(
-        "\\boxed" in row["completion"] for row in rows
-    )
+    bare = are_bare([row["completion"] for row in rows])
 
     def peer(row: Row) -> bool:
         return is_credited(row["completion"], row["reference"], row["kind"], bare)

@@ -7,7 +7,6 @@ write the same bytes, so they need no lock, and no name from the network becomes
 import hashlib
 import json
 import re
-import tempfile
 import time
 from contextlib import suppress
 from http.client import HTTPException
@@ -16,6 +15,7 @@ from urllib.parse import quote
 from urllib.request import urlopen
 
 from ...parsers import DataError
+from ...parsers.data.atomic import replacing
 from .catalog import Suite
 
 FILES_HOST = "https://raw.githubusercontent.com"
@@ -105,7 +105,5 @@ def _get(url: str) -> bytes:
 
 def _store(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".part-") as scratch:
-        part = Path(scratch, path.name)
-        part.write_bytes(content)
-        part.replace(path)
+    with replacing(path) as draft:
+        draft.write_bytes(content)

@@ -6,15 +6,14 @@ the time when it was opened, and a reset voids the counters opened before it.
 """
 
 import json
-import os
 import re
 import uuid
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...parsers.data.atomic import write_atomically
 from ..cache import FORMAT, usual_folder
 from .client import PREFIX, digest
 
@@ -82,11 +81,5 @@ def merge_with_file(ledger: Ledger, folder: Path) -> Ledger:
     ledger.merge(stored.reset, stored.counters)
     if ledger != stored:
         folder.mkdir(parents=True, exist_ok=True)
-        draft = folder / f"{uuid.uuid4().hex}.tmp"
-        try:
-            draft.write_text(json.dumps(asdict(ledger)))
-            os.replace(draft, file)
-        finally:
-            with suppress(OSError):
-                draft.unlink()
+        write_atomically(file, json.dumps(asdict(ledger)))
     return ledger
