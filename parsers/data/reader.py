@@ -1,9 +1,9 @@
 """Data files to rollouts."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Self, TypeVar
 
 from ..errors import DataError
 from ..rollouts.reader import read_rollout
@@ -15,7 +15,7 @@ from .layout import Layout, Layouts
 from .record import Record
 from .source import Source, source_name
 
-LOOK_AHEAD = 10_000
+_LOOK_AHEAD = 10_000
 """If none of this many first rows has the columns needed, the fault is the file's."""
 
 _MAX_ANNOUNCED = 10
@@ -34,8 +34,11 @@ class Row:
     digest: str = ""
     """Changes with anything in the row that a judge could see. Empty if it could not be read."""
 
-    def spoilt(self, cause: object) -> "Row":
+    def spoilt(self, cause: object) -> Self:
         return replace(self, rollout=None, error=f"{self.place}: {cause}")
+
+
+_R = TypeVar("_R", bound=Row)
 
 
 def read_rollouts(
@@ -75,26 +78,46 @@ def read_rows(
     """
     name, given = source_name(source), columns or {}
     layouts = Layouts(given, required if questions_only else ["completion", *required])
+    yield from walk_rows(
+        read_records(source, encoding=encoding, expected=given.values()),
+        name,
+        layouts,
+        blank=lambda number, place, record: Row(
+            id=_own_id(record, given.get("id"), number), place=place
+        ),
+        read=lambda row, record, layout: _read(row, record, layout, trust_inline),
+    )
+
+
+def walk_rows(
+    records: Iterable[Record],
+    name: str,
+    layouts: Layouts,
+    *,
+    blank: Callable[[int, str, Record], _R],
+    read: Callable[[_R, Record, Layout], _R],
+) -> Iterator[_R]:
+    """Make each row with `blank`, and fill it in with `read`, whose `DataError` spoils it alone.
+
+    Raises if the source as a whole lacks rows or columns.
+    """
     announced: list[Layout] = []
-    held: list[Row] = []
+    held: list[_R] = []
     number = 0
-    for number, record in enumerate(
-        read_records(source, encoding=encoding, expected=given.values()), 1
-    ):
-        row = Row(id=number, place=f"{name}: {record.place}")
+    for number, record in enumerate(records, 1):
+        row = blank(number, f"{name}: {record.place}", record)
         try:
             if record.error:
                 raise DataError(record.error)
-            row = replace(row, id=_own_id(record, given.get("id"), number))
             layout = layouts.find(record.values)
             _announce(name, record, layout, announced)
-            row = _read(row, rollout_arguments(record, layout), trust_inline)
+            row = read(row, record, layout)
         except DataError as error:
             row = row.spoilt(error)
         held.append(row)
-        if number == LOOK_AHEAD:
-            _check_columns(f"{name}: in the first {LOOK_AHEAD:,} rows", layouts)
-        if layouts.usable or number >= LOOK_AHEAD:
+        if number == _LOOK_AHEAD:
+            _check_columns(f"{name}: in the first {_LOOK_AHEAD:,} rows", layouts)
+        if layouts.usable or number >= _LOOK_AHEAD:
             yield from held
             held.clear()
     if number == 0:
@@ -118,7 +141,8 @@ def _own_id(record: Record, given: str | None, number: int) -> str | int:
     return value if type(value) is int else label(value) or number
 
 
-def _read(row: Row, arguments: dict[str, Any], trust_inline: bool) -> Row:
+def _read(row: Row, record: Record, layout: Layout, trust_inline: bool) -> Row:
+    arguments = rollout_arguments(record, layout)
     rollout = read_rollout(**arguments, id=str(row.id), trust_inline=trust_inline)
     seen = arguments | {"truncated": rollout.truncated}
     content = ascii([row.id, trust_inline, *seen.values()])

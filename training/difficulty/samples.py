@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from ...parsers import DataError, read_rollout
 from ...parsers.data.cells import rollout_arguments
 from ...parsers.data.columns import find_column, plain_name
-from ...parsers.data.formats import log
 from ...parsers.data.layout import Layout, Layouts
-from ...parsers.data.reader import LOOK_AHEAD, Row
+from ...parsers.data.reader import Row, walk_rows
 from ...parsers.data.record import Record
 from ..log import LOG_VERSION
 
@@ -39,27 +39,13 @@ def as_records(rows: Iterable[Any]) -> Iterator[Record]:
 def read_samples(
     records: Iterable[Record], name: str, layouts: Layouts, trust_inline: bool
 ) -> Iterator[Sample]:
-    """Every row, good or bad. Raises if the source as a whole lacks rows or columns."""
-    number, announced = 0, False
-    for number, record in enumerate(records, 1):
-        sample = Sample(id=number, place=f"{name}: {record.place}")
-        try:
-            if record.error:
-                raise DataError(record.error)
-            layout = layouts.find(record.values)
-            if not announced:
-                announced = True
-                log.info("%s: columns: %s", name, ", ".join(map("=".join, layout.items())))
-            sample = _read(sample, record, layout, trust_inline)
-        except DataError as error:
-            sample = replace(sample, error=f"{sample.place}: {error}")
-        yield sample
-        if number == LOOK_AHEAD and layouts.problem and not layouts.usable:
-            break
-    if not number:
-        raise DataError(f"{name}: there are no rows")
-    if layouts.problem and not layouts.usable:
-        raise DataError(f"{name}: {layouts.problem}")
+    return walk_rows(
+        records,
+        name,
+        layouts,
+        blank=lambda number, place, _: Sample(id=number, place=place),
+        read=partial(_read, trust_inline=trust_inline),
+    )
 
 
 def _read(sample: Sample, record: Record, layout: Layout, trust_inline: bool) -> Sample:
