@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 from copy import copy
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from ..judge import Score, SpecError, load
 from ..judge.base import checked_scores, require_declared_turns
 from ..judge.spec import Spec
-from ..parsers import DataError
-from .advantages import turn_spans
 from .batch import Row
 from .reward import reward_function
 
@@ -57,12 +54,8 @@ class Adapter:
         if not group:
             return []
         scores = await self.scores(group)
-        rewards = self._function.rewards(scores, [range(len(group))])
-        self.log(group, scores, rewards)
-        return [
-            Rewarded(self._function._refuse(index, scores) if reward is None else reward, score)
-            for index, (reward, score) in enumerate(zip(rewards, scores, strict=True))
-        ]
+        rewards = self._function.settle(group, scores, [range(len(group))], {})
+        return [Rewarded(*pair) for pair in zip(rewards, scores, strict=True)]
 
     async def reward(self, row: Row) -> Rewarded:
         [rewarded] = await self.rewards([row])
@@ -70,19 +63,3 @@ class Adapter:
 
     def log(self, rows: list[Row], scores: list[Score], rewards: Sequence[float | None]) -> None:
         self._function.report(rows, scores, rewards, {})
-
-
-def masked_columns(tokenizer: Any, tokens: Sequence[int], mask: Sequence[int]) -> Row:
-    """A completion, with the parts that the environment wrote, from its tokens and their mask."""
-    if len(tokens) != len(mask):
-        raise DataError(f"the mask has {len(mask)} flags for {len(tokens)} tokens")
-    text, spans = "", []
-    # By runs, since one token may hold only part of a character.
-    for by_policy, run in groupby(zip(mask, tokens, strict=True), lambda pair: bool(pair[0])):
-        piece = tokenizer.decode([token for _, token in run], skip_special_tokens=False)
-        if not by_policy:
-            spans.append([len(text), len(text) + len(piece)])
-        text += piece
-    counts = [end - start for start, end in turn_spans(mask)]
-    tokens_written = {"completion_tokens": sum(counts), "turn_tokens": counts}
-    return {"completion": text, "environment_spans": spans, **tokens_written}

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from itertools import groupby
 from statistics import mean, stdev
 from typing import Literal, get_args
 
 from ..judge import Score
 from ..parsers.errors import suggest
+from .masks import turn_spans
 from .rewards import level_ties, merge_turns
 
 Method = Literal["mt_grpo", "outcome", "merged"]
@@ -146,15 +146,3 @@ def token_advantages(
         tokens[start:end] = [advantages[turn if len(advantages) > 1 else 0]] * (end - start)
         reached = end
     return tokens
-
-
-def turn_spans(mask: Sequence[int]) -> list[tuple[int, int]]:
-    """The start and end of each run of the policy's tokens."""
-    flags = mask.tolist() if hasattr(mask, "tolist") else mask  # pyright: ignore[reportAttributeAccessIssue]
-    spans, position = [], 0
-    for by_policy, run in groupby(flags, bool):
-        end = position + len(list(run))
-        if by_policy:
-            spans.append((position, end))
-        position = end
-    return spans

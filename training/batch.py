@@ -98,6 +98,12 @@ def read_row(row: Row, *, trust_inline: bool, grouped: bool) -> Rollout:
     return read_rollout(**arguments, id=label(row.get("id")), trust_inline=trust_inline)
 
 
+def with_open_thinking(prompt: Any) -> list[Any]:
+    """The prompt as messages that show what a chat template added: an opening `<think>`."""
+    messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+    return [*messages, {"role": "assistant", "content": "<think>"}]
+
+
 def find_groups(
     rollouts: Sequence[Rollout], *, size: int | None, by_column: bool, must_be_whole: bool
 ) -> list[list[int]]:

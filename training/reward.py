@@ -91,12 +91,7 @@ class RewardFunction:
         scores = self.judge.run(rollouts)
         if self.options.turns is None:
             require_declared_turns(self.judge, scores)
-        rewards = self.rewards(scores, groups)
-        self.report(rows, scores, rewards, columns)
-        return [
-            self._refuse(index, scores) if reward is None else reward
-            for index, reward in enumerate(rewards)
-        ]
+        return self.settle(rows, scores, groups, columns)
 
     def rollouts(self, rows: list[Row]) -> list[Rollout]:
         """The rows as rollouts. Each row gains its reference under that name, for the log."""
@@ -133,6 +128,17 @@ class RewardFunction:
                 for index in group:
                     rollouts[index] = replace(rollouts[index], group=str(number))
         return rollouts, groups
+
+    def settle(
+        self, rows: Sequence[Row], scores: Sequence[Score], groups: Groups, extras: dict[str, Any]
+    ) -> list[float]:
+        """The rewards, once they are reported. Raises if a rollout has none."""
+        rewards = self.rewards(scores, groups)
+        self.report(rows, scores, rewards, extras)
+        return [
+            self._refuse(index, scores) if reward is None else reward
+            for index, reward in enumerate(rewards)
+        ]
 
     def rewards(self, scores: Sequence[Score], groups: Groups) -> list[float | None]:
         """Each rollout's reward, or None where any number would be a false advantage."""

@@ -7,8 +7,9 @@ from ..judge import SpecError
 from ..judge.runtime import gather
 from ..judge.spec import Spec
 from ..parsers import DataError
-from .adapter import Adapter, masked_columns
+from .adapter import Adapter
 from .batch import Row
+from .masks import masked_columns
 
 __all__ = ["reward_function"]
 
@@ -26,14 +27,13 @@ def reward_function(
     adapter = Adapter(judge, **{"reference_column": "label", **options})
 
     async def reward(args: Any, sample: Any, **_: Any) -> Any:
-        if tokenizer is not None and getattr(args, "mask_offpolicy_in_partial_rollout", False):
+        hides_old_tokens = getattr(args, "mask_offpolicy_in_partial_rollout", False)
+        if tokenizer is not None and hides_old_tokens:
             raise SpecError("loss_mask also hides the policy's older tokens: give no tokenizer")
         is_list = isinstance(sample, list)
         samples = sample if is_list else [sample]
         is_masked = any(0 in (one.loss_mask or ()) for one in samples)
-        is_vouched = options.get("trust_inline") or getattr(
-            args, "mask_offpolicy_in_partial_rollout", False
-        )
+        is_vouched = options.get("trust_inline") or hides_old_tokens
         if is_masked and tokenizer is None and not is_vouched:
             raise DataError(
                 "loss_mask hides some tokens, which would pass for the policy's own words: "

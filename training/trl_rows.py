@@ -4,13 +4,12 @@ import logging
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
 from typing import Any
 
 from ..parsers import DataError, Rollout, read_rollout
 from ..parsers.rollouts.thinking import opens_thinking
-from .advantages import turn_spans
-from .batch import Row
+from .batch import Row, with_open_thinking
+from .masks import decode_runs, turn_spans
 
 
 @dataclass(frozen=True)
@@ -52,30 +51,16 @@ class RowReader:
             if len(read_rollout("", completion).turns) == len(counts):
                 return row | {"completion": completion}
             _warn_of_mismatch()
-        return row | self._decoded(sampled) | {"prompt": self._prompt(row["prompt"], sampled)}
+        decoded = decode_runs(self.decode, sampled.ids, sampled.mask, self.end_ids)
+        return row | decoded | {"prompt": self._prompt(row["prompt"], sampled)}
 
     def is_cut_off(self, sampled: Sampled) -> bool:
         return not sampled.mask[-1] or int(sampled.ids[-1]) not in self.end_ids
 
-    def _decoded(self, sampled: Sampled) -> Row:
-        text, spans = "", []
-        pairs = zip(map(bool, sampled.mask), map(int, sampled.ids), strict=True)
-        for by_policy, run in groupby(pairs, lambda pair: pair[0]):
-            ids = [token for _, token in run]
-            while by_policy and ids and ids[-1] in self.end_ids:
-                ids.pop()
-            # Whole runs, as one token may hold half a character. An empty one would vanish, and
-            # move every later turn's credit to its neighbour.
-            piece = self.decode(ids) or " "
-            if not by_policy:
-                spans.append([len(text), len(text) + len(piece)])
-            text += piece
-        return {"completion": text, "environment_spans": spans}
-
     def _prompt(self, prompt: Any, sampled: Sampled) -> Any:
         """Messages do not show that the template opened the thinking; the tokens do."""
         if isinstance(prompt, list) and opens_thinking(self.decode(sampled.prompt_ids)):
-            return [*prompt, {"role": "assistant", "content": "<think>"}]
+            return with_open_thinking(prompt)
         return prompt
 
 

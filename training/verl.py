@@ -9,6 +9,7 @@ from ..judge.spec import Spec
 from ..parsers import DataError
 from ..parsers.data.columns import column_names, column_value, find_column
 from .adapter import Adapter
+from .batch import with_open_thinking
 
 __all__ = ["compute_score"]
 
@@ -65,11 +66,6 @@ def configured_adapter(judge: Spec, options: Mapping[str, Any]) -> Adapter:
         return adapter
 
     return shared(("verl", json.dumps([judge, options], default=repr)), build)
-
-
-def with_open_thinking(prompt: Any) -> list[Any]:
-    messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
-    return [*messages, {"role": "assistant", "content": "<think>"}]
 
 
 def _plain(value: Any) -> Any:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..judge import Score
-from .advantages import turn_spans
+from .masks import turn_spans
 
 _STATUSES = ("skipped", "failed", "undecided", "scored")
 _SCORED = _STATUSES.index("scored")

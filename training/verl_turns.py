@@ -14,9 +14,11 @@ from ..judge import JudgeError, Score, SpecError
 from ..parsers import DataError
 from ..parsers.errors import suggest
 from ..parsers.rollouts.thinking import opens_thinking
-from .adapter import Adapter, Rewarded, masked_columns
+from .adapter import Adapter, Rewarded
 from .advantages import token_advantages, turn_advantages
-from .verl import configured_adapter, with_open_thinking
+from .batch import with_open_thinking
+from .masks import masked_columns
+from .verl import configured_adapter
 from .verl_marks import Marked, read_marks, write_marks
 
 __all__ = ["TurnScoring"]
