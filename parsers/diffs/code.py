@@ -7,6 +7,8 @@ import re
 from functools import cache
 from posixpath import basename
 
+from .records import UNNAMED
+
 _MARKS = {
     ("#",): "py pyi pyx rb sh bash zsh pl r jl ex exs yml yaml toml cfg makefile dockerfile cmake",
     ("//", "/*"): "c h cc cpp cxx hpp cu cs java kt scala go rs swift dart js jsx mjs cjs ts tsx",
@@ -16,7 +18,7 @@ _MARKS = {
     (): "txt rst json csv",
 }
 _MARKS_BY_SUFFIX = {suffix: marks for marks, names in _MARKS.items() for suffix in names.split()}
-_INDENTED = frozenset("py pyi pyx yml yaml hs makefile".split()) | {"(unnamed file)"}
+_INDENTED = frozenset("py pyi pyx yml yaml hs makefile".split()) | {UNNAMED}
 _STRING = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
 _TOKEN = re.compile(rf"{_STRING}|\w++|\S")
 _DOCSTRING = re.compile(r"""[ru]?(?:\"{3}|'{3})""")

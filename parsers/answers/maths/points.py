@@ -10,23 +10,7 @@ _WIDE = [*_SMOOTH, *(Fraction(n, 1009) for n in (47, 829, 3571, 43_577, 10_313_7
 _INTEGERS = [3, 4, 5, 6, 8, 13, 2, 17]
 _COUNTING = frozenset({"factorial", "factorial2", "binom", "sum", "prod", "gcd", "lcm"})
 _PIECEWISE = frozenset(
-    {
-        "abs",
-        "floor",
-        "ceil",
-        "max",
-        "min",
-        "ln",
-        "log",
-        "asin",
-        "acos",
-        "atan",
-        "acot",
-        "asec",
-        "acsc",
-        "acosh",
-        "atanh",
-    }
+    "abs floor ceil max min ln log asin acos atan acot asec acsc acosh atanh".split()
 )
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from .. import limits
 from ..limits import TooLargeError, UnreadableError
+from .tree import BINDERS
 from .units import is_unit_word
 from .vocabulary import FUNCTIONS, GREEK, JOINERS, PLAIN_SIGNS, SHORT_WORDS, SIGNS
 
@@ -30,7 +31,6 @@ _STYLE = frozenset(
 _ACCENTS = frozenset(["hat", "bar", "overline", "tilde", "dot", "ddot"])
 _ARGUMENTS = dict.fromkeys(_TEXT | _STYLE | _ACCENTS | {"mathbb"}, "{")
 _ARGUMENTS |= {"frac": "{{", "binom": "{{", "dbinom": "{{", "tbinom": "{{", "sqrt": "[{"}
-_BINDERS = frozenset(["sum", "prod", "int", "lim"])
 _BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
 _NEEDS_WALKER = re.compile(
     rf"\\(?:frac(?!{_BRACED}\{{)|sqrt(?!\{{)|begin|"
@@ -135,7 +135,7 @@ def _add_command(name: str, arguments: list[Any], tokens: list[Token]) -> None:
         tokens.append(Token("name", GREEK[name]))
     elif name in FUNCTIONS:
         tokens.append(Token("function", FUNCTIONS[name]))
-    elif name in _BINDERS:
+    elif name in BINDERS:
         tokens.append(Token("command", name))
     elif name in ("lor", "vee", "land", "wedge"):
         tokens.append(Token("word", "or" if name in ("lor", "vee") else "and"))
