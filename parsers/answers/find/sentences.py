@@ -74,7 +74,7 @@ def values_in(text: str, stated: bool, prompt: str) -> Iterator[str]:
             r"\d", sentence[copulas[0].end() : copulas[-1].start()]
         ):
             yield sentence[copulas[-1].end() :]
-    if _BOUND.search(sentence):
+    if _BOUND.search(sentence) or _is_list(sentence):
         return
     if len(spans := list(_DELIMITED.finditer(sentence))) == 1:
         inside = spans[0][spans[0].lastindex or 0]
@@ -94,6 +94,12 @@ def values_in(text: str, stated: bool, prompt: str) -> Iterator[str]:
         ):
             yield values[0]
             yield re.sub(r" (?:in|at|on|to|for|and|of|is|as|by)$", "", values[0])
+
+
+def _is_list(sentence: str) -> bool:
+    """In "Paris, 400, London" the one number is one guess of three."""
+    items = re.split(r"[,;] | / ", _DELIMITED.sub("0", sentence))
+    return sum(len(item.split()) <= 3 and not _CONCLUDES.match(item) for item in items) >= 3
 
 
 def _is_plain_prose(rest: str) -> bool:

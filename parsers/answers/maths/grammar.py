@@ -43,6 +43,7 @@ def parse(text: str) -> Node:
 
 class _Grammar(ExpressionGrammar):
     def listing(self) -> Node:
+        in_braces = self.next.text == "\\{"
         items, joiner = [self._relation()], ","
         while True:
             separators = set()
@@ -52,7 +53,11 @@ class _Grammar(ExpressionGrammar):
             if self.next.text in ("", "end") or not (separators or side_by_side):
                 return items[0] if len(items) == 1 else Listing(tuple(items), joiner)
             joiner = "or" if "or" in separators else joiner
+            in_braces = in_braces or self.next.text == "\\{"
             items.append(self._relation())
+            # Sets that are read as their conditions must not be taken for one set's conditions.
+            if in_braces and joiner != "or" and all(map(_is_inequality, items)):
+                raise UnreadableError("it lists several sets")
             if separators == {"and"} and joiner == "," and all(map(_is_inequality, items)):
                 joiner = "and"
             if len(items) > limits.ITEMS:
