@@ -23,6 +23,7 @@ _PRIVATE = {
     "RAY_SERVE_ENABLE_HA_PROXY": "0",
     "RAY_SERVE_ENABLE_DIRECT_INGRESS": "0",
 }
+_TOKEN = secrets.token_hex(32)  # One for the process, since Ray reads it once.
 
 
 @contextmanager
@@ -42,7 +43,7 @@ def starting(options: RayOptions) -> Iterator[dict[str, Any]]:
     """Gives the arguments for `ray.init`."""
     # Without a token, any user of this machine could run code through Ray's ports.
     is_chosen = "RAY_AUTH_MODE" in os.environ
-    token = {} if is_chosen else {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+    token = {} if is_chosen else {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": _TOKEN}
     workers = options.workers
     with (
         on_loopback(),

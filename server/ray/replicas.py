@@ -19,7 +19,7 @@ from typing import Any
 
 import ray
 from ray import serve
-from ray.exceptions import RayActorError, RayError
+from ray.exceptions import NodeDiedError, OutOfMemoryError, RayActorError, RayError
 from ray.serve.exceptions import RayServeException
 from ray.serve.schema import LoggingConfig
 
@@ -167,7 +167,7 @@ class _OnReplicas(Judge):
         for attempt in range(_TRIES):
             try:
                 reply = await self.handle.remote(self.key, content)
-            except RayActorError:
+            except (RayActorError, OutOfMemoryError, NodeDiedError):
                 _log.warning("A replica was lost, and its requests go to another.")
                 await asyncio.sleep(_RETRY_SECONDS * 2**attempt)
                 continue

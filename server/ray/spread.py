@@ -73,47 +73,48 @@ class _Spreader:
             if taken:
                 self._send(judge, taken)
             if self._pipeline or more:
-                self._collect(0 if taken else _POLL_SECONDS)
+                self._collect(judge, 0 if taken else _POLL_SECONDS)
                 self._deliver(deliver)
         if input_error:
             raise input_error
 
     def _send(self, judge: Judge, units: list[Unit]) -> None:
-        if self._pipeline is None:
-            self._workers = self._stack.enter_context(connected(self._options))
-            self._parcel = pack({judge.name: judge}, self._workers)
-            self._most_chunks = 2 * CHUNKS_AT_ONCE * self._workers
-            self._pipeline = Pipeline(self._parcel, self._workers, self._options)
-            self._stack.callback(lambda: self._pipeline and self._pipeline.stop())
+        pipeline = self._pipeline or self._start(judge)
         number = next(self._numbers)
         chunk = self._chunks[number] = _Chunk(units, sum(map(len, units)), pickle.dumps(units))
-        self._pipeline.send(number, chunk.content)
+        pipeline.send(number, chunk.content)
 
-    def _collect(self, seconds: float) -> None:
+    def _start(self, judge: Judge) -> Pipeline:
+        workers = self._stack.enter_context(connected(self._options))
+        self._most_chunks = 2 * CHUNKS_AT_ONCE * workers
+        self._pipeline = Pipeline(pack({judge.name: judge}, workers), workers, self._options)
+        self._stack.callback(self._pipeline.stop)
+        return self._pipeline
+
+    def _collect(self, judge: Judge, seconds: float) -> None:
         replies = self._pipeline.replies if self._pipeline else queue.SimpleQueue()
         try:
             while not isinstance(item := replies.get(timeout=seconds), Exception):
                 self._chunks[item[0]].reply, seconds = item[1], 0
         except queue.Empty:
             return
-        self._start_again(item)
+        self._start_again(judge, item)
 
-    def _start_again(self, error: Exception) -> None:
+    def _start_again(self, judge: Judge, error: Exception) -> None:
         """Ray replaces a scoring worker by itself. This is for whatever else has died."""
-        assert self._pipeline
         owed = {number: chunk for number, chunk in self._chunks.items() if chunk.reply is None}
         first = next(iter(owed), None)
         if first is not None and first == self._stuck_at:
             raise JudgeError(
                 f"Ray's workers keep dying on the rows from {owed[first].units[0][0].place} on: "
-                "the judge may crash or run out of memory there. Ray says: " + _last_words(error)
+                "the judge may crash or run out of memory there"
             )
         self._stuck_at = first
-        _log.warning("Ray's pipeline broke, and starts again: %s", _last_words(error))
-        self._pipeline.stop()
-        self._pipeline = Pipeline(self._parcel, self._workers, self._options)
+        _log.warning("Ray's pipeline broke, and starts again: %s", _cause(error))
+        self._stack.close()  # Only leaving Ray is sure to free the old workers' CPUs.
+        pipeline = self._start(judge)
         for number, chunk in owed.items():
-            self._pipeline.send(number, chunk.content)
+            pipeline.send(number, chunk.content)
 
     def _deliver(self, deliver: Callable[[Scored], None]) -> None:
         for number, chunk in list(self._chunks.items()):
@@ -144,6 +145,7 @@ def _take(taken: list[Unit], units: Iterator[Unit], size: int) -> bool:
     return False
 
 
-def _last_words(error: Exception) -> str:
-    """Ray's message may be a whole traceback."""
-    return (str(error).strip().splitlines() or [type(error).__name__])[-1].strip()[:300]
+def _cause(error: Exception) -> str:
+    """Ray's own message may be a whole traceback."""
+    cause = getattr(error, "cause", None) or error
+    return f"{type(cause).__name__}: {cause}".splitlines()[0][:200]
