@@ -27,6 +27,7 @@ from .traces import DROPPED, Recorded, Trace, sift, summary
 
 _LONGEST_BY_DEFAULT = 4096
 _TOKENS_WITHOUT_RECOMPUTING = 8192
+_LOPSIDED = 0.95
 
 _log = logging.getLogger("fairturn")
 
@@ -95,7 +96,8 @@ def _learn(
     data = Passages(train, head), Passages(check, head)
     is_large = options.batch_size * max(data[0].lengths) > _TOKENS_WITHOUT_RECOMPUTING
     if is_large and model.supports_gradient_checkpointing:
-        model.gradient_checkpointing_enable(gradient_checkpointing_kwargs={"use_reentrant": False})
+        enable = getattr(model, "activation_checkpointing_enable", None)  # Its newer name.
+        (enable or model.gradient_checkpointing_enable)({"use_reentrant": False})
     if (learnt := run.fit(model, tokenizer, "CAUSAL_LM", data, train + check)) is None:
         return None
     spec = student_spec(teacher) | writer.room_for([lesson for _, lesson in kept], thinking)
@@ -167,9 +169,11 @@ def _report(facts: dict[str, Any], gold: Gold | None, loses_thinking: bool) -> N
     _log.info("%s", summary(facts))
     if gold and not (traces["agreed"] or traces["dropped"]["disagreed"]):
         _log.warning("No trace was checked: %s labels no rollout of the train part.", gold.name)
-    if len(traces["verdicts"]) == 1:
-        message = "Every verdict that is kept is %r, so the model will learn to say only that."
-        _log.warning(message, *traces["verdicts"])
+    verdicts = Counter(traces["verdicts"])
+    [(commonest, count)] = verdicts.most_common(1)
+    if count >= _LOPSIDED * verdicts.total():
+        message = "%s of the %s verdicts kept are %r, so the model may learn to say only that."
+        _log.warning(message, f"{count:,}", f"{verdicts.total():,}", commonest)
     if loses_thinking:
         _log.warning(
             "The teacher's thinking is left out, as the base model's chat template has no <think>."

@@ -54,4 +54,5 @@ def only(gold: Gold, *parts: Part) -> Gold:
 
 def as_yaml(spec: dict[str, Any]) -> str:
     versioned = {"version": SPEC_VERSION} | spec
-    return yaml.safe_dump(versioned, sort_keys=False, default_flow_style=None)
+    style = None if "curve" in spec else False  # A curve's points would take a line each.
+    return yaml.safe_dump(versioned, sort_keys=False, default_flow_style=style)

@@ -172,7 +172,7 @@ def test_it_learns_the_very_text_that_it_then_reads_and_writes(
         assert re.match(r"(\}(</tool_call>)?)?<\|im_end\|>", rest)  # For a server, which must stop.
 
 
-def test_the_loss_is_on_the_reply_alone(bases, teacher, scripted, tmp_path):
+def test_the_loss_is_on_the_reply_alone(bases, teacher, scripted, tmp_path, caplog):
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -189,6 +189,7 @@ def test_the_loss_is_on_the_reply_alone(bases, teacher, scripted, tmp_path):
     expected = model(torch.tensor([prompt + reply]), labels=labels).loss.item()
     assert metrics["held_out_losses"][0] == pytest.approx(expected, abs=1e-4)
     assert metrics["by_teacher"] and "disagreement" in (tmp_path / "m/README.md").read_text()
+    assert "may learn to say only that" in caplog.text
 
 
 @pytest.mark.parametrize("apart", [False, True])
@@ -215,6 +216,26 @@ def test_traces_are_dropped_for_stated_causes(apart, bases, teacher, scripted, t
         "Dropped: 3 disagreed with gold, 1 undecided, 1 too long, 1 repeated, 1 empty rollouts."
     )
     assert said in capsys.readouterr().err and said in (tmp_path / "m/README.md").read_text()
+
+
+def test_calls_are_made_one_by_one_or_the_trace_is_dropped(bases, teacher, scripted, tmp_path):
+    def script(last):
+        if "BEGIN RESULT" in last or "idle" in last:
+            return scripted.verdict("correct")
+        # The tool takes "1" for a number, but hf/ could never write that.
+        calls = [call({"word": w, "pages": ["1" if "loose" in last else 1]}) for w in "abc"]
+        calls = [one | {"id": f"call{n}"} for n, one in enumerate(calls)]
+        return scripted.completion(None, "tool_calls", tool_calls=calls)
+
+    scripted.script = script
+    (tmp_path / "tool.py").write_text(TOOL)
+    teacher |= {"tools": [f"{tmp_path}/tool.py:look"], "max_steps": 2, "must_use_tool": True}
+    rows = in_train(questions(40))[:14]
+    rows[0]["completion"], rows[1]["completion"] = "idle", "loose"
+    options = {"base": bases["able"], "teacher": teacher, "lora": 2, "batch_size": 32, **ONCE}
+    traces = train(save(tmp_path / "d.jsonl", rows), tmp_path / "m", **options)["traces"]
+    assert (traces["with_calls"], traces["dropped"]["unwritable"]) == (12, 2)
+    assert load(tmp_path / "m").max_steps == 3
 
 
 def test_a_stopped_run_resumes_and_nothing_is_paid_twice(bases, teacher, scripted, tmp_path):
