@@ -11,6 +11,7 @@ import threading
 import weakref
 from collections.abc import Callable, Coroutine, Hashable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -101,7 +102,13 @@ def _running_loop() -> asyncio.AbstractEventLoop | None:
 
 def start_loop(name: str) -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name=name, daemon=True).start()
+
+    def run() -> None:
+        while True:
+            with suppress(SystemExit):  # Its task has it too, and the others must go on.
+                loop.run_forever()
+
+    threading.Thread(target=run, name=name, daemon=True).start()
     return loop
 
 

@@ -54,7 +54,7 @@ async def _scores(judge: Judge, rollouts: Sequence[Rollout]) -> list[Score]:
     """After an error that a row may have caused, each row, or each group, is tried alone."""
     try:
         return await checked_scores(judge, rollouts)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if isinstance(error, JudgeError) and not isinstance(error, FunctionError):
             raise  # A dead provider must not hide behind the rows that rules decide.
         alone = [[index] for index in range(len(rollouts))]
@@ -67,7 +67,7 @@ async def _scores(judge: Judge, rollouts: Sequence[Rollout]) -> list[Score]:
     return [scores[index] for index in range(len(rollouts))]
 
 
-def _fault(error: Exception) -> Score:
+def _fault(error: BaseException) -> Score:
     if isinstance(error, DataError):
         return row_fault("bad_row", error)
     # Its message could hold anything that the judge's code knows, so it stays on the server.

@@ -73,7 +73,7 @@ class Function(Judge):
                 result = await result
         except (JudgeError, DataError):  # Faults of set-up, not of the rollout.
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # It may run the policy's code, which may exit.
             problem = f"raised {type(error).__name__}: {error}"
             if self.on_error == "undecided":
                 score = Score.undecided(f"{self.name} {problem}")

@@ -16,6 +16,7 @@ def specs():
         "calls": {"type": "weighted", "parts": {"format": "format", "calls": "tool_calls"}},
         "mixed": {"type": "route", "column": "source", "routes": {"a": "answer", "f": "format"}},
         "held": {"type": "function", "call": f"{OWN}:held"},
+        "quits": {"type": f"{OWN}:Quits"},
         "mates": {"type": f"{OWN}:Mates"},
     }
 

@@ -52,6 +52,7 @@ def test_a_row_that_breaks_the_judge_fails_alone(served, row):
     response = served.score([row("a"), row(""), row("ab")], judge="held")
     assert values(response) == [1, None, 0.5]
     assert "ZeroDivisionError" in response.text and "served_judges" not in response.text
+    assert values(served.score([row("exit"), row("stay")], judge="quits")) == [None, 1]
 
 
 @pytest.mark.parametrize("options", [{}, {"discount": 0.5}, {"method": "merged", "scale": False}])

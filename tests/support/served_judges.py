@@ -13,6 +13,13 @@ def held(rollout):
     return 1 / len(rollout.final_text)
 
 
+class Quits(Judge):
+    async def score(self, rollout):
+        if rollout.final_text == "exit":
+            raise SystemExit
+        return Score(value=1)
+
+
 class Mates(Judge):
     """Tells which rollouts it saw in each one's group."""
 
