@@ -18,7 +18,7 @@ _FRAMES = (
     *("It could be {}.", "The answer is one of {}.", "Possible answers: {}", "The answer is {}."),
     *("Either {}", "I think {}", "Here are some options:\n{}", "It is hard to say: {}"),
 )
-_JOINS = (" or ", ", or ", ", or maybe ", ", ", ", ", "; ", " / ", "\n", ". ", " ", "? ")
+_JOINS = (" or ", ", or ", ", or maybe ", *[", "] * 3, "; ", " / ", "\n", ". ", " ", "? ")
 _ITEMS = (*["{1}"] * 8, "- {1}", "{0}. {1}", "({0}) {1}", '"{1}"', "maybe {1}", "It may be {1}")
 _ECHOES = ("{}?", "The question is: {}", "You asked {}", "{} Let me think.", "Q: {}\nA:")
 _GUESS_COUNTS = (1, 2, 2, 3, 3, 4, 5, 8, 12)
@@ -80,8 +80,11 @@ class _Maker:
         guesses = [right, *dict.fromkeys(one for one in others if one not in row.references)]
         random.shuffle(guesses)
         item = random.choice(_ITEMS)
-        listed = random.choice(_JOINS).join(item.format(*one) for one in enumerate(guesses, 1))
-        return [saying(row, random.choice(_FRAMES).format(listed))] if len(guesses) > 1 else []
+        *first, last = (item.format(*one) for one in enumerate(guesses, 1))
+        join = random.choice(_JOINS)
+        closing = random.choice([join, " and ", " or "]) if join == ", " and first[1:] else join
+        listed = join.join(first) + closing + last
+        return [saying(row, random.choice(_FRAMES).format(listed))] if first else []
 
 
 def _opening(row: Rollout) -> str:

@@ -12,6 +12,8 @@ from ...parsers import Rollout, Turn
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _ARTICLES = frozenset({"a", "an", "the"})
+_BETWEEN_ITEMS = re.compile(r"[,;:.?!](?!\d)|[|/•\n]|\b(?:or|and|vs)\b")
+_ITEM_WORDS = 6
 
 
 class Texts(NamedTuple):
@@ -33,17 +35,28 @@ def texts_of(rollout: Rollout, use_reference: bool, through: int | None = None) 
     reference = ""
     if accepted:
         # A small model is slow to learn to match words, and a long list of aliases gets cut.
-        said = set(words_of(rollout.final_text if through is None else response))
+        answer = rollout.final_text if through is None else response
+        said = set(words_of(answer))
         shares = {text: _share_in(text, said) for text in accepted}
         accepted = sorted(shares, key=lambda text: -shares[text])
         best = shares[accepted[0]]
         matching = "all" if best == 1 else "some" if best else "no"
-        reference = f"{matching} words match: {' | '.join(accepted)}"
+        where = " among guesses" if best and _has_rivals(answer, rollout) else ""
+        reference = f"{matching} words match{where}: {' | '.join(accepted)}"
     return Texts(*(_encodable(text) for text in (rollout.question, reference, response)))
 
 
 def words_of(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
+
+
+def _has_rivals(answer: str, rollout: Rollout) -> bool:
+    """Whether much of it is short items that nobody asked about. The model weighs that."""
+    known = {w for text in (rollout.question, *rollout.references) for w in words_of(text)}
+    known -= _ARTICLES | {"of", "in"}
+    items = [words for words in map(words_of, _BETWEEN_ITEMS.split(answer)) if words]
+    new = [words for words in items if len(words) <= _ITEM_WORDS and known.isdisjoint(words)]
+    return len(new) >= 2 and sum(map(len, new)) >= 0.3 * sum(map(len, items))
 
 
 def _share_in(reference: str, said: set[str]) -> float:
