@@ -3,6 +3,8 @@
 import argparse
 from typing import Any
 
+from .options import given
+
 _PASSED_ON = "address workers cpus_per_worker gpus_per_worker"
 
 
@@ -25,7 +27,7 @@ def ray_options(args: argparse.Namespace) -> dict[str, Any] | None:
     """None without --ray."""
     from ..judge import SpecError
 
-    given = {n: value for n in _PASSED_ON.split() if (value := getattr(args, n)) is not None}
-    if given and not args.ray:
+    options = given(args, _PASSED_ON)
+    if options and not args.ray:
         raise SpecError("a Ray address, and the number and size of workers, need --ray")
-    return given if args.ray else None
+    return options if args.ray else None

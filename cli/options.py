@@ -57,6 +57,11 @@ def add_data(parser: argparse.ArgumentParser, more: Mapping[str, str] | None = N
     group.add_argument("--encoding", metavar="NAME", help="the text encoding (default: detected)")
 
 
+def given(args: argparse.Namespace, names: str) -> dict[str, Any]:
+    """Those of these options that were given, so that the library's defaults hold for the rest."""
+    return {name: value for name in names.split() if (value := getattr(args, name)) is not None}
+
+
 def data_options(args: argparse.Namespace, more: Iterable[str] = ()) -> dict[str, Any]:
     """What `add_data` collected, as the reader's keyword arguments."""
     named = {role: getattr(args, f"{role}_column") for role in (*_COLUMNS, *more)}

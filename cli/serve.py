@@ -4,6 +4,7 @@ import argparse
 import os
 
 from .cluster import add_ray, ray_options
+from .options import given
 
 _PASSED_ON = "host port max_body_bytes max_rows max_pending_rows rate_limit no_auth log"
 
@@ -38,6 +39,5 @@ def run(args: argparse.Namespace) -> int:
 
     if args.redis:
         os.environ["FAIRTURN_REDIS_URL"] = args.redis
-    given = {n: value for n in _PASSED_ON.split() if (value := getattr(args, n)) is not None}
-    serve(args.judge or "answer", ray=ray_options(args), **given)
+    serve(args.judge or "answer", ray=ray_options(args), **given(args, _PASSED_ON))
     return 0

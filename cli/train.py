@@ -2,7 +2,7 @@
 
 import argparse
 
-from .options import add_data, data_options
+from .options import add_data, data_options, given
 from .terminal import named_progress, say
 
 _COLUMNS = {"label": "the gold label or score"}
@@ -64,11 +64,9 @@ def run(args: argparse.Namespace) -> int:
     from ..benchmarks.scoring.table import as_text
     from ..calibration import train
 
-    given = {n: value for n in _PASSED_ON.split() if (value := getattr(args, n)) is not None}
+    options = given(args, _PASSED_ON) | data_options(args, _COLUMNS)
     with named_progress() as advance:
-        metrics = train(
-            args.file, args.out, on_progress=advance, **given, **data_options(args, _COLUMNS)
-        )
+        metrics = train(args.file, args.out, on_progress=advance, **options)
     if metrics is None:
         return 0
     if metrics["test"]:

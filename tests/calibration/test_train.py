@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from toy_task import QUICK, save, text
 
 from fairturn.benchmarks import bench
 from fairturn.benchmarks.gold.split import part_of
@@ -17,66 +18,9 @@ from fairturn.judge import Judge, JudgeError, Score, SpecError, load
 from fairturn.parsers import DataError, read_rollout
 from fairturn.training import reward_function
 
-WORDS = "good bad filler thing one two three reference all some no words match response".split()
-QUICK = {"epochs": 3, "learning_rate": 0.01, "batch_size": 16}
-
-
-@pytest.fixture(scope="session")
-def bases(tmp_path_factory):
-    import torch
-    import transformers
-    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
-
-    vocabulary = {word: n for n, word in enumerate(["[PAD]", "[UNK]", *WORDS])}
-    core = Tokenizer(models.WordLevel(vocabulary, "[UNK]"))
-    core.normalizer, core.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
-    tokenizer = transformers.PreTrainedTokenizerFast(
-        tokenizer_object=core, pad_token="[PAD]", unk_token="[UNK]"
-    )
-    sizes = {
-        "vocab_size": len(vocabulary),
-        "hidden_size": 16,
-        "intermediate_size": 32,
-        "num_hidden_layers": 1,
-    }
-    sizes |= {"num_attention_heads": 2, "max_position_embeddings": 64}
-    configs = {
-        "encoder": transformers.BertConfig(**sizes),
-        "decoder": transformers.LlamaConfig(**sizes),
-    }
-    folder = tmp_path_factory.mktemp("bases")
-    torch.manual_seed(0)
-    for name, config in configs.items():
-        transformers.AutoModel.from_config(config).save_pretrained(folder / name)
-        tokenizer.save_pretrained(folder / name)
-    return {name: str(folder / name) for name in configs}
-
-
-def text(good, draw=random):
-    return " ".join([*draw.choices(WORDS[2:7], k=draw.randint(0, 5)), "good" if good else "bad"])
-
-
-def save(path, row_of):
-    draw = random.Random(0)
-    rows = ({"prompt": f"thing {n}"} | row_of(draw.random() < 0.5, draw) for n in range(400))
-    Path(path).write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return str(path)
-
-
-def labelled(good, draw):
-    return {"completion": text(good, draw), "label": good}
-
 
 def accuracy(metrics):
     return metrics["test"]["judges"][0]["accuracy"]["value"]
-
-
-@pytest.fixture(scope="session")
-def trained(bases, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("trained")
-    data = save(folder / "data.jsonl", labelled)
-    metrics = train(data, folder / "model", base=bases["encoder"], **QUICK)
-    return folder / "model", data, metrics
 
 
 def test_the_folder_is_a_model_a_card_and_a_judge_that_can_be_moved(trained, tmp_path):

@@ -1,0 +1,90 @@
+"""The `reward_model` judge: 8 bits, the layout that a folder was trained on, and serving."""
+
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from fairturn.judge import SpecError, load
+from fairturn.parsers import read_rollout
+
+ROLLOUTS = [read_rollout("thing", "filler " * n + ("good", "bad")[n % 2]) for n in range(0, 90, 7)]
+
+
+def model(folder, **fields):
+    return load({"type": "reward_model", "model": str(folder), **fields})
+
+
+def values(judge, rollouts=ROLLOUTS):
+    return [score.value for score in judge.run(rollouts)]
+
+
+def test_int8_is_close_to_float32_and_exactly_the_same_alone(trained):
+    exact, small = (model(trained[0], dtype=dtype) for dtype in ("float32", "int8"))
+    assert values(small) == pytest.approx(values(exact), abs=0.02)
+    assert values(small) != values(exact)
+    assert [values(small, [one])[0] for one in ROLLOUTS] == values(small)
+    with pytest.raises(SpecError, match="runs on the CPU"):
+        model(trained[0], dtype="int8", device="cuda")
+
+
+def test_a_trained_folder_is_read_as_it_was_trained(trained):
+    assert model(trained[0], dtype=load(trained[0]).judge.dtype) == load(trained[0]).judge
+
+
+@pytest.mark.parametrize("is_chat", [False, True])
+def test_another_model_gets_the_logit_that_transformers_gives(trained, tmp_path, is_chat):
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    folder = shutil.copytree(trained[0], tmp_path / "m", ignore=shutil.ignore_patterns("fairturn*"))
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    inputs = tokenizer("thing", "one good", return_tensors="pt")
+    if is_chat:
+        tokenizer.chat_template = "{% for m in messages %}response {{ m.content }} {% endfor %}"
+        tokenizer.save_pretrained(folder)
+        inputs = tokenizer("response thing response one good", return_tensors="pt")
+    logit = AutoModelForSequenceClassification.from_pretrained(folder)(**inputs).logits.item()
+    [score] = model(folder).run([read_rollout("thing", "one good")])
+    assert score.details["logit"] == pytest.approx(logit, abs=1e-4)
+
+
+def test_a_copy_of_the_question_is_no_answer_unless_it_was_asked_for(trained):
+    copies = [
+        read_rollout("one good", "One  good", reference=text) for text in ("good", "one good")
+    ]
+    echo, asked_for = values(model(trained[0]), copies)
+    assert echo == 0 and asked_for > 0.5
+
+
+def test_concurrent_single_requests_to_a_server_are_batched(trained):
+    from fastapi.testclient import TestClient
+    from torch.nn import Embedding
+    from torch.nn.modules.module import register_module_forward_pre_hook
+
+    from fairturn.server import create_app
+
+    judge, sizes = model(trained[0]), []
+    rows = [{"prompt": f"thing {n}", "completion": ("good", "bad")[n % 2]} for n in range(16)]
+
+    def hold_the_first_batch(module, inputs):
+        if isinstance(module, Embedding):
+            sizes.append(len(inputs[0]))
+            while len(sizes) == 1 and "pending_rows 16" not in client.get("/metrics").text:
+                pass
+
+    def post(row):
+        reply = client.post("/v1/score", content=json.dumps({"rollouts": [row]}))
+        return reply.json()["scores"][0]["value"]
+
+    client = TestClient(create_app(judge), base_url="http://localhost")
+    with (
+        client,
+        register_module_forward_pre_hook(hold_the_first_batch),
+        ThreadPoolExecutor(16) as pool,
+    ):
+        found = list(pool.map(post, rows))
+    assert max(sizes) >= 6
+    assert found == pytest.approx(
+        values(judge, [read_rollout(*r.values()) for r in rows]), abs=1e-4
+    )
