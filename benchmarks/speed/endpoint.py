@@ -61,7 +61,8 @@ def _server(spec: str) -> Iterator[str]:
 
 
 def _read(row: Row) -> Rollout:
-    return read_rollout(row.get("prompt"), row["completion"], reference=row["reference"], meta=row)
+    meta = {name: row[name] for name in row.keys() - {"prompt", "completion", "reference"}}
+    return read_rollout(row.get("prompt"), row["completion"], reference=row["reference"], meta=meta)
 
 
 async def _measure(url: str, judge: Judge, rows: list[Row], seconds: float | None) -> None:

@@ -16,10 +16,12 @@ from ...judge.spec import FOLDER_SPEC
 from ...judge.spec_file import read_spec_file
 from ...parsers import Rollout
 from .encoding import Inputs
-from .texts import Texts, texts_of, words_of
+from .ploys import is_bare_list, only_echoes
+from .texts import Texts, texts_of
 from .worker import Worker
 
 _EMPTY = Score(value=0, reason="no answer")
+_LISTED = Score.undecided("the reference is one item of a list, which may be guesses")
 _AS_TRAINED = ("inputs", "use_reference", "target", "max_length")
 
 
@@ -94,8 +96,10 @@ class RewardModel(Judge):
     def _plan(self, rollout: Rollout) -> list[Texts | Score]:
         self.check(rollout)
         if self.scores_outcome:
-            is_hollow = is_empty(rollout) or _only_echoes(rollout)
-            return [_EMPTY if is_hollow else texts_of(rollout, self.use_reference)]
+            if is_empty(rollout) or only_echoes(rollout):
+                return [_EMPTY]
+            is_listed = self.use_reference and is_bare_list(rollout)
+            return [_LISTED if is_listed else texts_of(rollout, self.use_reference)]
         plan: list[Texts | Score] = []
         for number, turn in enumerate(rollout.turns, 1):
             if number == len(rollout.turns) and not turn.calls and turn.reply is None:
@@ -111,14 +115,6 @@ class RewardModel(Judge):
         config = Path(self.model, "config.json")
         written = config.stat().st_mtime_ns if config.is_file() else None
         return shared(("reward model", self, written), lambda: Worker(self))
-
-
-def _only_echoes(rollout: Rollout) -> bool:
-    """Many a question holds its own answer, and a model is slow to learn that a copy gives none."""
-    said = rollout.final_text.casefold().split()
-    if not said or said != rollout.question.casefold().split():
-        return False
-    return words_of(rollout.final_text) not in map(words_of, rollout.references)
 
 
 def _score(logit: float) -> Score:

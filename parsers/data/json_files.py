@@ -18,6 +18,7 @@ REMARK = re.compile(r"[ \t]*+(?:#|//|```)")
 # A string ends with its line at the latest, so that one stray quote spoils one row only.
 _STRING = r'"(?:[^"\\\r\n]++|\\.)*+(?P<end>["\\]?)'
 _TOKEN = re.compile(rf"{_STRING}|[\[\]{{}},]")
+_BRACKET = re.compile(r"[\[\]{}]")
 _BLANK = " \t\r\n\ufeff\x1a\x1e"
 _LONGEST_INT = 4000  # Python refuses to convert much longer ones.
 
@@ -136,9 +137,9 @@ def _check_depth(text: str) -> None:
     if text.count("[") + text.count("{") <= MAX_DEPTH:
         return
     depth = 0
-    for token in _TOKEN.finditer(text):
-        mark = text[token.start()]
-        depth += (mark in "[{") - (mark in "]}")
+    between_strings = text.replace("\\\\", "").replace('\\"', "").split('"')[::2]
+    for bracket in _BRACKET.finditer("".join(between_strings)):
+        depth += 1 if bracket[0] in "[{" else -1
         if depth > MAX_DEPTH:
             raise DataError(f"a row may nest at most {MAX_DEPTH} levels")
 
