@@ -3,6 +3,7 @@
 import logging
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _KEEP_ALIVE_SECONDS = 75
 _BACKLOG = 4096
+_SWITCH_SECONDS = 0.0005
 
 _log = logging.getLogger("fairturn")
 
@@ -69,6 +71,8 @@ def serve(
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
     )
     server = uvicorn.Server(config)
+    # The HTTP thread queues for the interpreter after each system call, behind busy verifiers.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     errors: list[Exception] = []
 
     def prepare(warm_up: Callable[[], None]) -> None:
