@@ -1,17 +1,20 @@
 """Probabilities and thresholds for any judge."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
+from ..benchmarks.gold.reader import question_id
 from ..benchmarks.gold.records import Case, Gold, Kind
 from ..benchmarks.gold.scale import with_range
 from ..benchmarks.gold.split import part_of
 from ..benchmarks.scoring.entries import Entry, Progress, run_judge
 from ..judge import Judge, Score, load
 from ..judge.combinators.base import Combinator
+from ..judge.files.rewrite import rewrite
 from ..judge.llm.base import LLMJudge
+from ..judge.settings import Settings
 from ..judge.spec import Spec
 from ..parsers import DataError
 from ..parsers.data.source import Source
@@ -20,6 +23,7 @@ from ..parsers.extras import needs_extra
 from .calibrated import Calibrated
 from .curves import Method
 from .learning.options import METRICS
+from .model.provenance import trained_questions, weights_digest
 from .model.reward_model import RewardModel
 from .teacher import DataFile, asking, labels_of, without_bad_rows
 
@@ -77,6 +81,14 @@ def calibrate(
     assert inner is not None
     while isinstance(inner, Calibrated):  # One curve is enough, and old thresholds would hide rows.
         inner = inner.judge
+    inner = rewrite(inner, _with_weights)
+    is_usable = _unseen_by([inner, *([earlier] if earlier else [])], split)
+
+    def ask(teacher: Judge, rows: Gold) -> list[Score]:
+        wanted = _only(rows, list(map(is_usable, rows.cases)))
+        scores = iter(asking(on_progress)(teacher, wanted))
+        return [next(scores) if is_usable(case) else Score.skipped() for case in rows.cases]
+
     if isinstance(gold, Gold):
         labels, by_teacher = without_bad_rows(gold), grader is not None
     else:
@@ -84,10 +96,9 @@ def calibrate(
         by_teacher = grader is not None or file.is_log
         if by_teacher and not inner.scores_outcome:
             kind = "turns"
-        labels = labels_of(file, grader, kind, asking(on_progress))
+        labels = labels_of(file, grader, kind, ask)
     labels = with_range(labels, label_range)
-    if split == "calibration" or (split is None and _was_trained(inner)):
-        labels = _only(labels, [part_of(case.question) != "train" for case in labels.cases])
+    whole, labels = Items(labels), _only(labels, list(map(is_usable, labels.cases)))
     if earlier:
         labels = _left_by(earlier, labels, on_progress)
 
@@ -96,7 +107,7 @@ def calibrate(
     is_bounded = max_error is not None or max_false_credit is not None
     bounds = Bounds(max_error, max_false_credit, confidence) if is_bounded else None
     try:
-        found = fit(items, raw, ~np.array(is_test)[items.case], method, bounds)
+        found = fit(items, raw, ~np.array(is_test)[items.case], method, bounds, whole)
     except DataError as error:
         raise DataError(f"{labels.name}: {error}") from None
     calibrated = Calibrated(
@@ -132,13 +143,28 @@ def _check(
         raise DataError(f"split must be 'calibration' or 'all'; got {split!r}")
 
 
-def _was_trained(judge: Judge) -> bool:
-    """Its scores on the train part would look far better than they are."""
+def _unseen_by(judges: list[Judge], split: str | None) -> Callable[[Case], bool]:
+    """A model's scores on the questions that it learnt would look far better than they are."""
+    folders = [] if split == "all" else [one for judge in judges for one in _trained_in(judge)]
+    if not folders and split != "calibration":
+        return lambda case: True
+    # By their text too, since another file may name its groups otherwise.
+    seen = {question for folder in folders for question in trained_questions(folder)}
+    return lambda c: part_of(c.question) != "train" and question_id(c.rollouts[0]) not in seen
+
+
+def _trained_in(judge: Judge) -> list[Path]:
     if isinstance(judge, Combinator):
-        return any(map(_was_trained, judge.children))
-    if isinstance(judge, LLMJudge):
-        return judge.provider == "hf" and Path(judge.model_name, METRICS).is_file()
-    return isinstance(judge, RewardModel) and judge.inputs != "plain"
+        return [folder for child in judge.children for folder in _trained_in(child)]
+    if isinstance(judge, LLMJudge) and judge.provider == "hf":
+        return [Path(judge.model_name)] if Path(judge.model_name, METRICS).is_file() else []
+    return [Path(judge.model)] if isinstance(judge, RewardModel) and judge.inputs != "plain" else []
+
+
+def _with_weights(settings: Settings) -> Settings:
+    if not isinstance(settings, RewardModel):
+        return settings
+    return settings.model_copy(update={"weights": weights_digest(Path(settings.model))})
 
 
 def _only(gold: Gold, kept: list[bool]) -> Gold:

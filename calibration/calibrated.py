@@ -7,9 +7,11 @@ from pydantic import Field, model_validator
 
 from ..judge import Judge, Score
 from ..judge.combinators.base import Combinator, score_some
+from ..judge.llm.transcript import is_blank, is_empty
 from ..judge.spec import Child
 from ..parsers import Rollout
 from .curves import Curve
+from .model.ploys import only_echoes
 
 
 class Calibrated(Combinator):
@@ -41,7 +43,18 @@ class Calibrated(Combinator):
 
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
         raw = await score_some(self.judge, rollouts, range(len(rollouts)))
-        return [self.adjusted(raw[index]) for index in range(len(rollouts))]
+        return [self._adjusted_for(raw[index], one) for index, one in enumerate(rollouts)]
+
+    def _adjusted_for(self, raw: Score, rollout: Rollout) -> Score:
+        """A 0 may mean "probably right" for a strict judge, but never where nothing was said."""
+        score = self.adjusted(raw)
+        if self.target == "outcome":
+            return raw if raw.value == 0 and (is_empty(rollout) or only_echoes(rollout)) else score
+        turns = [
+            before if before.value == 0 and is_blank(turn.text) and not turn.calls else after
+            for before, after, turn in zip(raw.turns, score.turns, rollout.turns, strict=False)
+        ]
+        return score.model_copy(update={"turns": turns})
 
     def adjusted(self, raw: Score) -> Score:
         if self.target == "turns":

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from .options import add_data, add_judge, add_label_range, data_options
+from .report import check_report
 from .terminal import named_progress, say
 
 _COLUMNS = {"label": "the gold label or score"}
@@ -62,11 +63,11 @@ def run(args: argparse.Namespace) -> int:
     from ..parsers import DataError
 
     # Before any judge is paid for.
-    for path in (Path(name) for name in (args.out, args.report) if name):
-        if not path.parent.is_dir() or path.is_dir():
-            raise DataError(f"{path}: a file cannot be written there")
-        if path.exists() and Path(args.file).exists() and path.samefile(args.file):
-            raise DataError(f"{path}: that is the input file")
+    check_report(args)
+    if not (path := Path(args.out)).parent.is_dir() or path.is_dir():
+        raise DataError(f"{path}: a file cannot be written there")
+    if path.exists() and Path(args.file).exists() and path.samefile(args.file):
+        raise DataError(f"{path}: that is the input file")
     options = {name: getattr(args, name) for name in _PASSED_ON.split()}
     with named_progress() as advance:
         result = calibrate(

@@ -1,5 +1,6 @@
 """From a judge's scores on labelled rows to a curve and thresholds, each on its own questions."""
 
+import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,8 @@ from .thresholds import Bounds, NotShownError, Sample, fit_thresholds
 _FEWEST_QUESTIONS = 2 * FOLDS
 _CURVE_SHARE = 0.4
 
+_log = logging.getLogger("fairturn")
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -25,8 +28,14 @@ class Fit:
 
 
 def fit(
-    items: Items, entry: Entry, usable: Flags, method: Method | None, bounds: Bounds | None
+    items: Items,
+    entry: Entry,
+    usable: Flags,
+    method: Method | None,
+    bounds: Bounds | None,
+    whole: Items,
 ) -> Fit:
+    """`whole` is the file before any row was left out, in whose terms a shortfall is told."""
     verdicts = Verdicts.of(items.scores_of(entry))
     # What the judge does not score stays so, whatever the curve and the thresholds.
     usable = usable & ~(verdicts.undecided | verdicts.failed | verdicts.skipped)
@@ -45,6 +54,8 @@ def fit(
         raise DataError("every label that the curve would be fitted on is the same")
     brier = brier_by_method(scores, labels, items.question[for_curve])
     curve = fit_curve(method or min(brier, key=brier.__getitem__), scores, labels)
+    if curve(float(scores.min())) == curve(float(scores.max())):
+        _log.warning("The judge's scores tell nothing of these labels, so the curve is flat.")
     if bounds is None:
         return Fit(curve, brier, (0.5, 0.5), counts)
 
@@ -59,7 +70,7 @@ def fit(
             curve, brier, fit_thresholds(sample(for_curve), sample(for_test), bounds), counts
         )
     except NotShownError as error:
-        raise DataError(_shortfall(items, counts["thresholds"], error.questions_needed)) from None
+        raise DataError(_shortfall(whole, counts["thresholds"], error.questions_needed)) from None
 
 
 def _questions(items: Items, among: Flags) -> int:
@@ -69,9 +80,8 @@ def _questions(items: Items, among: Flags) -> int:
 def _shortfall(items: Items, tested: int, needed: int | None) -> str:
     if needed is None:
         return "the judge meets the bound at no threshold: loosen it, or use a better judge"
-    factor = 1.5 * max(
-        needed / tested, 1
-    )  # At the bare figure it would succeed only half the time.
+    # At the bare figure it would succeed only half the time.
+    factor = 1.5 * max(needed / tested, 1)
     questions, labels = int(items.question.max()) + 1, len(items.label)
     return (
         f"too few labels to show the bound at this confidence: there are {labels:,} on "

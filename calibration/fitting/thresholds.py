@@ -1,10 +1,10 @@
 """The widest thresholds whose error is shown, on a finite sample, to be under a bound.
 
 This is Learn-then-Test with a fixed sequence. Each question gives one number: its errors less
-those that the bound allows it, as a share of its rows. If the bound is broken their mean is above
-0, and betting against that cannot multiply one's stake by 1 / (1 - confidence), except by a chance
-that small (Ville's inequality). The bets, and the first threshold to try, are chosen beforehand on
-other questions.
+those that the bound allows it, over the rows of the largest question. If the bound is broken their
+mean is above 0, and betting against that cannot multiply one's stake by 1 / (1 - confidence),
+except by a chance that small (Ville's inequality). The bets, and the first threshold to try, are
+chosen beforehand on other questions.
 """
 
 import math
@@ -18,6 +18,8 @@ from ...benchmarks.scoring.items import Flags, Floats, Indices
 
 _CANDIDATES = 100
 _STAKES = np.geomspace(0.02, 0.9, 16)
+_CAUTION = 0.25
+"""This part of one more question, wholly wrong, keeps a clean sample from staking everything."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,7 @@ class Sample:
     question: Indices
 
     def by_question(self, values: NDArray[np.floating]) -> Floats:
-        sizes = np.bincount(self.question)
-        return np.bincount(self.question, values)[sizes > 0] / sizes[sizes > 0]
+        return np.bincount(self.question, values)[np.bincount(self.question) > 0]
 
 
 @dataclass(frozen=True)
@@ -42,17 +43,20 @@ class Bounds:
     def thresholds(self, high: float) -> tuple[float, float]:
         return 0.5 if self.error is None else 1 - high, high
 
-    def excesses(self, sample: Sample, high: float) -> Iterator[Floats]:
-        """For each bound, each question's excess, scaled so that it is at most 1."""
+    def excesses(self, sample: Sample, high: float, most_rows: int) -> Iterator[Floats]:
+        """For each bound, each question's excess, scaled so that it is at most 1.
+
+        All have one scale, or a large question's rows would count for less than a small one's.
+        """
         low, high = self.thresholds(high)
         credited = sample.probability >= high
         decided = credited | (sample.probability <= low)
         if self.error is not None:
             wrong = decided & (credited != sample.good)
-            yield sample.by_question(wrong - self.error * decided) / (1 - self.error)
+            yield sample.by_question(wrong - self.error * decided) / (1 - self.error) / most_rows
         if self.false_credit is not None:
             excess = ~sample.good * (credited - self.false_credit)
-            yield sample.by_question(excess) / (1 - self.false_credit)
+            yield sample.by_question(excess) / (1 - self.false_credit) / most_rows
 
 
 class NotShownError(Exception):
@@ -67,23 +71,27 @@ def fit_thresholds(planning: Sample, testing: Sample, bounds: Bounds) -> tuple[f
     levels = np.quantile(sureness, np.linspace(0, 1, _CANDIDATES), method="nearest")
     # A hair lower, so that rows which lie on a level are decided in spite of rounding.
     highs = np.unique([0.5, *np.maximum(levels - 1e-9, 0.5)])[::-1].tolist()
-    plans = [[_best_bet(excess) for excess in bounds.excesses(planning, high)] for high in highs]
+    most_rows = int(max(np.bincount(sample.question).max() for sample in (planning, testing)))
+    planned = [list(bounds.excesses(planning, high, most_rows)) for high in highs]
+    plans = [[_best_bet(excess, _CAUTION) for excess in own] for own in planned]
     growths = [min(growth for _, growth in plan) for plan in plans]
     start, goal, shown = int(np.argmax(growths)), -math.log(1 - bounds.confidence), None
     for high, plan in zip(highs[start:], plans[start:], strict=True):
-        bets = zip(plan, bounds.excesses(testing, high), strict=True)
+        bets = zip(plan, bounds.excesses(testing, high, most_rows), strict=True)
         if any(np.log1p(-stake * excess).cumsum().max() < goal for (stake, _), excess in bets):
             break
         shown = high
     if shown is None:
-        raise NotShownError(math.ceil(goal / growths[start]) if growths[start] > 0 else None)
+        # On few questions the caution swamps the gain, while the best case alone is too rosy.
+        hope = max(min(_best_bet(excess, 0)[1] for excess in own) for own in planned)
+        growth = max(growths[start], hope / 3)
+        raise NotShownError(math.ceil(goal / growth) if growth > 0 else None)
     return bounds.thresholds(shown)
 
 
-def _best_bet(excess: Floats) -> tuple[float, float]:
+def _best_bet(excess: Floats, caution: float) -> tuple[float, float]:
     """The stake that would have won most on these questions, and its log gain for each."""
     gains = np.log1p(-np.outer(_STAKES, excess))
-    # A part of one more question, wholly wrong, keeps a clean sample from staking everything.
-    totals = gains.sum(axis=1) + 0.25 * np.log1p(-_STAKES)
+    totals = gains.sum(axis=1) + caution * np.log1p(-_STAKES)
     best = int(np.argmax(totals))
     return float(_STAKES[best]), float(totals[best] / len(excess))

@@ -18,7 +18,7 @@ from ...judge.tools.toolbox import Toolbox
 from ...parsers import DataError
 from ..learning.run import Run, held_out, train_part
 from ..learning.testing import as_yaml, only, tested
-from ..model.network import longest_input
+from ..model.network import input_length
 from ..teacher import DataFile, labelled, split_like
 from .lessons import Lesson, Lessons, has_thought
 from .network import Passages, open_chat_model
@@ -50,6 +50,7 @@ def distil(
 
     if (found := _learn(only(rows, "train"), test, by_teacher, teacher, gold, run)) is None:
         return None
+    run.note_questions(rows)
     spec, facts, test_scores = found
     if by_teacher and test.cases:
         try:
@@ -69,9 +70,7 @@ def _learn(
     options = run.options
     torch.manual_seed(options.seed)
     model, tokenizer = open_chat_model(options.base)  # Before the teacher is paid.
-    limit = longest_input(model, tokenizer)
-    if (length := options.max_length or min(limit, _LONGEST_BY_DEFAULT)) > limit:
-        raise DataError(f"max_length is {length}, but {options.base} reads at most {limit} tokens")
+    length = input_length(options.base, model, tokenizer, options.max_length, _LONGEST_BY_DEFAULT)
     tools = run.in_first(lambda: run_sync(Toolbox.open(teacher.tools)).schemas)
     writer = Lessons(tokenizer, teacher, tools)
 

@@ -10,9 +10,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ...benchmarks.gold.records import Case, Gold
 from ...benchmarks.gold.split import part_of
-from ...parsers import DataError
 from ..model.encoding import Encoded, Encoder
-from ..model.network import logits_of, longest_input, open_model, predict
+from ..model.network import input_length, logits_of, open_model, predict
 from .examples import Example, examples_of, hacks_of
 from .options import TrainOptions
 from .run import Run, held_out, train_part
@@ -55,9 +54,7 @@ def fine_tune(
     held = held_out(train_part(gold), f"{gold.name}: the train part")
     torch.manual_seed(options.seed)
     model, tokenizer = open_model(options.base, new_head=True, dtype=torch.float32)
-    limit = longest_input(model, tokenizer)
-    if (length := options.max_length or min(limit, _LONGEST_BY_DEFAULT)) > limit:
-        raise DataError(f"max_length is {length}, but {options.base} reads at most {limit} tokens")
+    length = input_length(options.base, model, tokenizer, options.max_length, _LONGEST_BY_DEFAULT)
     encoder = Encoder(tokenizer, "v1", length)
     content: list[Example] = []
 
@@ -75,4 +72,5 @@ def fine_tune(
         for is_held in (False, True)
     )
     facts = run.fit(model, tokenizer, "SEQ_CLS", (train, check), content)
+    run.note_questions(gold)
     return facts and {"max_length": length, **facts}

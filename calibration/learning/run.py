@@ -19,6 +19,7 @@ from accelerate.utils import (
     broadcast_object_list,
 )
 
+from ...benchmarks.gold.reader import question_id
 from ...benchmarks.gold.records import Gold
 from ...benchmarks.gold.split import part_of, place
 from ...benchmarks.scoring.entries import Progress
@@ -26,6 +27,7 @@ from ...judge import Judge, JudgeError, Score
 from ...judge.spec import FOLDER_SPEC
 from ...parsers import DataError
 from ...parsers.data.atomic import write_atomically
+from ..model.provenance import save_questions
 from ..teacher import asking
 from .checkpoint import Checkpoint
 from .loop import Data, learn
@@ -103,12 +105,21 @@ class Run:
             return None
         model = accelerator.unwrap_model(model, keep_fp32_wrapper=False)
         accelerator.free_memory()  # The optimiser's, before the model is loaded again for its test.
+        (self.folder / FOLDER_SPEC).unlink(missing_ok=True)  # Until now the old model was whole.
         (model.merge_and_unload() if options.lora else model).save_pretrained(self.folder)
         tokenizer.save_pretrained(self.folder)
         for weights in self.folder.glob("*.safetensors"):  # Written for their owner's eyes alone.
             shutil.copymode(self.folder / "config.json", weights)
         examples = len(data[0].lengths)
         return {"examples": examples, "steps": state.step, "held_out_losses": state.losses}
+
+    def note_questions(self, gold: Gold) -> None:
+        """A text that other parts have too, such as a fixed instruction, names no question."""
+        texts: tuple[set[str], set[str]] = (set(), set())
+        for case in gold.cases:
+            texts[part_of(case.question) == "train"].add(question_id(case.rollouts[0]))
+        if self.is_first:
+            save_questions(self.folder, texts[True] - texts[False])
 
     def finish(self, metrics: dict[str, Any], card: str, spec: str) -> None:
         write_atomically(self.folder / METRICS, json.dumps(metrics, indent=1))
@@ -154,8 +165,7 @@ def _prepare(folder: Path, overwrite: bool) -> None:
             f"{folder} is not empty: replace its model with --overwrite (overwrite=True in Python)"
         )
     else:
-        for name in (FOLDER_SPEC, _CHECKPOINT, _ANSWERS):
-            (folder / name).unlink(missing_ok=True)
+        (folder / _CHECKPOINT).unlink(missing_ok=True)
 
 
 def _with_lora(model: Any, rank: int, task: str) -> Any:

@@ -30,7 +30,7 @@ def calibrated_and_tested(
     model = fastest(model, unseen)
     judge: Judge = model
     try:
-        judge = calibrate(unseen, model, on_progress=on_progress).judge
+        judge = calibrate(unseen, model, split="all", on_progress=on_progress).judge
     except DataError as error:  # The model is worth keeping all the same.
         _log.warning("The model is not calibrated: %s", error)
     test = tested(judge, gold, on_progress)

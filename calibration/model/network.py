@@ -8,6 +8,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from ...judge import JudgeError
+from ...parsers import DataError
 from .encoding import Encoded, Encoder, by_length
 
 
@@ -41,9 +42,12 @@ def open_model(name: str, new_head: bool = False, **options: Any) -> tuple[Any, 
     return model, tokenizer
 
 
-def longest_input(model: Any, tokenizer: Any) -> int:
+def input_length(name: str, model: Any, tokenizer: Any, wanted: int | None, usual: int) -> int:
     positions = getattr(model.config.get_text_config(), "max_position_embeddings", None)
-    return min(positions or tokenizer.model_max_length, tokenizer.model_max_length)
+    limit = min(positions or tokenizer.model_max_length, tokenizer.model_max_length)
+    if wanted and wanted > limit:
+        raise DataError(f"max_length is {wanted}, but {name} reads at most {limit} tokens")
+    return wanted or min(limit, usual)
 
 
 def usual_device() -> str:

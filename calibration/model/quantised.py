@@ -31,7 +31,8 @@ class Quantised:
     def __init__(self, name: str, model: Any, encoder: Encoder) -> None:
         if model.num_parameters() > MOST_WEIGHTS:
             raise JudgeError(f"{name}: int8 is for models of up to {MOST_WEIGHTS:,} weights")
-        samples = encoder.encode([Texts("Why?", "", "It is so. " * n) for n in (8, 1, 200)])
+        # The longest is traced, as a short one would skip any sliding window's mask.
+        samples = encoder.encode([Texts("Why?", "", "It is so. " * n) for n in (2100, 1, 20)])
         try:
             with tempfile.TemporaryDirectory() as folder, _quietly():
                 whole, small = Path(folder, "whole.onnx"), Path(folder, "small.onnx")
@@ -72,7 +73,7 @@ def _export(model: Any, sample: dict[str, Any], path: Path) -> None:
         input_names=names,
         dynamic_axes={name: {1: "tokens"} for name in names},
         opset_version=20,
-        dynamo=False,  # Tracing takes a second or two, so the result needs no cache.
+        dynamo=False,  # Tracing is many times quicker.
     )
 
 

@@ -41,6 +41,8 @@ class RewardModel(Judge):
     device: str | None = None
     dtype: Literal["float32", "bfloat16", "float16", "int8"] = "float32"
     """`int8` runs on the CPU, under ONNX Runtime."""
+    weights: str | None = None
+    """A digest of those that were calibrated. Others in the folder are refused."""
 
     @model_validator(mode="before")
     @classmethod

@@ -4,11 +4,13 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...judge import JudgeError
 from ...parsers.extras import needs_extra
 from .encoding import Encoded, Encoder
+from .provenance import weights_digest
 from .texts import Texts
 
 if TYPE_CHECKING:
@@ -56,12 +58,12 @@ class Worker:
 
 def _load(judge: "RewardModel") -> tuple[Network, Encoder]:
     with needs_extra("train", "a reward model"):
-        from .network import longest_input, open_model, predict, skip_unread_tokens, usual_device
+        from .network import input_length, open_model, predict, skip_unread_tokens, usual_device
+    if judge.weights and weights_digest(Path(judge.model)) not in (judge.weights, None):
+        raise JudgeError(f"{judge.model} has other weights than were calibrated: calibrate again")
     is_int8 = judge.dtype == "int8"
     model, tokenizer = open_model(judge.model, dtype="float32" if is_int8 else judge.dtype)
-    limit = longest_input(model, tokenizer)
-    if (length := judge.max_length or min(limit, _LONGEST_BY_DEFAULT)) > limit:
-        raise JudgeError(f"max_length is {length}, but {judge.model} reads at most {limit} tokens")
+    length = input_length(judge.model, model, tokenizer, judge.max_length, _LONGEST_BY_DEFAULT)
     encoder = Encoder(tokenizer, judge.inputs, length)
     skip_unread_tokens(model.eval())
     if is_int8:

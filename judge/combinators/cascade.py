@@ -1,12 +1,13 @@
 """Cheap judges first; dearer ones see only what is left."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from pydantic import Field
 
 from ...parsers import Rollout
 from ..base import Judge, require_declared_turns
+from ..groups import group_key
 from ..runtime import shared
 from ..score import Score
 from ..spec import Child
@@ -46,12 +47,13 @@ class Cascade(Combinator):
             and _lot(rollouts[index]) < self.spot_check
         }
         checks = await score_some(self.judges[-1], rollouts, picked)
-        found: dict[str, list[bool]] = {}
+        found: dict[str, dict[Hashable, bool]] = {}
         for index, check in checks.items():
             score, noted = scores[index], {}
             if index in picked and check.value is not None:
                 differs = (check.value >= 0.5) != ((score.value or 0) >= 0.5)
-                found.setdefault(picked[index], []).append(differs)
+                # A question's rollouts err together, so it counts once.
+                found.setdefault(picked[index], {}).setdefault(group_key(rollouts[index]), differs)
                 noted = {
                     "spot_check": {"value": check.value, "reason": check.reason, "differs": differs}
                 }
@@ -61,7 +63,7 @@ class Cascade(Combinator):
         for name, disagreements in found.items():
             judge = self.judges[names.index(name)]
             drift = shared(("drift", name, repr(self)), Drift)
-            drift.record(name, disagreements, getattr(judge, "max_error", None))
+            drift.record(name, list(disagreements.values()), getattr(judge, "max_error", None))
         return scores
 
 

@@ -112,6 +112,25 @@ def test_the_bound_holds_at_its_confidence_when_rows_are_not_independent(bounds)
     assert len(decided) > 120 and np.mean(decided) > 0.35
 
 
+def test_the_bound_is_on_rows_when_hard_questions_have_more_of_them():
+    random = np.random.default_rng(0)
+
+    def sample(questions):
+        is_hard = random.random(questions) < 0.15
+        question = np.repeat(np.arange(questions), np.where(is_hard, 8, 1))
+        good = random.random(len(question)) > np.where(is_hard[question], 0.17, 0.005)
+        return Sample(np.where(is_hard[question], 0.8, 0.99), good, question)
+
+    # Deciding all would be wrong on 10% of the rows, though on 3% of a typical question's.
+    assert fit_thresholds(sample(800), sample(1200), Bounds(0.05, None, 0.95))[1] > 0.8
+
+
+def test_an_empty_rollout_earns_nothing_whatever_0_means_for_the_judge():
+    curve = {"method": "isotonic", "points": [[0, 0.78], [1, 1]]}
+    judge = {"type": "calibrated", "judge": lambda rollout: 0, "curve": curve}
+    assert [score.value for score in scores(judge, "something", " ")] == [0.78, 0]
+
+
 def test_it_says_how_many_labels_are_needed_and_they_suffice():
     with pytest.raises(DataError, match=r"too few labels.* on ([\d,]+) are needed") as error:
         calibrate(save(80), SAID, max_error=0.1)

@@ -3,10 +3,12 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
-from fairturn.judge import SpecError, load
+from fairturn.calibration import calibrate, train
+from fairturn.judge import JudgeError, SpecError, load
 from fairturn.parsers import read_rollout
 
 ROLLOUTS = [read_rollout("thing", "filler " * n + ("good", "bad")[n % 2]) for n in range(0, 90, 7)]
@@ -30,7 +32,35 @@ def test_int8_is_close_to_float32_and_exactly_the_same_alone(trained):
 
 
 def test_a_trained_folder_is_read_as_it_was_trained(trained):
-    assert model(trained[0], dtype=load(trained[0]).judge.dtype) == load(trained[0]).judge
+    own = load(trained[0]).judge
+    assert model(trained[0], dtype=own.dtype, weights=own.weights) == own
+
+
+def test_a_calibrated_spec_moves_with_its_model_and_refuses_other_weights(trained, bases, tmp_path):
+    shutil.copytree(trained[0], tmp_path / "a/m")
+    calibrate(trained[1], tmp_path / "a/m").save(tmp_path / "a/sure.yaml")
+    moved = (tmp_path / "a").rename(tmp_path / "b")
+    with pytest.raises(FileNotFoundError):
+        train(tmp_path / "typo.jsonl", moved / "m", overwrite=True)
+    assert values(load(moved / "sure.yaml")) == pytest.approx(values(load(moved / "m")))
+    train(trained[1], moved / "m", base=bases["encoder"], overwrite=True, epochs=1)
+    with pytest.raises(JudgeError, match="other weights"):
+        values(load(moved / "sure.yaml"))
+
+
+def test_trained_questions_are_known_by_their_text_in_a_file_with_other_groups(trained, tmp_path):
+    rows = [json.loads(line) for line in Path(trained[1]).read_text().splitlines()]
+    file = tmp_path / "regrouped.jsonl"
+    file.write_text("\n".join(json.dumps(row | {"group": n}) for n, row in enumerate(rows)))
+    usual, regrouped = (calibrate(f, trained[0]).as_json()["questions"] for f in (trained[1], file))
+    assert regrouped["curve"] < usual["curve"] / 2
+
+
+def test_a_bare_list_that_holds_the_reference_is_undecided(trained):
+    said = ["Oslo, Lima and Rome", "1. Lima\n2. Oslo\n3. Rome", "Lima, Peru", "Oslo, Bern, Rome"]
+    rollouts = [read_rollout("Capital of Peru?", text, reference="Lima") for text in said]
+    scores = model(trained[0], use_reference=True).run(rollouts)
+    assert [score.status for score in scores] == ["undecided"] * 2 + ["scored"] * 2
 
 
 @pytest.mark.parametrize("is_chat", [False, True])
