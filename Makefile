@@ -10,7 +10,7 @@ demo: .venv/.base
 
 test: .venv/.dev test-verl
 	$(BIN)/python tests/support/local_judge.py
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 test-verl: .venv-verl/.done
 	$(VERL_BIN)/python -m pytest --disable-plugin-autoload tests/verl

@@ -105,7 +105,9 @@ def start_loop(name: str) -> asyncio.AbstractEventLoop:
 
     def run() -> None:
         while True:
-            with suppress(SystemExit):  # Its task has it too, and the others must go on.
+            with suppress(
+                SystemExit, KeyboardInterrupt
+            ):  # Its task has it too, and the others must go on.
                 loop.run_forever()
 
     threading.Thread(target=run, name=name, daemon=True).start()

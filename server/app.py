@@ -92,7 +92,8 @@ async def _on_error(_: Request, error: Any) -> Response:
         problems = (f"{problem['loc'][-1]!s:.40}: {problem['msg']}" for problem in error.errors())
         return refused(RefusalError("invalid", "; ".join(problems)))
     if isinstance(error, HTTPException):
-        refusal = RefusalError(_CODES.get(error.status_code, "bad_request"), error.detail)
+        message = f"{error.detail}: /docs lists the routes, such as POST /v1/score"
+        refusal = RefusalError(_CODES.get(error.status_code, "bad_request"), message)
         refusal.headers |= error.headers or {}
         return refused(refusal)
     return refused(error)

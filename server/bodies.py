@@ -9,11 +9,12 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect, Request
 
 from ..judge.settings import describe
-from ..parsers.data.json_files import parse_json
+from ..parsers.data.json_files import TooManyContainersError, parse_json
 from ..parsers.data.record import Record
 from .refusals import RefusalError
 
 BODY_SECONDS = 60
+MAX_CONTAINERS = 500_000
 _SHOWN = 600
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -41,13 +42,14 @@ async def read_body(request: Request, limit: int, on_bytes: Callable[[int], None
 def parse_body(body: bytearray, shape: type[Shape]) -> tuple[Shape, Record]:
     """The checked request, and its JSON, in which decimal numbers keep their digits."""
     try:
-        values, exact = parse_json(body.decode("utf-8-sig"))
+        values, exact = parse_json(body.decode("utf-8-sig"), MAX_CONTAINERS)
     except UnicodeDecodeError as error:
         raise RefusalError("invalid", f"the body is not UTF-8 at byte {error.start}") from None
     except json.JSONDecodeError as error:
         raise RefusalError("invalid", f"the body is not valid JSON: {error}") from None
     except ValueError as error:
-        raise RefusalError("invalid", str(error).replace("a row", "a request")) from None
+        code = "too_large" if isinstance(error, TooManyContainersError) else "invalid"
+        raise RefusalError(code, str(error).replace("a row", "a request")) from None
     if not isinstance(values, dict):
         raise RefusalError("invalid", "the body must be a JSON object")
     try:

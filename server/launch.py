@@ -1,12 +1,13 @@
 """Starts the endpoint."""
 
+import asyncio
 import logging
 import signal
 import socket
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 from ..judge import Judge, SpecError
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _KEEP_ALIVE_SECONDS = 75
 _BACKLOG = 4096
+_POLL_SECONDS = 0.1
 _SWITCH_SECONDS = 0.0005
 
 _log = logging.getLogger("fairturn")
@@ -91,9 +93,20 @@ def serve(
     ):
         announce(named, host, listener.getsockname()[1])
         threading.Thread(None, prepare, "fairturn-warm-up", [warm_up], daemon=True).start()
-        server.run([listener])
+        _run(server, listener, service)
     if errors:
         raise errors[0]
+
+
+def _run(server: Any, listener: socket.socket, service: "Service") -> None:
+    """Judges get this thread, since many a checker times out by a signal, which needs the main."""
+    http = threading.Thread(None, server.run, "fairturn-http", [[listener]], daemon=True)
+    with closing(asyncio.new_event_loop()) as loop:
+        service.loop = loop
+        http.start()
+        while http.is_alive():
+            with suppress(SystemExit, KeyboardInterrupt):  # A judge's own, which its row gets.
+                loop.run_until_complete(asyncio.sleep(_POLL_SECONDS))
 
 
 def require_safe_address(host: str, port: int, options: ServerOptions) -> None:
@@ -129,7 +142,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 @contextmanager
 def _stopping(server: Any) -> Iterator[None]:
-    """uvicorn raises a signal again once it has stopped, which would make that look like a kill."""
+    """uvicorn watches for signals only if it has the main thread."""
     is_main = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGTERM, signal.SIGINT) if is_main else ()
     before = {number: signal.signal(number, server.handle_exit) for number in numbers}

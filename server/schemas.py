@@ -1,8 +1,8 @@
 """The bodies of requests and replies."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
 from ..judge import Score
 from ..judge.settings import Settings
@@ -35,6 +35,12 @@ class Baseline(_Advantages):
     method: Literal["outcome", "merged"]
 
 
+def _sort_of_advantages(given: Any) -> str:
+    if not isinstance(given, dict):
+        return "flag"
+    return "mt_grpo" if given.get("method", "mt_grpo") == "mt_grpo" else "baseline"
+
+
 class Columns(_Strict):
     """Names for the columns that have no usual one."""
 
@@ -50,7 +56,12 @@ class ScoreRequest(_Strict):
     """Rows as in a data file. One that cannot be read is `failed`, and the others are scored."""
     judge: str | None = None
     """A served judge's name. By default, the first."""
-    advantages: bool | TurnCredit | Baseline = False
+    advantages: Annotated[
+        Annotated[bool, Tag("flag")]
+        | Annotated[TurnCredit, Tag("mt_grpo")]
+        | Annotated[Baseline, Tag("baseline")],
+        Discriminator(_sort_of_advantages),
+    ] = False
     """Also give each turn's advantage within its group."""
     columns: Columns | None = None
     trust_inline: bool = False
@@ -75,7 +86,7 @@ class ScoreReply(BaseModel):
     """One item for each rollout, in order."""
 
     scores: list[Score]
-    advantages: list[list[float]] | None = None
+    advantages: list[list[float] | None] | None = None
 
 
 class OpenRLHFRequest(BaseModel):

@@ -5,7 +5,7 @@ from typing import Any
 from ..parsers.data.record import Record
 from .bodies import parse_body
 from .schemas import ScoreRequest
-from .scoring import advantages_of
+from .scoring import advantages_of, written
 from .service import Call
 
 
@@ -19,7 +19,7 @@ async def score(call: Call) -> dict[str, Any]:
     ]
     columns = asked.columns.model_dump(exclude_none=True) if asked.columns else {}
     rows, scores = await call.score(name, records, columns, asked.trust_inline)
-    reply: dict[str, Any] = {"scores": [one.model_dump() for one in scores]}
+    reply: dict[str, Any] = {"scores": list(map(written, scores))}
     if asked.advantages:
         options = {} if asked.advantages is True else asked.advantages.model_dump()
         reply["advantages"] = advantages_of(rows, scores, options)

@@ -1,5 +1,6 @@
 """One request's rows to scores. A row's fault stays with that row."""
 
+import asyncio
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -8,7 +9,8 @@ from ..judge import Judge, JudgeError, Score
 from ..judge.base import checked_scores
 from ..judge.errors import FunctionError
 from ..judge.groups import group_indices
-from ..judge.remote.protocol import row_fault
+from ..judge.providers.addresses import without_secrets
+from ..judge.remote.protocol import fault_of, row_fault
 from ..judge.runtime import gather
 from ..parsers import DataError, Rollout, read_rollout
 from ..parsers.data.cells import cell, label, rollout_arguments
@@ -54,7 +56,9 @@ async def _scores(judge: Judge, rollouts: Sequence[Rollout]) -> list[Score]:
     """After an error that a row may have caused, each row, or each group, is tried alone."""
     try:
         return await checked_scores(judge, rollouts)
-    except (Exception, SystemExit) as error:
+    except BaseException as error:  # A judge may run the policy's code, which may raise anything.
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
         if isinstance(error, JudgeError) and not isinstance(error, FunctionError):
             raise  # A dead provider must not hide behind the rows that rules decide.
         alone = [[index] for index in range(len(rollouts))]
@@ -71,17 +75,28 @@ def _fault(error: BaseException) -> Score:
     if isinstance(error, DataError):
         return row_fault("bad_row", error)
     # Its message could hold anything that the judge's code knows, so it stays on the server.
-    _log.error("The judge raised %s: %s", type(error).__name__, error)
+    _log.error("The judge raised %s: %s", type(error).__name__, without_secrets(str(error)))
     kind = type(error.__cause__ or error).__name__
     return row_fault("judge_error", f"the judge raised {kind}: see the server's log")
 
 
+def written(score: Score) -> dict[str, Any]:
+    """Details that cannot be written cost the row its evidence, and not its score."""
+    try:
+        return score.model_dump()
+    except Exception:
+        inner = {"parts": {n: written(part) for n, part in score.parts.items()}}
+        inner |= {"turns": list(map(written, score.turns)), "details": {}}
+        return score.model_dump(exclude=set(inner)) | inner
+
+
 def advantages_of(
     rows: Sequence[Read], scores: Sequence[Score], options: Mapping[str, Any]
-) -> list[list[float]]:
-    """A row that could not be read is in no group, and gets 0."""
-    advantages = [[0.0] for _ in rows]
+) -> list[list[float] | None]:
+    """A row with a fault is in no group, and gets None: the policy may have caused it."""
+    advantages: list[list[float] | None] = [None] * len(rows)
     read = [(index, row) for index, row in enumerate(rows) if isinstance(row, Rollout)]
+    read = [(index, row) for index, row in read if not fault_of(scores[index])]
     for group in group_indices([rollout for _, rollout in read]):
         places = [read[member][0] for member in group]
         found = turn_advantages([scores[place] for place in places], **options)

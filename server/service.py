@@ -27,7 +27,7 @@ from .catalogue import described, warm_up
 from .metrics import Metrics
 from .options import ServerOptions
 from .refusals import RefusalError
-from .scoring import Read, read_records, score_rows
+from .scoring import Read, read_records, score_rows, written
 
 _log = logging.getLogger("fairturn")
 
@@ -39,6 +39,8 @@ class Service:
         self.access, self.capacity = Access(options), Capacity(options)
         self.metrics = Metrics(self.capacity)
         self.is_ready = False
+        self.loop: asyncio.AbstractEventLoop | None = None
+        """Where judges run, if not on a thread that is started for them."""
         if options.log:
             append_rows(options.log, [])  # A bad path should stop the server from starting.
 
@@ -65,16 +67,26 @@ class Service:
                 body = await read_body(request, limit, lambda n: self.capacity.grow(share, size=n))
                 call = Call(self, body, allowance, share)
                 # Parsing and judging may hog their loop, and health checks are on this one.
-                loop = shared("scoring loop", lambda: start_loop("fairturn-scoring"))
+                loop = self.loop or shared("scoring loop", lambda: start_loop("fairturn-scoring"))
                 done = asyncio.run_coroutine_threadsafe(_as_text(work, call), loop)
                 text = await asyncio.wrap_future(done)
             status = 200
             return Response(text, media_type="application/json", headers=call.headers)
-        except RefusalError as refusal:
+        except Exception as error:
+            refusal = error if isinstance(error, RefusalError) else self._broken(error)
             status = refusal.status
+            error.__traceback__ = error.__context__ = None  # They hold the body, in a cycle.
             return refused(refusal)
         finally:
             self.metrics.answered(route, status, time.perf_counter() - started)
+
+    def _broken(self, error: Exception) -> RefusalError:
+        """Never a bare 500, which a client would take for an outage, and so for neutral."""
+        message = without_secrets(str(error), self.access.secrets)
+        _log.error("%s: %s", type(error).__name__, message)
+        if not isinstance(error, JudgeError):
+            message = f"scoring raised {type(error).__name__}: see the server's log"
+        return RefusalError("judge_error", message)
 
 
 async def _as_text(work: Callable[["Call"], Awaitable[Any]], call: "Call") -> str:
@@ -117,17 +129,12 @@ class Call:
     ) -> tuple[list[Read], list[Score]]:
         service, judge = self.service, self.service.judges[name]
         rows = read_records(records, judge, columns, trust_inline)
-        try:
-            scores = await score_rows(judge, rows)
-        except JudgeError as error:
-            message = without_secrets(f"{name}: {error}", service.access.secrets)
-            _log.error("%s", message)
-            raise RefusalError("judge_error", message) from None
+        scores = await score_rows(judge, rows)
         service.metrics.scored(name, scores)
         if path := service.options.log:
             lines = [
                 _logged(record, row, columns)
-                | {"version": LOG_VERSION, "judge": name, "score": score}
+                | {"version": LOG_VERSION, "judge": name, "score": written(score)}
                 for record, row, score in zip(records, rows, scores, strict=True)
                 if isinstance(row, Rollout)
             ]

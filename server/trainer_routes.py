@@ -7,6 +7,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..judge import SpecError
+from ..judge.base import require_declared_turns
+from ..judge.remote.protocol import fault_of
 from ..parsers import DataError
 from ..parsers.data.columns import column_names, find_column
 from ..parsers.data.json_files import parse_json
@@ -101,10 +103,12 @@ async def _rewards(query: RewardQuery, call: Call, records: Sequence[Record]) ->
         message = f"{name} scores turns, but a reward is one number: add {choices} to the URL"
         raise RefusalError("invalid", message) from None
     _, scores = await call.score(name, records, {}, query.trust_inline)
+    if query.turns is None:
+        require_declared_turns(judge, scores)
     results = []
     for score in scores:
         # A fault of set-up must not pass for an outage, which `on_failure` would paper over.
-        if score.status == "failed" and (fault := score.details.get("error")):
+        if fault := fault_of(score):
             raise RefusalError("invalid" if fault == "bad_row" else "judge_error", score.reason)
         if (reward := function.rewards([score], [[0]])[0]) is None:
             raise RefusalError(

@@ -23,11 +23,11 @@ def judge_hash(judge: Judge) -> str:
 
 
 def _without_limits(settings: Settings) -> Settings:
-    fields = type(settings).model_fields
     if isinstance(settings, Remote):
-        return settings.model_copy(update={name: fields[name].default for name in Remote.harmless})
+        return settings.identity()
     if not isinstance(settings, CallLimits):
         return settings
+    fields = type(settings).model_fields
     harmless = HARMLESS.intersection(fields)
     defaults = {name: fields[name].get_default(call_default_factory=True) for name in harmless}
     return settings.model_copy(update=defaults | {"fallbacks": settings.fallbacks})

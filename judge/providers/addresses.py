@@ -12,7 +12,7 @@ _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
 _SHORTEST_SECRET = 8
 
 
-def without_secrets(text: str, keys: Iterable[str]) -> str:
+def without_secrets(text: str, keys: Iterable[str] = ()) -> str:
     """Hides these keys, and whatever in the environment is named like one."""
     secrets = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
     secrets = {secret for secret in secrets if len(secret) >= _SHORTEST_SECRET} | set(keys)

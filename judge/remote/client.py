@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
@@ -12,10 +13,10 @@ from ...parsers.errors import suggest
 from ..errors import JudgeError
 from ..providers.base import OutageError
 from ..runtime import gather
-from ..score import Score
-from .link import Link
-from .packing import batches, body
-from .protocol import HASH_HEADER, Catalogue, RequestLimits, ServedJudge
+from ..score import Score, spread_fault
+from .link import Link, TooLargeError
+from .packing import batches, body, encode, halves
+from .protocol import HASH_HEADER, Catalogue, RequestLimits, ServedJudge, row_fault
 
 if TYPE_CHECKING:
     from .remote import Remote
@@ -64,27 +65,36 @@ class Client:
         except OutageError as outage:
             return self._failed(len(rows), outage, was_dead)
         assert self.served and self._limits
-        limit = self._limits.max_body_bytes
-        scores = [Score.undecided(f"it is larger than the server's limit of {limit:,} bytes")]
-        scores *= len(rows)
-        last_outage: list[OutageError] = []
+        size, whole = self._settings.batch_size, self.served.needs_groups
+        scores: dict[int, Score] = {}
 
         async def send(batch: list[int]) -> None:
-            async with self._slots:
-                try:
-                    if last_outage:  # The call waits out one outage, not one for each request.
-                        raise last_outage[0]
+            try:
+                async with self._slots:
                     found = await self._post([rows[index] for index in batch])
-                    self._failed_in_a_row = 0
-                except OutageError as outage:
-                    last_outage[:] = [outage]
-                    found = self._failed(len(batch), outage, was_dead)
-            for index, score in zip(batch, found, strict=True):
-                scores[index] = score
+                self._failed_in_a_row = 0
+            except OutageError as outage:
+                found = self._failed(len(batch), outage, was_dead)
+            except TooLargeError:
+                if not (parts := halves(rollouts, batch, whole)) and len(batch) > 1:
+                    raise
+                await gather(map(send, parts))
+                return
+            scores.update(zip(batch, found, strict=True))
 
-        size, whole = self._settings.batch_size, self.served.needs_groups
         await gather(map(send, list(batches(rollouts, rows, size, self._limits, whole))))
-        return scores
+        return [
+            scores.get(index) or self._unsent(rollout, len(rows[index]))
+            for index, rollout in enumerate(rollouts)
+        ]
+
+    def _unsent(self, rollout: Rollout, size: int) -> Score:
+        problem = f"at {size:,} bytes it is too large for {self._settings.url}"
+        if 2 * len(encode(replace(rollout, turns=()))) > size:
+            return row_fault("bad_row", f"{problem}, mostly by its prompt and columns")
+        _log.warning("A rollout earns nothing: %s.", problem)
+        score = Score.undecided(problem)
+        return spread_fault(score, rollout) if self.served and self.served.scores_turns else score
 
     def _failed(self, count: int, outage: OutageError, was_dead: bool) -> list[Score]:
         if was_dead and self._failed_in_a_row:

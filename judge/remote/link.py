@@ -27,6 +27,10 @@ Answer = tuple[Any, Mapping[str, str]]
 """A reply's JSON and its headers."""
 
 
+class TooLargeError(JudgeError):
+    """The server, or a proxy before it, wants smaller requests."""
+
+
 class _BusyError(OutageError):
     """The server works, and asks us to wait."""
 
@@ -34,24 +38,28 @@ class _BusyError(OutageError):
 class Link:
     def __init__(self, url: str, key_name: str | None, timeout: float) -> None:
         self._url, self._key_name, self._timeout = url, key_name, timeout
+        self._down_since: float | None = None
+        """For all requests, so that those in a queue do not each wait out the outage anew."""
 
     async def ask(self, path: str, body: bytes | None, patience: float) -> Answer:
         """Raises `OutageError` after `patience` seconds of faults, or the time-out's of 429s."""
         started, backoff = time.monotonic(), _FIRST_WAIT
-        down_since: float | None = None
         while True:
             try:
-                return await self._try(path, body)
+                answer = await self._try(path, body)
             except _BusyError as busy:
-                down_since, wait = None, busy.retry_after * _jitter.uniform(1, 1.5)
+                self._down_since, wait = None, busy.retry_after * _jitter.uniform(1, 1.5)
                 if time.monotonic() + busy.retry_after > started + self._timeout:
                     raise
             except OutageError:
-                down_since = down_since or time.monotonic()
-                if (left := down_since + patience - time.monotonic()) <= 0:
+                self._down_since = self._down_since or time.monotonic()
+                if (left := self._down_since + patience - time.monotonic()) <= 0:
                     raise
                 wait = min(backoff * _jitter.uniform(0.5, 1), left)
                 backoff = min(2 * backoff, _LONGEST_WAIT)
+            else:
+                self._down_since = None
+                return answer
             await asyncio.sleep(wait)
 
     async def _try(self, path: str, body: bytes | None) -> Answer:
@@ -98,6 +106,8 @@ class Link:
             return _BusyError(cause, max(int(wait), 1) if wait.isdecimal() else 1)
         if (status == 408 or status >= 500) and code != "judge_error":
             return OutageError(cause)
+        if status == 413:
+            return TooLargeError(cause)
         if status == 401:
             name = self._key_name
             hint = f"check the key in {name}" if name else "name the key's variable in api_key_env"

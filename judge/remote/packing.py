@@ -57,3 +57,12 @@ def batches(
         used += weight(unit)
     if batch:
         yield batch
+
+
+def halves(rollouts: Sequence[Rollout], batch: list[int], needs_groups: bool) -> list[list[int]]:
+    """Two smaller requests, or none if it cannot be split."""
+    units = [[place] for place in range(len(batch))]
+    if needs_groups:
+        units = group_indices([rollouts[index] for index in batch])
+    parts = (units[::2], units[1::2]) if len(units) > 1 else ()
+    return [[batch[place] for unit in part for place in unit] for part in parts]

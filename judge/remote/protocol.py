@@ -1,6 +1,6 @@
-"""What the server and its client both know. Either may be newer, so unknown fields are ignored."""
+"""What the server and its client both know."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -42,3 +42,8 @@ class Catalogue(BaseModel):
 def row_fault(kind: RowFault, cause: object) -> Score:
     """What stands in a reply for an error that a local judge would have raised."""
     return Score.failed(str(cause), details={"error": kind})
+
+
+def fault_of(score: Score) -> RowFault | None:
+    kind = score.details.get("error") if score.status == "failed" else None
+    return kind if kind in get_args(RowFault) else None

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from pydantic import Field, field_validator
 
@@ -14,7 +14,7 @@ from ..providers.modes import NOT_ASKED, current_mode
 from ..runtime import io_loop, on_io_loop, shared
 from ..score import Score
 from .packing import encode
-from .protocol import ServedJudge
+from .protocol import ServedJudge, fault_of
 
 if TYPE_CHECKING:
     from .client import Client
@@ -37,8 +37,6 @@ class Remote(Judge):
     """Seconds for one request, and for waiting on a server that says it is busy."""
     patience: float = Field(default=60, ge=0, allow_inf_nan=False)
     """Seconds of outage to retry through."""
-
-    harmless: ClassVar = ("api_key_env", "batch_size", "concurrency", "timeout", "patience")
 
     @field_validator("url")
     @classmethod
@@ -67,12 +65,15 @@ class Remote(Judge):
             return [Score.failed(NOT_ASKED)] * len(rollouts)
         scores = await on_io_loop(self._client().scores(rollouts, list(map(encode, rollouts))))
         for index, (rollout, score) in enumerate(zip(rollouts, scores, strict=True)):
-            fault = score.details.get("error") if score.status == "failed" else None
-            if fault == "judge_error":
+            if (fault := fault_of(score)) == "judge_error":
                 raise JudgeError(f"{self.url}: {score.reason}")
             if fault == "bad_row" and not mode.streaming:  # A file's bad row fails, and no more.
                 raise DataError(f"rollout {rollout.id or index}: {score.reason}")
         return scores
+
+    def identity(self) -> "Remote":
+        """Only what can change a score, which includes the served judge's settings."""
+        return Remote(url=self.url, judge=self._served().hash)
 
     def _client(self) -> "Client":
         from .client import Client

@@ -13,6 +13,7 @@ from ...parsers import DataError, Rollout
 from ..base import Judge
 from ..errors import FunctionError, JudgeError
 from ..imports import anchor, import_object, import_path, path_for_spec
+from ..providers.addresses import without_secrets
 from ..runtime import shared
 from ..score import Score, spread_fault
 from ..settings import spec_folder
@@ -74,7 +75,7 @@ class Function(Judge):
         except (JudgeError, DataError):  # Faults of set-up, not of the rollout.
             raise
         except (Exception, SystemExit) as error:  # It may run the policy's code, which may exit.
-            problem = f"raised {type(error).__name__}: {error}"
+            problem = f"raised {type(error).__name__}: {without_secrets(str(error))}"
             if self.on_error == "undecided":
                 score = Score.undecided(f"{self.name} {problem}")
                 return spread_fault(score, rollout) if self.turns else score

@@ -23,6 +23,10 @@ _BLANK = " \t\r\n\ufeff\x1a\x1e"
 _LONGEST_INT = 4000  # Python refuses to convert much longer ones.
 
 
+class TooManyContainersError(DataError):
+    """Each takes far more memory than its two brackets."""
+
+
 def json_lines(lines: Iterable[str]) -> Iterator[Record]:
     first = True
     for number, line in enumerate(_without_remarks(lines), 1):
@@ -114,7 +118,7 @@ def _as_record(place: str, values: Any, exact: Any) -> Record:
     return Record(place, values, exact=exact)
 
 
-def parse_json(text: str) -> tuple[Any, Any]:
+def parse_json(text: str, max_containers: int | None = None) -> tuple[Any, Any]:
     """The value, and if it has decimal numbers, a copy that holds those as they were written."""
     decimals = []
 
@@ -122,7 +126,7 @@ def parse_json(text: str) -> tuple[Any, Any]:
         decimals.append(written)
         return float(written)
 
-    _check_depth(text)
+    _check_shape(text, max_containers)
     value = json.loads(text, parse_float=decimal, parse_int=_integer, strict=False)
     if not decimals:
         return value, None
@@ -133,12 +137,14 @@ def _integer(written: str) -> int | str:
     return int(written) if len(written) <= _LONGEST_INT else written
 
 
-def _check_depth(text: str) -> None:
+def _check_shape(text: str, max_containers: int | None) -> None:
     if text.count("[") + text.count("{") <= MAX_DEPTH:
         return
     depth = 0
-    between_strings = text.replace("\\\\", "").replace('\\"', "").split('"')[::2]
-    for bracket in _BRACKET.finditer("".join(between_strings)):
+    outside_strings = "".join(text.replace("\\\\", "").replace('\\"', "").split('"')[::2])
+    if max_containers and outside_strings.count("[") + outside_strings.count("{") > max_containers:
+        raise TooManyContainersError(f"a row may have at most {max_containers:,} lists and objects")
+    for bracket in _BRACKET.finditer(outside_strings):
         depth += 1 if bracket[0] in "[{" else -1
         if depth > MAX_DEPTH:
             raise DataError(f"a row may nest at most {MAX_DEPTH} levels")

@@ -25,8 +25,9 @@ from ray.serve.schema import LoggingConfig
 
 from ...judge import Judge, JudgeError, Score
 from ...parsers import Rollout
+from ...parsers.data.json_values import json_text
 from ..catalogue import warm_up
-from ..scoring import score_rows
+from ..scoring import score_rows, written
 from ..service import Service
 from .cluster import check_cluster, connected
 from .local import keep_replica_on_loopback
@@ -150,7 +151,9 @@ class Replica:
     async def __call__(self, key: str, rollouts: bytes) -> bytes:
         scoring = score_rows(self._judges[key], pickle.loads(rollouts))
         try:
-            return write_reply(await asyncio.wrap_future(on_judging_loop(scoring)))
+            scores = await asyncio.wrap_future(on_judging_loop(scoring))
+            plain = json.loads(json_text(list(map(written, scores))))  # Details may not pickle.
+            return write_reply(list(map(Score.model_validate, plain)))
         except Exception as error:
             return write_reply(None, error)
 

@@ -78,6 +78,17 @@ def test_a_rollout_too_large_to_send_earns_nothing_and_spares_its_group(served, 
     assert [score.credit for score in scores] == [1, 0, 1]
 
 
+def test_a_huge_column_is_not_blamed_on_the_policy(served):
+    with pytest.raises(DataError, match="prompt and columns"):
+        load(served.spec).run(asked("0.5", meta={"tests": "x" * 2_000_000}))
+
+
+def test_a_request_that_is_refused_as_too_large_is_split(served):
+    nested = json.loads("[" * 50 + "]" * 50)
+    rollouts = asked(*["0.5"] * 3, meta={"lists": [nested] * 4000})
+    assert [score.value for score in load(served.spec).run(rollouts)] == [1] * 3
+
+
 def test_a_files_bad_row_fails_alone(served, row, tmp_path, capsys):
     file = tmp_path / "rows.jsonl"
     file.write_text("\n".join(json.dumps(row("0.5", source=source)) for source in "aza"))

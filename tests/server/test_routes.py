@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import served_judges
 from endpoint import Endpoint
 
 from fairturn.judge import Score, load
@@ -45,14 +46,15 @@ def test_a_bad_row_fails_alone(served, row):
     assert [score["value"] for score in reply["scores"]] == [1, None, None, None, None, 0]
     assert all(score["details"] == {"error": "bad_row"} for score in reply["scores"][1:5])
     assert "reference is missing" in reply["scores"][3]["reason"]
-    assert reply["advantages"] == [[0.5], [0], [0], [0], [0], [-0.5]]
+    assert reply["advantages"] == [[0.5], None, None, None, None, [-0.5]]
 
 
 def test_a_row_that_breaks_the_judge_fails_alone(served, row):
     response = served.score([row("a"), row(""), row("ab")], judge="held")
     assert values(response) == [1, None, 0.5]
     assert "ZeroDivisionError" in response.text and "served_judges" not in response.text
-    assert values(served.score([row("exit"), row("stay")], judge="quits")) == [None, 1]
+    rows = list(map(row, [*served_judges.ERRORS, *served_judges.ODD]))
+    assert values(served.score(rows, judge="quits")) == [None] * 3 + [1] * 3
 
 
 @pytest.mark.parametrize("options", [{}, {"discount": 0.5}, {"method": "merged", "scale": False}])

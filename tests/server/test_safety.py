@@ -87,12 +87,13 @@ def test_without_keys_a_web_page_is_refused(served, headers):
         (json.dumps({"rollouts": [{}] * 65}), 413, "at most 64 rollouts"),
         (" " * 2_000_001, 413, "2,000,000 bytes"),
         (iter([b" " * 1_500_000] * 2), 413, "2,000,000 bytes"),
-        ("[" * 1_000_000, 422, "nest at most 100"),
+        ("[" * 1_000_000, 413, "500,000 lists and objects"),
+        ("[" * 100_000, 422, "nest at most 100"),
         ("[]", 422, "JSON object"),
         ('{"rollouts": [', 422, "not valid JSON"),
         (b"\xff", 422, "UTF-8"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_request_past_a_limit_is_refused(served, body, status, message):
     response = served.http.post("/v1/score", content=body)

@@ -1,9 +1,14 @@
 """Judges that let a test see, and hold up, what a server does."""
 
+import asyncio
+import signal
 import time
 from pathlib import Path
 
 from fairturn.judge import Judge, Score
+
+ERRORS = {"exit": SystemExit, "interrupt": KeyboardInterrupt, "cancel": asyncio.CancelledError}
+ODD = {"huge": {"x": 9**9999}, "keyed": {"x": {(1, 2): 3}}, "code": {"x": print}}
 
 
 def held(rollout):
@@ -14,10 +19,13 @@ def held(rollout):
 
 
 class Quits(Judge):
+    """Does what a judge that runs the policy's code might."""
+
     async def score(self, rollout):
-        if rollout.final_text == "exit":
-            raise SystemExit
-        return Score(value=1)
+        if error := ERRORS.get(rollout.final_text):
+            raise error
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)  # Only the main thread may.
+        return Score(value=1, details=ODD.get(rollout.final_text, {}))
 
 
 class Mates(Judge):
