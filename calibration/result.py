@@ -38,7 +38,8 @@ class Calibration:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the spec, as YAML, or as JSON if the name ends so."""
-        spec = {"version": SPEC_VERSION} | self.judge.model_dump(mode="json", exclude_defaults=True)
+        spec: dict[str, Any] = {"version": SPEC_VERSION}
+        spec |= self.judge.model_dump(mode="json", exclude_defaults=True)
         inner, home = spec["judge"], Path(path).resolve().parent
         if inner["type"] == "reward_model" and Path(inner["model"]).is_relative_to(home):
             inner["model"] = f"./{Path(inner['model']).relative_to(home)}"  # They move together.

@@ -29,7 +29,8 @@ class Sample:
     question: Indices
 
     def by_question(self, values: NDArray[np.floating]) -> Floats:
-        return np.bincount(self.question, values)[np.bincount(self.question) > 0]
+        sums = np.bincount(self.question, values).astype(np.float64)
+        return sums[np.bincount(self.question) > 0]
 
 
 @dataclass(frozen=True)
