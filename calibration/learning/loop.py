@@ -56,6 +56,8 @@ def learn(
     optimiser = torch.optim.AdamW(trainable(model).values(), lr=rate)
     state = checkpoint.restore(model, optimiser)
     running, stepper = accelerator.prepare(model, optimiser)
+    # The whole process shares this flag. Left off by another trainer, it would skip every update.
+    accelerator.sync_gradients = True
     saved_at = time.monotonic()
     on_step(state.step, len(batches))
 

@@ -236,3 +236,14 @@ def test_no_row_is_scored_twice_after_training(trained, bases, tmp_path):
         bench(trained[1], "format", split=part).as_json()["judges"][0]["rows"]
         for part in ("calibration", "test")
     )
+
+
+def test_it_learns_in_a_process_where_another_trainer_stopped_between_two_updates(
+    trained, bases, tmp_path
+):
+    from accelerate import Accelerator
+
+    with Accelerator(gradient_accumulation_steps=2).accumulate():
+        pass
+    again = train(trained[1], tmp_path, base=bases["encoder"], **QUICK)
+    assert again["held_out_losses"] == trained[2]["held_out_losses"]
