@@ -11,7 +11,7 @@ from ..benchmarks.gold.scale import with_range
 from ..benchmarks.gold.split import part_of
 from ..benchmarks.scoring.entries import Entry, Progress, run_judge
 from ..judge import Judge, Score, load
-from ..judge.combinators.base import Combinator
+from ..judge.combinators.base import all_in
 from ..judge.files.rewrite import rewrite
 from ..judge.llm.base import LLMJudge
 from ..judge.settings import Settings
@@ -145,7 +145,8 @@ def _check(
 
 def _unseen_by(judges: list[Judge], split: str | None) -> Callable[[Case], bool]:
     """A model's scores on the questions that it learnt would look far better than they are."""
-    folders = [] if split == "all" else [one for judge in judges for one in _trained_in(judge)]
+    inner = (one for judge in judges for one in all_in(judge))
+    folders = [] if split == "all" else list(filter(None, map(_trained_folder, inner)))
     if not folders and split != "calibration":
         return lambda case: True
     # By their text too, since another file may name its groups otherwise.
@@ -153,12 +154,10 @@ def _unseen_by(judges: list[Judge], split: str | None) -> Callable[[Case], bool]
     return lambda c: part_of(c.question) != "train" and question_id(c.rollouts[0]) not in seen
 
 
-def _trained_in(judge: Judge) -> list[Path]:
-    if isinstance(judge, Combinator):
-        return [folder for child in judge.children for folder in _trained_in(child)]
+def _trained_folder(judge: Judge) -> Path | None:
     if isinstance(judge, LLMJudge) and judge.provider == "hf":
-        return [Path(judge.model_name)] if Path(judge.model_name, METRICS).is_file() else []
-    return [Path(judge.model)] if isinstance(judge, RewardModel) and judge.inputs != "plain" else []
+        return Path(judge.model_name) if Path(judge.model_name, METRICS).is_file() else None
+    return Path(judge.model) if isinstance(judge, RewardModel) and judge.inputs != "plain" else None
 
 
 def _with_weights(settings: Settings) -> Settings:

@@ -1,12 +1,12 @@
 """The judges that a server offers, by name."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..calibration.model.reward_model import RewardModel
 from ..judge import Judge, SpecError, load
-from ..judge.combinators.base import Combinator
+from ..judge.combinators.base import all_in
 from ..judge.files.lines import judge_hash
 from ..judge.remote.protocol import ServedJudge
 from ..judge.spec import Spec
@@ -73,12 +73,6 @@ def described(name: str, judge: Judge) -> ServedJudge:
 
 def warm_up(judge: Judge) -> None:
     """Load each reward model. No other judge is run, as that could cost money."""
-    for inner in _all_in(judge):
+    for inner in all_in(judge):
         if isinstance(inner, RewardModel):
             inner.run([_SAMPLE])
-
-
-def _all_in(judge: Judge) -> Iterator[Judge]:
-    yield judge
-    for child in judge.children if isinstance(judge, Combinator) else ():
-        yield from _all_in(child)

@@ -1,4 +1,4 @@
-"""What every scoring route does: admit, read, score on a thread of its own, and record."""
+"""What every scoring route does: admit, read, score off the HTTP thread, and record."""
 
 import asyncio
 import logging

@@ -1,6 +1,6 @@
 """What the combinators share: one rule, applied to the outcome and to each turn."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from ...parsers import Rollout
 from ..base import Judge, checked_scores
@@ -38,6 +38,13 @@ class Combinator(Judge):
     @property
     def scores_turns(self) -> bool:
         return any(child.scores_turns for child in self.children)
+
+
+def all_in(judge: Judge) -> Iterator[Judge]:
+    """The judge, and those inside it at every depth."""
+    yield judge
+    for child in judge.children if isinstance(judge, Combinator) else ():
+        yield from all_in(child)
 
 
 async def score_some(
