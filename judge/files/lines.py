@@ -6,31 +6,15 @@ from ...parsers import DataError
 from ...parsers.data.json_values import json_text, spelt_out
 from ...parsers.data.reader import Row, short_hash
 from ..base import Judge
-from ..providers.limits import CallLimits
-from ..providers.settings import HARMLESS
-from ..remote.remote import Remote
 from ..score import Score
-from ..settings import Settings
-from .rewrite import rewrite
+from .hashed_settings import hashed_settings
 
 VERSION = 1
 LINE_START = b'{"id": '
 
 
 def judge_hash(judge: Judge) -> str:
-    """Of the settings that can change a verdict, so that a run can resume under other limits."""
-    return short_hash(json.dumps(rewrite(judge, _without_limits).model_dump(), default=spelt_out))
-
-
-def _without_limits(settings: Settings) -> Settings:
-    if isinstance(settings, Remote):
-        return settings.identity()
-    if not isinstance(settings, CallLimits):
-        return settings
-    fields = type(settings).model_fields
-    harmless = HARMLESS.intersection(fields)
-    defaults = {name: fields[name].get_default(call_default_factory=True) for name in harmless}
-    return settings.model_copy(update=defaults | {"fallbacks": settings.fallbacks})
+    return short_hash(json.dumps(hashed_settings(judge), default=spelt_out))
 
 
 def write_line(row: Row, score: Score, judge: str) -> bytes:
