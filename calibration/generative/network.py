@@ -9,11 +9,13 @@ from torch.nn.functional import cross_entropy
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from ...judge import JudgeError
+from ...judge.loading import whole_weights
 from .lessons import Passage
 
 _CHECKED_TOGETHER = 4096
 
 
+@whole_weights()
 def open_chat_model(name: str) -> tuple[Any, Any]:
     """The model and its tokenizer. Only safetensors are read, and none of its code is run."""
     if os.path.isfile(os.path.join(name, "adapter_config.json")):

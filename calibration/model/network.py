@@ -8,10 +8,12 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from ...judge import JudgeError
+from ...judge.loading import whole_weights
 from ...parsers import DataError
 from .encoding import Encoded, Encoder, by_length
 
 
+@whole_weights()
 def open_model(name: str, new_head: bool = False, **options: Any) -> tuple[Any, Any]:
     """The model and its tokenizer. Only safetensors are read, and none of its code is run."""
     head = {"num_labels": 1, "ignore_mismatched_sizes": True} if new_head else {}
@@ -36,9 +38,10 @@ def open_model(name: str, new_head: bool = False, **options: Any) -> tuple[Any, 
             f"{name} has {model.config.num_labels} outputs, and a reward model one or two"
         )
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    if model.config.pad_token_id is None:
-        model.config.pad_token_id = tokenizer.pad_token_id
-    tokenizer.pad_token_id = model.config.pad_token_id  # A decoder finds its last token by this.
+    text = model.config.get_text_config()  # A model that also sees images has it only there.
+    if getattr(text, "pad_token_id", None) is None:
+        text.pad_token_id = tokenizer.pad_token_id
+    tokenizer.pad_token_id = text.pad_token_id  # A decoder finds its last token by this.
     return model, tokenizer
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...judge import JudgeError
+from ...judge.loading import one_at_a_time
 from ...parsers.extras import needs_extra
 from .encoding import Encoded, Encoder
 from .provenance import weights_digest
@@ -57,7 +58,7 @@ class Worker:
 
 
 def _load(judge: "RewardModel") -> tuple[Network, Encoder]:
-    with needs_extra("train", "a reward model"):
+    with needs_extra("train", "a reward model"), one_at_a_time():
         from .network import input_length, open_model, predict, skip_unread_tokens, usual_device
     if judge.weights and weights_digest(Path(judge.model)) not in (judge.weights, None):
         raise JudgeError(f"{judge.model} has other weights than were calibrated: calibrate again")

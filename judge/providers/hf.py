@@ -8,6 +8,7 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from ...parsers.extras import needs_extra
+from ..loading import one_at_a_time
 from ..runtime import shared
 from .base import Provider, Reply, Request
 from .hf_weights import Weights, find_weights
@@ -91,7 +92,7 @@ class _Worker:
 
     def _model(self, weights: Weights) -> "LocalModel":
         if weights not in self._models:
-            with needs_extra("train", "an hf/ model"):
+            with needs_extra("train", "an hf/ model"), one_at_a_time():
                 from .hf_model import LocalModel
             self._models.clear()
             self._models[weights] = LocalModel(weights, self._device)

@@ -11,6 +11,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from ..errors import JudgeError
+from ..loading import whole_weights
 from .base import Call, RejectedError, Reply, Request
 from .hf_json import Filler, to_json
 from .hf_prompt import AFTER_THINKING, Prompter, call_id
@@ -124,6 +125,7 @@ def _default_device() -> str:
     return f"cuda:{rank % gpus}" if gpus else "cpu"
 
 
+@whole_weights()
 def _load(weights: Weights, device: str) -> tuple[Any, Any]:
     source: dict[str, Any] = {"revision": weights.revision, "trust_remote_code": False}
     adapter = weights.adapter

@@ -79,6 +79,22 @@ def test_another_model_gets_the_logit_that_transformers_gives(trained, tmp_path,
     assert score.details["logit"] == pytest.approx(logit, abs=1e-4)
 
 
+@pytest.mark.parametrize("pad", [0, None])
+def test_a_model_that_also_sees_images_scores_padded_rows_as_it_does_alone(bases, tmp_path, pad):
+    import transformers
+
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
+    sizes |= {"num_attention_heads": 2, "initializer_range": 0.5}
+    text = {"vocab_size": 32, "head_dim": 8, "num_key_value_heads": 1, "pad_token_id": pad}
+    config = transformers.Gemma3Config(text_config=sizes | text, vision_config=sizes, num_labels=1)
+    transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(tmp_path)
+    transformers.AutoTokenizer.from_pretrained(bases["decoder"]).save_pretrained(tmp_path)
+    judge = model(tmp_path)
+    alone = [values(judge, [one])[0] for one in ROLLOUTS]
+    assert values(judge) == pytest.approx(alone, abs=1e-4)
+    assert max(alone) - min(alone) > 0.001
+
+
 def test_a_copy_of_the_question_is_no_answer_unless_it_was_asked_for(trained):
     copies = [
         read_rollout("one good", "One  good", reference=text) for text in ("good", "one good")
