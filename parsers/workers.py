@@ -2,13 +2,17 @@
 
 import atexit
 import logging
+import math
 import os
 import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
+
+_WATCH_SECONDS = 0.25
 
 _log = logging.getLogger("fairturn")
 _pools: list["Pool"] = []
@@ -27,13 +31,14 @@ class _Worker:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONHASHSEED": "0"},
             start_new_session=True,  # Ctrl-C is the caller's to handle.
         )
+        self._deadline, self._stopped = math.inf, threading.Event()
+        # One thread for its life, as starting a timer takes longer than a short request.
+        threading.Thread(target=self._watch, name="fairturn-watchdog", daemon=True).start()
 
     def ask(self, request: bytes, seconds: float) -> bytes:
         """The reply, which is empty if the worker died."""
         assert self.process.stdin and self.process.stdout
-        watchdog = threading.Timer(seconds, self._kill)
-        watchdog.daemon = True
-        watchdog.start()
+        self._deadline = time.monotonic() + seconds
         try:
             while request:
                 request = request[self.process.stdin.write(request) :]
@@ -46,7 +51,12 @@ class _Worker:
         except OSError:
             return b""
         finally:
-            watchdog.cancel()
+            self._deadline = math.inf
+
+    def _watch(self) -> None:
+        while not self._stopped.wait(_WATCH_SECONDS):
+            if time.monotonic() > self._deadline:
+                self._kill()
 
     def _kill(self) -> None:
         if hasattr(os, "killpg") and self.process.returncode is None:
@@ -60,6 +70,7 @@ class _Worker:
                 pipe.close()
 
     def stop(self) -> None:
+        self._stopped.set()
         self._kill()
         self.process.wait()
         self.close_pipes()
