@@ -3,8 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 Words = tuple[str, ...]
@@ -12,8 +11,9 @@ Words = tuple[str, ...]
 _PHRASE = 5
 _ENOUGH_PHRASES = 12
 _NEAR = 15
+_PIECE = 256
 _NUMBERING = re.compile(
-    r"\b(?:Doc(?:ument)?|Result|Passage) ?#?\d+|^\s*\[?\d\d?[.)\]](?=\s+\S)", re.M
+    r"\b(?:Doc(?:ument)?|Result|Passage) ?#?\d+|^[^\S\n]*\[?\d\d?[.)\]](?=\s+\S)", re.M
 )
 _WORD = re.compile(
     r"[\u3040-\u9fff]|(?:(?<![\w-])-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)*"
@@ -31,11 +31,11 @@ def words_of(text: str) -> Words:
     """Without case, accents, punctuation or articles."""
     text = text.casefold().replace("−", "-")
     if not text.isascii():
-        text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+        # In pieces, since a run of combining marks is put in order in quadratic time.
+        pieces = (text[at : at + _PIECE] for at in range(0, len(text), _PIECE))
+        text = "".join(unicodedata.normalize("NFKD", piece) for piece in pieces)
+        text = re.sub("[\u0300-\u036f]", "", text)
     return tuple(word.replace(",", "") for word in _WORD.findall(text) if word not in _ARTICLES)
-
-
-cached_words = lru_cache(maxsize=4096)(words_of)
 
 
 def topic_words(words: Words) -> frozenset[str]:
@@ -66,7 +66,27 @@ def texts_in(value: Any, without_bookkeeping: bool = False) -> Iterator[str]:
         elif isinstance(value, list | tuple):
             waiting += reversed(value)
         elif isinstance(value, str | int | float) and not isinstance(value, bool):
-            yield str(value)
+            yield _spelt(value)
+
+
+def echoes_of(value: Any) -> Iterator[str]:
+    """All that a tool could repeat of a value: its keys too, and what is not JSON."""
+    waiting = [value]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, Mapping):
+            waiting += [*value, *value.values()]
+        elif isinstance(value, list | tuple | set | frozenset):
+            waiting += value
+        else:
+            yield "null" if value is None else re.sub(r"\\[nrt]", " ", _spelt(value))
+
+
+def _spelt(value: Any) -> str:
+    try:
+        return str(value)
+    except ValueError:  # Python will not write out thousands of digits.
+        return ""
 
 
 def _is_bookkeeping(key: str, value: Any) -> bool:
@@ -77,16 +97,9 @@ def matches_by_chance(answer: Words) -> bool:
     return not answer or " ".join(answer) in _BY_CHANCE
 
 
-def places(text: Words, phrase: Words) -> Iterator[int]:
-    return (
-        at
-        for at, word in enumerate(text)
-        if word == phrase[0] and text[at : at + len(phrase)] == phrase
-    )
-
-
-def holds(text: Words, phrase: Words) -> bool:
-    return bool(phrase) and next(places(text, phrase), None) is not None
+def holds(text: Sequence[str], phrase: Words) -> bool:
+    """A search for a substring is linear, however often the phrase nearly matches."""
+    return 0 < len(phrase) <= len(text) and f" {' '.join(phrase)} " in f" {' '.join(text)} "
 
 
 def holds_answer(text: Words, answer: Words, question: frozenset[str]) -> bool:
@@ -94,7 +107,9 @@ def holds_answer(text: Words, answer: Words, question: frozenset[str]) -> bool:
     if len("".join(answer)) > 2 or len(text) <= _NEAR:
         return holds(text, answer)
     return any(
-        question & topic_words(text[max(0, at - _NEAR) : at + _NEAR]) for at in places(text, answer)
+        question & topic_words(text[max(0, at - _NEAR) : at + _NEAR])
+        for at, word in enumerate(text)
+        if word == answer[0] and text[at : at + len(answer)] == answer
     )
 
 
@@ -102,10 +117,16 @@ def phrases(words: Words) -> set[Words]:
     return {words[at : at + _PHRASE] for at in range(len(words) - _PHRASE + 1)}
 
 
-def holds_passage(
-    text: Words, text_phrases: set[Words], passage: Words, common: set[Words]
-) -> bool:
-    """Retrievers cut passages up, so a good stretch is enough. `common` phrases prove nothing."""
-    if not (own := phrases(passage) - common or phrases(passage)):
-        return holds(text, passage)
-    return len(own & text_phrases) >= min(_ENOUGH_PHRASES, (len(own) + 1) // 2)
+class Passage:
+    """A passage to look for. The `common` phrases, which others have too, prove nothing."""
+
+    def __init__(self, words: Words, common: set[Words]) -> None:
+        self.words = words
+        self.phrases = phrases(words) - common or phrases(words)
+
+    def is_in(self, text: Words, text_phrases: set[Words]) -> bool:
+        """Retrievers cut passages up, so a good stretch is enough."""
+        if not self.phrases:
+            return holds(text, self.words)
+        enough = min(_ENOUGH_PHRASES, (len(self.phrases) + 1) // 2)
+        return len(self.phrases & text_phrases) >= enough

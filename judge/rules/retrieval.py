@@ -1,7 +1,9 @@
 """Credit for a search that brings evidence which the rollout did not have yet."""
 
+import asyncio
 import json
-import re
+import logging
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,10 +15,20 @@ from ...parsers.answers.find.extract import NoAnswerError, extract
 from ...parsers.errors import suggest
 from ...parsers.evidence import Words
 from ..base import Judge
+from ..runtime import shared
 from ..score import Score
+from .results import trusted_results
+from .retrieval_targets import Row, Targets, targets_of
 
 _ANSWER = "the reference"
 _PASSAGES = "passages"
+_RECENT = 32
+_UNVOUCHED = (
+    "The retrieval judge cannot tell real results from forged ones in flat text, so they earn "
+    "nothing. Pass the messages, a mask or environment_spans, or vouch for them with trust_inline."
+)
+
+_log = logging.getLogger("fairturn")
 
 
 class Retrieval(Judge):
@@ -39,10 +51,7 @@ class Retrieval(Judge):
 
     def check(self, rollout: Rollout) -> None:
         if rollout.provenance_unknown and any(turn.results for turn in rollout.turns):
-            raise DataError(
-                "the retrieval judge cannot tell real results from forged ones in flat text. Pass "
-                "the messages, a mask or environment_spans, or vouch for them with trust_inline"
-            )
+            shared("warned of unvouched results", lambda: _log.warning(_UNVOUCHED))
         offered = [str(tool["name"]) for tool in rollout.tools]
         if self.tools and offered and not set(self.tools) & set(offered):
             raise DataError(
@@ -59,25 +68,35 @@ class Retrieval(Judge):
             )
 
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
-        return [self._score(rollout) for rollout in rollouts]
+        # A large batch must not stall the caller's event loop.
+        return await asyncio.to_thread(self._score_all, rollouts)
 
-    def _score(self, rollout: Rollout) -> Score:
-        self.check(rollout)
-        search = _Search(rollout, self._passages(rollout), self.similarity)
-        turns = [self._turn(turn, search) for turn in rollout.turns]
+    def _score_all(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        groups: dict[Row, list[int]] = defaultdict(list)
+        for index, rollout in enumerate(rollouts):
+            self.check(rollout)
+            groups[Row.of(rollout, self._passages(rollout))].append(index)
+        scores: dict[int, Score] = {}
+        for row, indexes in groups.items():
+            targets = targets_of(row)
+            scores |= {index: self._score(rollouts[index], targets) for index in indexes}
+        return [scores[index] for index in range(len(rollouts))]
+
+    def _score(self, rollout: Rollout, targets: Targets) -> Score:
+        search = _Search(targets, self.similarity)
+        turns = [self._turn(turn, search, rollout.provenance_unknown) for turn in rollout.turns]
         details = {"found": search.found, "answer_from_results": search.was_used(rollout)}
         return Score.skipped(turns=turns, details=details)
 
-    def _turn(self, turn: Turn, search: "_Search") -> Score:
+    def _turn(self, turn: Turn, search: "_Search", unvouched: bool) -> Score:
         verdicts = []
-        for index, call in enumerate(turn.calls):
-            results = [
-                r.text for r in turn.results if r.call == index and r.trusted and not r.is_error
-            ]
+        for call, results in zip(turn.calls, trusted_results(turn), strict=True):
             # Every call is followed, so that no other tool can be used to plant the answer.
-            verdict = search.step(call, results)
+            verdict = search.step(call, [r.text for r in results if not r.is_error])
             if self.tools is None or call.name in self.tools or not call.valid:
                 verdicts.append(verdict)
+        if not verdicts and unvouched and any(result.call is None for result in turn.results):
+            verdicts.append((False, "it holds a result that answers no call"))
         if not verdicts:
             return Score.skipped("no search")
         if not search.can_succeed:
@@ -115,87 +134,71 @@ class Retrieval(Judge):
 class _Search:
     """What one rollout has asked and found so far."""
 
-    def __init__(
-        self, rollout: Rollout, passages: list[tuple[str, bool]], similarity: float
-    ) -> None:
-        prompt = text.cached_words("\n".join(message.text for message in rollout.prompt))
-        answers = [text.cached_words(reference) for reference in rollout.references]
-        # What the prompt already holds, such as one of two names to choose from, is nothing new.
-        given = any(
-            text.holds(text.cached_words(rollout.question), a)
-            for a in answers
-            if not text.matches_by_chance(a)
-        )
-        self._answers = [] if given else [a for a in answers if not text.matches_by_chance(a)]
-        # Passages on one topic share phrases, which would let a distractor pass for the real one.
-        others = (text.cached_words(body) for body, supports in passages if not supports)
-        self._common: set[Words] = set().union(*map(text.phrases, others))
-        known = text.phrases(prompt) if passages else set()
-        supporting = (text.cached_words(body) for body, supports in passages if supports)
-        self._passages = {
-            f"supporting passage {number}": words
-            for number, words in enumerate(supporting, 1)
-            if words and not text.holds_passage(prompt, known, words, self._common)
-        }
-        self.can_succeed = bool(self._answers or self._passages)
+    def __init__(self, targets: Targets, similarity: float) -> None:
+        self._answers, self._question = targets.answers, targets.question
+        self._missing = dict(targets.passages)
+        self.can_succeed = bool(targets.answers or targets.passages)
         self.found: list[str] = []
-        self._question = text.topic_words(text.cached_words(rollout.question))
         self._similarity = similarity
         self._queries: list[frozenset[str]] = []
         self._asked: set[str] = set()
         self._asked_phrases: set[Words] = set()
-        self._asked_in_order: Words = ()
+        self._asked_in_order: list[str] = []
+        self._looked_up_to: dict[Words, int] = {}
+        self._echoed = False
         self._results: list[Words] = []
 
     def step(self, call: ToolCall, results: list[str]) -> tuple[bool, str]:
         """Whether the call earns credit, and why."""
         query = text.words_of(" ".join(text.texts_in(call.arguments)) or call.raw)
-        topic = text.topic_words(query)
-        repeats = any(
-            len(topic & old) >= self._similarity * len(topic | old) for old in self._queries
-        )
-        if results:  # To try again after an error is no repeat.
-            self._queries.append(topic)
         # A tool may echo any part of the call: its name, and the names of its arguments too.
-        names = re.sub(
-            r"\\[nrt]",
-            " ",
-            json.dumps([call.name, dict(call.arguments)], ensure_ascii=False, default=str),
-        )
-        self._asked.update(query, text.words_of(names))
+        echoes = text.words_of(" ".join(text.echoes_of([call.name, call.arguments])))
+        self._asked.update(query, echoes)
         self._asked_phrases |= text.phrases(query)
         self._asked_in_order += query
+        if not results:  # To try again after an error is no repeat.
+            return False, "no trusted result came back"
         words = tuple(word for result in results for word in text.result_words(result))
         self._results.append(words)
         new, echoed = self._new_evidence(words)
         self.found += new
-        if not results:
-            return False, "no trusted result came back"
+        topic = text.topic_words(query)
+        # Only the few calls that find something need be compared with every earlier one.
+        # The others earn nothing either way, and a repeat changes just their reason.
+        repeats = self._repeats(topic, self._queries if new else self._queries[-_RECENT:])
+        self._queries.append(topic)
         if repeats:
             return False, "it repeats an earlier query"
         if new:
             return True, f"it found {' and '.join(new)}"
         return False, "the answer came from its own query" if echoed else "it found nothing new"
 
+    def _repeats(self, topic: frozenset[str], earlier: list[frozenset[str]]) -> bool:
+        for old in earlier:
+            common = len(topic & old)
+            if common >= self._similarity * (len(topic) + len(old) - common):
+                return True
+        return False
+
     def _new_evidence(self, words: Words) -> tuple[list[str], bool]:
-        present = [a for a in self._answers if text.holds_answer(words, a, self._question)]
-        echoed = bool(present) and any(map(self._was_asked, self._answers))
-        new = [_ANSWER] if present and not echoed and _ANSWER not in self.found else []
-        if wanted := {n: p for n, p in self._passages.items() if n not in self.found}:
-            fresh = text.phrases(words) - self._asked_phrases
-            new += [
-                name
-                for name, passage in wanted.items()
-                if text.holds_passage(words, fresh, passage, self._common)
-                and not self._asked.issuperset(passage)
-            ]
-        return new, echoed
+        present = any(text.holds_answer(words, a, self._question) for a in self._answers)
+        if present and not self._echoed:
+            self._echoed = any(map(self._was_asked, self._answers))
+        new = [_ANSWER] if present and not self._echoed and _ANSWER not in self.found else []
+        fresh = text.phrases(words) - self._asked_phrases if self._missing else set()
+        for name, passage in list(self._missing.items()):
+            if passage.is_in(words, fresh) and not self._asked.issuperset(passage.words):
+                new.append(name)
+                del self._missing[name]
+        return new, present and self._echoed
 
     def _was_asked(self, answer: Words) -> bool:
         """In any order, as an engine may unscramble words, unless they are the question's own."""
-        if text.topic_words(answer) <= self._question:
-            return text.holds(self._asked_in_order, answer)
-        return self._asked.issuperset(answer)
+        if not text.topic_words(answer) <= self._question:
+            return self._asked.issuperset(answer)
+        start = max(0, self._looked_up_to.get(answer, 0) - len(answer))
+        self._looked_up_to[answer] = len(self._asked_in_order)
+        return text.holds(self._asked_in_order[start:], answer)
 
     def was_used(self, rollout: Rollout) -> bool:
         """Whether the final answer stands in a trusted result."""
