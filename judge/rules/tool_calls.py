@@ -1,5 +1,6 @@
 """Whether each turn's tool calls were sound."""
 
+import asyncio
 import json
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -7,10 +8,14 @@ from typing import Any
 
 from pydantic import JsonValue, field_validator
 
-from ...parsers import DataError, Rollout, ToolCall, Turn
+from ...parsers import DataError, Rollout, ToolCall, ToolResult, Turn
 from ...parsers.rollouts.inputs import read_tools
 from ..base import Judge
 from ..score import Score
+from .results import trusted_results
+from .schemas.limits import LimitError, Reserve
+from .schemas.patterns import WorkerError
+from .schemas.schema import Schema
 
 _SHOWN = 200
 
@@ -29,8 +34,7 @@ class ToolCalls(Judge):
     @field_validator("tools")
     @classmethod
     def _readable(cls, tools: list[dict[str, Any]] | None) -> list[dict[str, Any]] | None:
-        for tool in read_tools(tools or []):
-            _validator(_schema_text(tool))
+        _schemas(read_tools(tools or []))
         return tools
 
     @property
@@ -42,88 +46,103 @@ class ToolCalls(Judge):
         return True
 
     def check(self, rollout: Rollout) -> None:
+        self._require_tools(rollout)
+        _schemas(rollout.tools)
+
+    def _require_tools(self, rollout: Rollout) -> None:
         if not rollout.tools and self.tools is None:
             raise DataError(
                 "the tool_calls judge needs the tools' schemas: give the row a tools column, "
                 "or the judge a tools field"
             )
-        for tool in rollout.tools:
-            _validator(_schema_text(tool))
 
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
-        own = read_tools(self.tools or [])
+        # Large arguments, or a wait for a pattern, must not stall the caller's event loop.
+        return await asyncio.to_thread(self._score_all, rollouts)
+
+    def _score_all(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        own = _schemas(read_tools(self.tools or []))
         scores = []
         for rollout in rollouts:
-            self.check(rollout)
-            known = {tool["name"]: tool for tool in rollout.tools or own}
-            seen: set[str] = set()
-            turns = [self._turn(turn, known, seen) for turn in rollout.turns]
+            self._require_tools(rollout)
+            known, reserve = _schemas(rollout.tools) or own, Reserve()
+            seen: set[tuple[str, ...]] = set()
+            turns = [self._turn(turn, known, reserve, seen) for turn in rollout.turns]
             scores.append(Score.skipped(turns=turns))
         return scores
 
-    def _turn(self, turn: Turn, known: Mapping[str, Mapping[str, Any]], seen: set[str]) -> Score:
+    def _turn(
+        self, turn: Turn, known: Mapping[str, Schema], reserve: Reserve, seen: set[tuple[str, ...]]
+    ) -> Score:
         if not turn.calls:
             return Score.skipped("no call")
-        for index, call in enumerate(turn.calls):
-            fault = _fault_in_form(call, known)
-            fault = fault or (self.require_result and _fault_in_running(turn, index))
-            if fault := fault or _fault_in_repeating(turn, index, seen):
+        for call, results in zip(turn.calls, trusted_results(turn), strict=True):
+            written = _written(call)
+            try:
+                fault = _fault_in_form(call, written, known, reserve)
+            except WorkerError as error:
+                return Score.failed(str(error))
+            fault = fault or (self.require_result and _fault_in_running(results))
+            exchange = (call.name, written, *(result.text for result in results))
+            if fault := fault or _fault_in_repeating(exchange, seen):
                 reason = f"{call.name[:60] or 'a call'}: {fault[:_SHOWN]}"
                 return Score(value=0, reason=reason.encode(errors="replace").decode())
         return Score(value=1, reason="every call is sound")
 
 
-def _fault_in_form(call: ToolCall, known: Mapping[str, Mapping[str, Any]]) -> str | None:
-    if call.error:
-        return f"it is malformed ({call.error})"
+def _written(call: ToolCall) -> str:
+    """The arguments as JSON. It is empty for those that came as Python values and cannot be."""
+    try:
+        return json.dumps(dict(call.arguments), sort_keys=True, default=str)
+    except (TypeError, ValueError, RecursionError):
+        return ""
+
+
+def _fault_in_form(
+    call: ToolCall, written: str, known: Mapping[str, Schema], reserve: Reserve
+) -> str | None:
+    if call.error or not written:
+        return f"it is malformed ({call.error or 'the arguments are not JSON'})"
     if call.name not in known:
         return "there is no such tool"
     try:
-        error = next(
-            _validator(_schema_text(known[call.name])).iter_errors(dict(call.arguments)), None
-        )
+        fault = known[call.name].fault(dict(call.arguments), len(written), reserve)
+    except WorkerError:
+        raise
     except RecursionError:
         return "its arguments are nested too deeply"
-    return f"its arguments do not fit ({error.message})" if error else None
+    except LimitError as error:
+        return f"its arguments cannot be checked ({error})"
+    except Exception as error:  # The policy chose the value, so this must not stop the run.
+        return f"its arguments cannot be checked ({type(error).__name__})"
+    return fault and f"its arguments do not fit ({fault})"
 
 
-def _fault_in_running(turn: Turn, index: int) -> str | None:
-    results = [result for result in turn.results if result.call == index and result.trusted]
+def _fault_in_running(results: Sequence[ToolResult]) -> str | None:
     if not results:
         return "no trusted result came back"
     return "it ended in an error" if any(result.is_error for result in results) else None
 
 
-def _fault_in_repeating(turn: Turn, index: int, seen: set[str]) -> str | None:
+def _fault_in_repeating(exchange: tuple[str, ...], seen: set[tuple[str, ...]]) -> str | None:
     """Asking again is fair only if the answer has changed, as when tests are run after an edit."""
-    call, results = (
-        turn.calls[index],
-        [r.text for r in turn.results if r.call == index and r.trusted],
-    )
-    exchange = json.dumps([call.name, dict(call.arguments), results], sort_keys=True, default=str)
     if exchange in seen:
         return "it repeats an earlier call, with the same result"
     seen.add(exchange)
     return None
 
 
-def _schema_text(tool: Mapping[str, Any]) -> str:
-    return json.dumps(tool.get("parameters") or {}, default=str)
+def _schemas(tools: Sequence[Mapping[str, Any]]) -> dict[str, Schema]:
+    return {
+        tool["name"]: _schema(json.dumps(tool.get("parameters") or {}, default=str))
+        for tool in tools
+    }
 
 
 @lru_cache(maxsize=1024)
-def _validator(schema_text: str) -> Any:
-    import jsonschema
-    from jsonschema.validators import validator_for
-    from referencing import Registry
-
-    schema = json.loads(schema_text)
+def _schema(text: str) -> Schema:
+    schema = json.loads(text)
     # A function refuses an argument that it does not have, whatever its schema leaves unsaid.
     if schema.get("properties") and not schema.keys() & {"allOf", "anyOf", "oneOf", "$ref"}:
         schema.setdefault("additionalProperties", False)
-    kind = validator_for(schema, jsonschema.Draft202012Validator)
-    try:
-        kind.check_schema(schema)
-    except jsonschema.SchemaError as error:
-        raise DataError(f"a tool's schema is not valid: {error.message[:_SHOWN]}") from None
-    return kind(schema, registry=Registry())  # With an empty registry, no `$ref` is fetched.
+    return Schema(schema, len(text))

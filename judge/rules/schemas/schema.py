@@ -1,0 +1,55 @@
+"""A JSON Schema, ready to check values within limits."""
+
+import logging
+from typing import Any
+
+from ....parsers import DataError
+from ...runtime import shared
+from . import limits
+from .check import Check, Fault
+from .keywords import keywords_of
+from .limits import Reserve
+from .references import References
+from .values import with_short_repr
+
+_SHORT = 1000
+
+_log = logging.getLogger("fairturn")
+
+
+class Schema:
+    """From a schema of `length` characters as JSON. Raises `DataError` if it is not valid."""
+
+    def __init__(self, schema: dict[str, Any], length: int) -> None:
+        from jsonschema import Draft202012Validator, SchemaError
+        from jsonschema.validators import validator_for
+
+        kind: Any = validator_for(schema, Draft202012Validator)
+        try:
+            kind.check_schema(schema)
+        except SchemaError as error:
+            raise DataError(f"a tool's schema is not valid: {error.message[:200]}") from None
+        self._schema, self._length = schema, length
+        self._keywords = keywords_of(kind)
+        self._whole_floats = kind.TYPE_CHECKER.is_type(1.0, "integer")
+        self._enums: dict[int, tuple[frozenset[str], str]] = {}
+        self._references = References(schema, kind)
+        for reference in self._references.unresolved:
+            _warn_once(reference)
+
+    def fault(self, value: Any, length: int, reserve: Reserve) -> Fault:
+        """Why a value of `length` characters does not fit. Raises `LimitError` or `WorkerError`."""
+        steps = reserve.steps + limits.STEPS_PER_CHARACTER * length
+        steps += limits.STEPS_PER_SCHEMA_CHARACTER * self._length
+        check = Check(
+            self._keywords, self._whole_floats, self._references, self._enums, reserve, steps
+        )
+        try:
+            return check.fault(value if length <= _SHORT else with_short_repr(value), self._schema)
+        finally:
+            reserve.steps = max(0, min(reserve.steps, check.steps))
+
+
+def _warn_once(reference: str) -> None:
+    message = "The $ref %r in a tool's schema does not resolve, so that argument goes unchecked."
+    shared(("warned of reference", reference), lambda: _log.warning(message, reference))
