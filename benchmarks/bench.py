@@ -9,7 +9,6 @@ from ..judge import Judge, load
 from ..judge.spec import Spec
 from ..parsers.data.source import Source
 from ..parsers.extras import needs_extra
-from .gold.reader import read_gold
 from .gold.records import Gold, Kind
 from .gold.scale import with_range
 from .gold.split import Part, select
@@ -36,7 +35,7 @@ def bench(
     encoding: str | None = None,
     on_progress: Callable[[str, int, int], object] | None = None,
 ) -> "BenchResult":
-    """Measure judges against a file of gold labels, or a named suite.
+    """Measure judges against files of gold labels, or a named suite.
 
     Args:
         judges: Whatever `load` takes, or `recorded:NAME` for verdicts that the file holds.
@@ -54,8 +53,6 @@ def bench(
     loaded = [spec if _is_recorded(spec) else load(spec) for spec in specs]  # pyright: ignore[reportArgumentType]
     if not isinstance(gold, Gold):
         gold = read_suite(
-            gold, kind=kind, columns=columns, trust_inline=trust_inline, encoding=encoding
-        ) or read_gold(
             gold, kind=kind, columns=columns, trust_inline=trust_inline, encoding=encoding
         )
     chosen = select(with_range(gold, label_range), split, sample, seed)

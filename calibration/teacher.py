@@ -8,21 +8,21 @@ from functools import partial
 
 from pydantic import ValidationError
 
-from ..benchmarks.gold.reader import from_records, question_id
+from ..benchmarks.gold.reader import ANY_LABEL, from_records, question_id
 from ..benchmarks.gold.records import Case, Gold, Kind
 from ..benchmarks.scoring.entries import Progress, run_judge
 from ..judge import Judge, Score
 from ..judge.settings import describe
 from ..parsers import DataError
+from ..parsers.data.files import data_files
 from ..parsers.data.formats import read_records
 from ..parsers.data.record import Record
-from ..parsers.data.source import Source, source_name
+from ..parsers.data.source import Source
 from ..training.log import LOG_VERSION
 
 Ask = Callable[[Judge, Gold], list[Score]]
 """Gives a teacher's score for each row."""
 
-_ANY_LABEL = "fairturn_any_label"
 _LABEL_COLUMNS = ("label", "chosen", "rejected", "turn_labels")
 _NO_LABELS = ("no label column", "no row has a label")
 
@@ -39,9 +39,10 @@ class DataFile:
         trust_inline: bool,
         encoding: str | None,
     ) -> None:
-        self.name, self._columns, self._trust = source_name(source), columns or {}, trust_inline
+        files = data_files(source)
+        self.name, self._columns, self._trust = files.name, columns or {}, trust_inline
         expected = [*self._columns.values(), *_LABEL_COLUMNS]
-        self._records = list(read_records(source, encoding=encoding, expected=expected))
+        self._records = list(read_records(files, encoding=encoding, expected=expected))
         whole = [record for record in self._records if not record.error]
         label = self._columns.get("label", "score")
         self.is_log = any(_is_logged(record) for record in whole) and (
@@ -50,8 +51,11 @@ class DataFile:
         """Whether `reward_function` wrote it, and no other column was named for the labels."""
         if self.is_log and (torn := [record for record in self._records if record.error]):
             message = "%s: left out %s unreadable line(s), as a killed run leaves: %s: %s"
-            _log.warning(message, self.name, f"{len(torn):,}", torn[0].place, torn[0].error)
+            _log.warning(message, self.name, f"{len(torn):,}", self._place(torn[0]), torn[0].error)
             self._records = whole
+
+    def _place(self, record: Record) -> str:
+        return record.place if record.file == self.name else f"{record.file}: {record.place}"
 
     def gold(self, kind: Kind | None) -> Gold:
         """Its own labels."""
@@ -76,9 +80,9 @@ class DataFile:
         if self._records and not self.is_log and self._holds_pairs():
             found = self.gold("pairs")
         else:
-            marked = (replace(r, values=r.values | {_ANY_LABEL: 1}) for r in self._records)
+            marked = (replace(r, values=r.values | {ANY_LABEL: 1}) for r in self._records)
             columns = {r: name for r, name in self._columns.items() if r not in _LABEL_COLUMNS}
-            columns["label"] = _ANY_LABEL
+            columns["label"] = ANY_LABEL
             found = without_bad_rows(
                 from_records(self.name, marked, "answers", columns, self._trust)
             )
@@ -101,7 +105,7 @@ class DataFile:
     def logged_scores(self) -> list[Score]:
         scores = []
         for record in self._records:
-            where, version = f"{self.name}: {record.place}", record.values.get("version")
+            where, version = f"{record.file}: {record.place}", record.values.get("version")
             if not _is_logged(record):
                 raise DataError(f"{where}: it has no score, unlike the log's other rows")
             if version != LOG_VERSION:
@@ -136,7 +140,8 @@ def labels_of(file: DataFile, teacher: Judge | None, kind: Kind | None, ask: Ask
     if teacher:
         scores, only_turns = ask(teacher, rows), not teacher.scores_outcome
     else:
-        scores = file.logged_scores()
+        if len(scores := file.logged_scores()) != len(rows.cases):
+            raise DataError(f"{file.name}: a row of the log has one score for several responses")
         only_turns = all(s.value is None for s in scores) and any(s.turns for s in scores)
     return labelled(rows, scores, kind == "turns" or only_turns)
 
@@ -159,7 +164,7 @@ def labelled(rows: Gold, scores: Sequence[Score], of_turns: bool) -> Gold:
         turns = tuple(turn.value for turn in score.turns) if of_turns else ()
         if turns and len(turns) != (count := len(case.rollouts[0].turns)):
             raise DataError(
-                f"{rows.name}: row {case.id} has {len(turns)} turn scores for {count} turns. If "
+                f"{rows.where(case)} has {len(turns)} turn scores for {count} turns. If "
                 "the run had trust_inline, give that here too"
             )
         if any(value is not None for value in (turns if of_turns else [score.value])):

@@ -117,7 +117,7 @@ def _scalar(
     if (facts := fine_tune(taught, run, options, use_reference)) is None:
         return None
     judge = RewardModel(
-        model=str(run.folder),
+        model=str(run.draft),
         inputs="v1",
         use_reference=use_reference,
         target="turns" if taught.kind == "turns" else "outcome",
@@ -128,13 +128,12 @@ def _scalar(
 
 
 def _uses_reference(wanted: bool | None, *files: Gold) -> bool:
-    cases = [(one.name, case) for one in files for case in one.cases]
+    cases = [(one, case) for one in files for case in one.cases]
     lacking = [
-        (name, c.id) for name, c in cases if not any(map(str.strip, c.rollouts[0].references))
+        one.where(c) for one, c in cases if not any(map(str.strip, c.rollouts[0].references))
     ]
     if lacking and (wanted or (wanted is None and len(lacking) < len(cases))):
-        name, row = lacking[0]
         raise DataError(
-            f"{name}: row {row} has no reference: give it one, or train with --no-use-reference"
+            f"{lacking[0]} has no reference: give it one, or train with --no-use-reference"
         )
     return not lacking and wanted is not False

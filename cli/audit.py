@@ -43,11 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from ..benchmarks import audit
+    from ..parsers.data.files import data_files
 
     check_report(args)
     with named_progress() as advance:
         result = audit(
-            args.file,
+            data_files(args.files),
             args.judge,
             sample=args.sample,
             seed=args.seed,

@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     check_report(args)
     with named_progress() as advance:
         result = bench(
-            args.file,
+            args.files,
             args.judge or ["answer"],
             kind=args.kind,
             split=args.split,

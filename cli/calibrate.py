@@ -61,17 +61,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from ..calibration import calibrate
     from ..parsers import DataError
+    from ..parsers.data.files import data_files, is_among
 
     # Before any judge is paid for.
     check_report(args)
     if not (path := Path(args.out)).parent.is_dir() or path.is_dir():
         raise DataError(f"{path}: a file cannot be written there")
-    if path.exists() and Path(args.file).exists() and path.samefile(args.file):
+    if is_among(path, files := data_files(args.files)):
         raise DataError(f"{path}: that is the input file")
     options = {name: getattr(args, name) for name in _PASSED_ON.split()}
     with named_progress() as advance:
         result = calibrate(
-            args.file, args.judge, on_progress=advance, **options, **data_options(args, _COLUMNS)
+            files, args.judge, on_progress=advance, **options, **data_options(args, _COLUMNS)
         )
     result.save(args.out)
     print(json.dumps(result.as_json(), allow_nan=False) if args.json else result)

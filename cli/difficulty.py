@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from .options import add_data, add_judge, data_options
+from .options import add_data, add_judge, data_options, row_counts
 from .terminal import progress_bar, say
 
 VERSION = 1
@@ -41,23 +41,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from dataclasses import asdict
 
-    from ..judge.files.score_file import is_file
     from ..parsers import DataError
-    from ..parsers.data.formats import read_records
+    from ..parsers.data.files import data_files
     from ..training import measure_difficulty
-    from ..training.difficulty.dataset import check_target
+    from ..training.difficulty.dataset import check_target, without_target
 
     if args.logged and args.judge:
         raise DataError("--logged runs no judge: give it or --judge, not both")
     out = None if args.out is None else Path(args.out).expanduser()
+    files = data_files(args.files)
     if out is not None:
-        if out.exists() and is_file(args.file) and out.samefile(Path(args.file).expanduser()):
-            raise DataError(f"{out} is the input; write the data set to another file")
+        files = without_target(files, out, data_options(args)["columns"])
         check_target(out, args.overwrite)
-    rows = read_records(args.file, encoding=args.encoding) if is_file(args.file) else ()
-    with progress_bar(rows, sys.stderr.isatty()) as advance:
+    with progress_bar(row_counts(files, args), sys.stderr.isatty()) as advance:
         report = measure_difficulty(
-            args.file,
+            files,
             args.judge or "answer",
             logged=args.logged,
             require_tools=args.require_tools,

@@ -2,7 +2,10 @@
 
 import argparse
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..parsers.data.source import Files
 
 _COLUMNS = {
     "prompt": "the question",
@@ -40,9 +43,11 @@ def add_label_range(parser: argparse.ArgumentParser) -> None:
 def add_data(parser: argparse.ArgumentParser, more: Mapping[str, str] | None = None) -> None:
     """`more` describes the command's own columns, by role."""
     parser.add_argument(
-        "file",
+        "files",
+        nargs="+",
         metavar="FILE",
-        help="JSON Lines, JSON, CSV, TSV or Parquet, gzipped or not; - is standard input",
+        help="JSON Lines, JSON, CSV, TSV, Parquet or Arrow, gzipped or not; a folder or a quoted "
+        "pattern of them; - is standard input",
     )
     group = parser.add_argument_group(
         "reading FILE", "Columns with the usual names are found by themselves. a.b is b inside a."
@@ -70,6 +75,15 @@ def data_options(args: argparse.Namespace, more: Iterable[str] = ()) -> dict[str
         "trust_inline": args.trust_inline,
         "encoding": args.encoding,
     }
+
+
+def row_counts(files: "Files", args: argparse.Namespace) -> Iterable[int]:
+    """For a progress bar. A pipe can be read only once, so it is not counted."""
+    from ..parsers.data.files import are_files
+    from ..parsers.data.reader import count_responses
+
+    columns = data_options(args)["columns"]
+    return count_responses(files, columns, args.encoding) if are_files(files) else ()
 
 
 def with_hint(message: str) -> str:

@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
 
     rows = unreadable = 0
     for row in read_rows(
-        args.file, required=["reference"], questions_only=True, **data_options(args)
+        args.files, required=["reference"], questions_only=True, **data_options(args)
     ):
         rows += 1
         reference, problem = None, row.error

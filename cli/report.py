@@ -16,7 +16,7 @@ def check_report(args: argparse.Namespace) -> None:
     if args.report is not None:
         from ..benchmarks.report.page import check_path
 
-        check_path(args.report, args.file, getattr(args, "out", None))
+        check_path(args.report, *args.files, getattr(args, "out", None))
 
 
 def deliver(result: Any, args: argparse.Namespace) -> None:

@@ -1,4 +1,4 @@
-"""Score each row of a data file, and write one JSON line for each."""
+"""Score each row of the data files, and write one JSON line for each."""
 
 import argparse
 import json
@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from .cluster import add_ray, ray_options
-from .options import add_data, add_judge, data_options
+from .options import add_data, add_judge, data_options, row_counts
 from .report import add_report, check_report
 from .terminal import progress_bar, say
 
@@ -33,21 +33,21 @@ def run(args: argparse.Namespace) -> int:
     from ..judge import JudgeError, load
     from ..judge.files.batches import score_here
     from ..judge.files.estimate import estimate_file
-    from ..judge.files.score_file import is_file, score_file
+    from ..judge.files.score_file import score_file
     from ..parsers import DataError
-    from ..parsers.data.formats import read_records
+    from ..parsers.data.files import data_files
 
     out = None if args.out in (None, "-") else Path(args.out).expanduser()
     if args.resume and out is None:
         raise DataError("--resume needs the --out file to finish")
     check_report(args)
     judge, ray = load(args.judge), ray_options(args)
+    files = data_files(args.files)
     if args.dry_run:
-        estimate = estimate_file(args.file, judge, **data_options(args))
+        estimate = estimate_file(files, judge, **data_options(args))
         print(json.dumps(estimate.as_json()))
         say(estimate)
         return 0
-    rows = read_records(args.file, encoding=args.encoding) if is_file(args.file) else ()
     # Scores that scroll by on the terminal would tear the bar, and show progress themselves.
     show = sys.stderr.isatty() and (out is not None or not sys.stdout.isatty())
     score = score_file
@@ -60,10 +60,11 @@ def run(args: argparse.Namespace) -> int:
         from ..server.ray import score_on_ray
 
         where = score_on_ray(ray)
+    had_scores = out is not None and out.is_file() and out.stat().st_size > 0
     try:
-        with where as scorer, progress_bar(rows, show) as advance:
+        with where as scorer, progress_bar(row_counts(files, args), show) as advance:
             summary = score(
-                args.file,
+                files,
                 judge,
                 out,
                 resume=args.resume,
@@ -74,7 +75,17 @@ def run(args: argparse.Namespace) -> int:
             )
     except (KeyboardInterrupt, JudgeError):
         if out is not None and out.is_file():
-            say(f"To finish {out}, run the same command with --resume.")
+            say(_how_to_finish(out, args.overwrite, had_scores))
         raise
     say(summary)
     return 1 if summary.counts["failed"] else 0
+
+
+def _how_to_finish(out: Path, overwrite: bool, had_scores: bool) -> str:
+    from ..judge.files.output import draft_of
+
+    kept = f"{out} still has its old scores."
+    resume = "run the same command with --resume" + " in place of --overwrite" * overwrite
+    if (draft := draft_of(out)).exists():
+        return f"{kept} To finish the new ones, which are in {draft}, {resume}."
+    return kept if overwrite and had_scores else f"To finish {out}, {resume}."

@@ -51,8 +51,8 @@ def library_messages() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(rows: Iterable[object], show: bool) -> Iterator[Callable[[int], object]]:
-    """Gives a function to call with the number of rows done. `rows` is counted meanwhile."""
+def progress_bar(counts: Iterable[int], show: bool) -> Iterator[Callable[[int], object]]:
+    """Gives a function to call with the number of rows done. `counts` is summed meanwhile."""
     if not show:
         yield lambda done: None
         return
@@ -63,8 +63,8 @@ def progress_bar(rows: Iterable[object], show: bool) -> Iterator[Callable[[int],
     def count() -> None:
         total = 0
         with suppress(Exception):  # The run itself reports a file that cannot be read.
-            for _ in rows:
-                total += 1
+            for rows in counts:
+                total += rows
                 if finished.is_set():
                     return
             bar.total = total or None

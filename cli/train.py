@@ -31,7 +31,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--teacher", metavar="SPEC", help="learn from this judge, and not from FILE's labels or log"
     )
-    add("--gold", metavar="FILE", help="calibrate, choose traces and test by this file's labels")
+    add(
+        "--gold",
+        action="append",
+        metavar="FILE",
+        help="calibrate, choose traces and test by the labels in this file, folder or pattern",
+    )
     add("--labels", choices=("answers", "scores", "pairs", "turns"), help="default: by the columns")
     add("--epochs", type=int, metavar="N", help="at most this many (default: 2)")
     add("--batch-size", type=int, metavar="N", help="for each device (default: 32; generative: 8)")
@@ -66,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
 
     options = given(args, _PASSED_ON) | data_options(args, _COLUMNS)
     with named_progress() as advance:
-        metrics = train(args.file, args.out, on_progress=advance, **options)
+        metrics = train(args.files, args.out, on_progress=advance, **options)
     if metrics is None:
         return 0
     if metrics["test"]:

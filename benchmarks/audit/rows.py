@@ -1,13 +1,15 @@
 """The user's rows, their labels if they have any, and a sample of their questions."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import cast
 
 from ...judge import Judge
-from ...parsers import DataError, Rollout, read_rollouts
+from ...parsers import DataError, Rollout
 from ...parsers.data.columns import column_value
-from ...parsers.data.source import Source, source_name
+from ...parsers.data.files import data_files, is_source
+from ...parsers.data.reader import read_rows
+from ...parsers.data.source import Source
 from ..gold.labels import read_label
 from ..gold.reader import question_id, read_gold
 from ..gold.records import Case, Gold
@@ -30,30 +32,27 @@ def read(
     encoding: str | None,
 ) -> Gold:
     """Rows with or without labels. A file of pairs gives both sides."""
-    bad: list[DataError] = []
     label = columns.get("label")
-    if isinstance(data, str | os.PathLike):
-        name, roles = source_name(data), {r: n for r, n in columns.items() if r != "label"}
+    if is_source(data):
+        files, roles = data_files(data), {r: n for r, n in columns.items() if r != "label"}
         try:
-            rollouts = list(
-                read_rollouts(
-                    data,
-                    columns=roles,
-                    trust_inline=trust_inline,
-                    encoding=encoding,
-                    on_bad_row=bad.append,
-                )
+            rows = list(
+                read_rows(files, columns=roles, trust_inline=trust_inline, encoding=encoding)
             )
         except DataError as error:
             if "'chosen'" not in str(error):
                 raise
-            return read_gold(data, columns=columns, trust_inline=trust_inline, encoding=encoding)
+            return read_gold(files, columns=columns, trust_inline=trust_inline, encoding=encoding)
+        name, bad = files.name, [row.error for row in rows if row.error]
+        rollouts = [row.rollout for row in rows if row.rollout]
+        places = [row.file and row.place for row in rows if row.rollout]
     else:
-        name, rollouts = "rollouts", list(data)  # pyright: ignore[reportArgumentType]
+        name, bad, rollouts = "rollouts", [], list(cast(Iterable[Rollout], data))
+        places = [None] * len(rollouts)
     if not all(isinstance(rollout, Rollout) for rollout in rollouts):
         raise TypeError("audit takes a file, or rollouts made with read_rollout")
     if not rollouts:
-        raise bad[0] if bad else DataError(f"{name}: there are no rows")
+        raise DataError(bad[0] if bad else f"{name}: there are no rows")
     if label and all(column_value(rollout.meta, label) is None for rollout in rollouts):
         raise DataError(f"{name}: no row has a label in the column {label!r}")
     cases = [
@@ -63,10 +62,11 @@ def read(
             subset=None,
             rollouts=(replace(rollout, id=rollout.id or str(number)),),
             labels=(_label(rollout, [label] if label else _LABELS),),
+            place=place,
         )
-        for number, rollout in enumerate(rollouts, 1)
+        for number, (rollout, place) in enumerate(zip(rollouts, places, strict=True), 1)
     ]
-    return Gold(name=name, kind="answers", cases=tuple(cases), bad_rows=tuple(map(str, bad)))
+    return Gold(name=name, kind="answers", cases=tuple(cases), bad_rows=tuple(bad))
 
 
 def usable(gold: Gold, judge: Judge, sample: int | None, seed: int) -> tuple[list[Row], list[str]]:
@@ -77,7 +77,7 @@ def usable(gold: Gold, judge: Judge, sample: int | None, seed: int) -> tuple[lis
             try:
                 judge.check(rollout)
             except DataError as error:
-                bad.append(f"{gold.name}: row {case.id}: {error}")
+                bad.append(f"{gold.where(case)}: {error}")
             else:
                 rows.append(Row(rollout, case.question, bool(label) if label in (0, 1) else None))
     if not rows:

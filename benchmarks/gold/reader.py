@@ -1,18 +1,22 @@
-"""A data file to `Gold`. Its columns say what kind of labels it has."""
+"""Data files to `Gold`. Their columns say what kind of labels they have."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, get_args
 
 from ...parsers import DataError, Rollout, read_rollout
 from ...parsers.data.cells import label as as_name
 from ...parsers.data.cells import rollout_arguments
 from ...parsers.data.columns import column_names, column_value, find_column, plain_name
+from ...parsers.data.files import data_files
 from ...parsers.data.formats import read_records
-from ...parsers.data.layout import Layouts
+from ...parsers.data.layout import Layout, Layouts
 from ...parsers.data.record import Record
-from ...parsers.data.source import Source, source_name
+from ...parsers.data.responses import each_response, response_id
+from ...parsers.data.source import Source
 from ...parsers.errors import suggest
 from .labels import decoded, is_word, read_label, read_turn_labels
 from .records import Case, Gold, Kind
@@ -26,6 +30,8 @@ _USUAL_NAMES = {
     "turn_labels": "turn_labels",
     "subset": "subset category meta.subset",
 }
+ANY_LABEL = "fairturn_any_label"
+"""A label column that the caller added, to read rows that have none."""
 _NEEDS: dict[Kind, tuple[str, ...]] = {
     "pairs": ("chosen", "rejected"),
     "turns": ("turn_labels",),
@@ -43,9 +49,16 @@ def read_gold(
     encoding: str | None = None,
 ) -> Gold:
     """`columns` also takes the roles `label`, `chosen`, `rejected`, `turn_labels` and `subset`."""
-    expected = [*(columns or {}).values(), *" ".join(_USUAL_NAMES.values()).split()]
-    records = read_records(source, encoding=encoding, expected=expected)
-    return from_records(source_name(source), records, kind, columns or {}, trust_inline)
+    files = data_files(source)
+    records = gold_records(files, columns or {}, encoding)
+    return from_records(files.name, records, kind, columns or {}, trust_inline)
+
+
+def gold_records(
+    source: Source, columns: Mapping[str, str], encoding: str | None
+) -> Iterable[Record]:
+    expected = [*columns.values(), *" ".join(_USUAL_NAMES.values()).split()]
+    return read_records(source, encoding=encoding, expected=expected)
 
 
 def from_records(
@@ -57,96 +70,154 @@ def from_records(
 ) -> Gold:
     if kind not in (None, *get_args(Kind)):
         raise DataError(f"unknown kind {kind!r}; {suggest(kind, get_args(Kind))}")
-    records = list(records)
-    if not records:
+    readers = [
+        _Reader(file, list(own), kind, columns or {}, trust_inline)
+        for file, own in groupby(records, lambda record: record.file or name)
+    ]
+    if not readers:
         raise DataError(f"{name}: there are no rows")
-    try:
-        reader = _Reader(records, kind, columns or {}, trust_inline)
-    except DataError as error:
-        raise DataError(f"{name}: {error}") from None
-    cases, bad_rows = [], []
-    for number, record in enumerate(records, 1):
+    shared = _shared_kind(readers)
+    cases: list[Case] = []
+    bad_rows = []
+    rows = ((reader, record) for reader in readers for record in reader.records)
+    for number, (reader, record) in enumerate(rows, 1):
         try:
-            cases.append(reader.case(record, number))
+            cases += reader.cases(record, number, shared, is_alone=reader.file == name)
         except DataError as error:
-            bad_rows.append(f"{name}: {record.place}: {error}")
-    labelled = [case for case in cases if reader.is_labelled(case)]
+            bad_rows.append(f"{reader.file}: {record.place}: {error}")
+    labelled = [case for case in cases if _is_labelled(case, shared)]
     if not labelled:
         raise DataError(bad_rows[0] if bad_rows else f"{name}: no row has a label")
-    graded = (case for case in labelled if case.labels[0] not in (0, 1, None))
-    if reader.has_words and (odd := next(graded, None)):
-        raise DataError(
-            f"{name}: row {odd.id} has the label {odd.labels[0]:g}, while others are true or false"
-        )
     gold = Gold(
         name=name,
-        kind=reader.kind,
+        kind=shared,
         cases=tuple(labelled),
         bad_rows=tuple(bad_rows),
         unlabelled=len(cases) - len(labelled),
     )
+    graded = (case for case in labelled if case.labels[0] not in (0, 1, None))
+    if any(reader.has_words for reader in readers) and (odd := next(graded, None)):
+        raise DataError(
+            f"{gold.where(odd)} has the label {odd.labels[0]:g}, while others are true or false"
+        )
     return on_unit_scale(gold, is_stated=kind is not None)
 
 
+def _shared_kind(readers: list["_Reader"]) -> Kind:
+    first = readers[0]
+    kinds: list[Kind] = list(first.kinds)
+    for reader in readers:
+        kinds = [kind for kind in kinds if kind in reader.kinds]
+        if not kinds:
+            raise DataError(
+                f"{reader.file} has labels for {reader.kinds[0]}, and {first.file} for "
+                f"{first.kinds[0]}: give files of one kind"
+            )
+    return kinds[0]
+
+
+def _is_labelled(case: Case, kind: Kind) -> bool:
+    labels = case.turn_labels if kind == "turns" else case.labels
+    return any(label is not None for label in labels)
+
+
 class _Reader:
+    """Of one file, whose columns are its own."""
+
     def __init__(
-        self, records: list[Record], kind: Kind | None, columns: Mapping[str, str], trust: bool
+        self,
+        file: str,
+        records: list[Record],
+        kind: Kind | None,
+        columns: Mapping[str, str],
+        trust: bool,
     ) -> None:
-        names = list(dict.fromkeys(n for record in records for n in column_names(record.values)))
-        self._roles = {role: _find(role, names, columns.get(role)) for role in _USUAL_NAMES}
+        self.file, self.records, self._trust = file, records, trust
+        self.has_words = False
+        given = {role: name for role, name in columns.items() if role not in _USUAL_NAMES}
+        try:
+            self._layouts, names = Layouts(given, ["completion"]), _all_names(records, given)
+            self._roles = {role: _find(role, names, columns.get(role)) for role in _USUAL_NAMES}
+        except DataError as error:
+            raise DataError(f"{file}: {error}") from None
         fitting: list[Kind] = [k for k, roles in _NEEDS.items() if all(map(self._roles.get, roles))]
         if not fitting or kind not in (None, *fitting):
             wanted = (
                 " and ".join(_NEEDS[kind]) if kind else "label, chosen and rejected, or turn_labels"
             )
             raise DataError(
-                f"no label column (such as {wanted}): name the one to use. "
+                f"{file}: no label column (such as {wanted}): name the one to use. "
                 f"The columns are: {', '.join(map(repr, names[:20]))}"
             )
-        self.kind: Kind = kind or ("answers" if "label" in columns else fitting[0])
-        self._layouts = Layouts(
-            {r: n for r, n in columns.items() if r not in _USUAL_NAMES}, ["completion"]
-        )
-        self._trust = trust
-        self.has_words = False
+        stated = kind or ("answers" if "label" in columns else None)
+        self.kinds: list[Kind] = [stated] if stated else fitting
+        """What its labels can be, the likeliest first."""
 
-    def is_labelled(self, case: Case) -> bool:
-        labels = case.turn_labels if self.kind == "turns" else case.labels
-        return any(label is not None for label in labels)
-
-    def case(self, record: Record, number: int) -> Case:
+    def cases(self, record: Record, number: int, kind: Kind, is_alone: bool) -> list[Case]:
+        """One for each response of a row, or one for a pair."""
         if record.error:
             raise DataError(record.error)
-        cells = {r: column_value(record.values, n) for r, n in self._roles.items() if n}
-        if self.kind == "pairs":
-            chosen, rejected = (
-                _responses(cells[role], role, record.all_text) for role in ("chosen", "rejected")
-            )
-            rollouts = [
-                self._rollout(self._with(record, side), number) for side in chosen + rejected
-            ]
-            labels = [1.0] * len(chosen) + [0.0] * len(rejected)
+        if kind == "pairs":
+            found = [(record, self._pair(record, number))]
         else:
-            rollouts, labels = [self._rollout(record, number)], [read_label(cells.get("label"))]
-            self.has_words |= is_word(cells.get("label"))
-        first = rollouts[0]
+            column = self._roles[_NEEDS[kind][0]]
+            labels = [column] if column and column != ANY_LABEL else []
+            layout = self._layouts.find(record.values)
+            rows = each_response(record, layout, self._layouts.given, labels)
+            row_id = _own_id(record, layout, number)
+            found = [
+                (row, self._single(row, own, response_id(row_id, index, len(rows)), kind))
+                for index, (row, own) in enumerate(rows)
+            ]
+        return [
+            replace(
+                case,
+                subset=as_name(self._cell(row, "subset")),
+                place=None if is_alone else f"{self.file}: {row.place}",
+            )
+            for row, case in found
+        ]
+
+    def _cell(self, record: Record, role: str) -> Any:
+        return column_value(record.values, name) if (name := self._roles[role]) else None
+
+    def _single(self, record: Record, layout: Layout, row_id: str | int, kind: Kind) -> Case:
+        rollout, label = self._rollout(record, layout, row_id), self._cell(record, "label")
+        labels = (read_label(label),)
+        self.has_words |= is_word(label)
         turn_labels = []
-        if self.kind == "turns" and cells["turn_labels"] is not None:
-            turn_labels = read_turn_labels(cells["turn_labels"])
-            if len(turn_labels) != len(first.turns):
+        if kind == "turns" and (given := self._cell(record, "turn_labels")) is not None:
+            turn_labels = read_turn_labels(given)
+            if len(turn_labels) != len(rollout.turns):
                 raise DataError(
-                    f"it has {len(turn_labels)} turn labels for {len(first.turns)} turns"
+                    f"it has {len(turn_labels)} turn labels for {len(rollout.turns)} turns"
                 )
-        question = first.group or question_id(first)
-        # A pair is compared within itself, whatever other pairs its question has.
-        group = f"row {number}" if self.kind == "pairs" else question
+        question = rollout.group or question_id(rollout)
         return Case(
-            id=str(first.id),
+            id=str(rollout.id),
             question=question,
-            subset=as_name(cells.get("subset")),
-            rollouts=tuple(replace(rollout, group=group) for rollout in rollouts),
-            labels=tuple(labels),
+            subset=None,
+            rollouts=(replace(rollout, group=question),),
+            labels=labels,
             turn_labels=tuple(turn_labels),
+        )
+
+    def _pair(self, record: Record, number: int) -> Case:
+        chosen, rejected = (
+            _responses(self._cell(record, role), role, record.all_text)
+            for role in ("chosen", "rejected")
+        )
+        rollouts = []
+        for response in chosen + rejected:
+            layout = self._layouts.find((side := self._with(record, response)).values)
+            rollouts.append(self._rollout(side, layout, _own_id(side, layout, number)))
+        return Case(
+            id=str(rollouts[0].id),
+            question=rollouts[0].group or question_id(rollouts[0]),
+            subset=None,
+            # A pair is compared within itself, whatever other pairs its question has.
+            rollouts=tuple(replace(rollout, group=f"row {number}") for rollout in rollouts),
+            labels=(1.0,) * len(chosen) + (0.0,) * len(rejected),
         )
 
     def _with(self, record: Record, response: Any) -> Record:
@@ -170,11 +241,23 @@ class _Reader:
             values["prompt"] = asked[:-1] if is_answered else asked
         return replace(record, values=values | {role: response})
 
-    def _rollout(self, record: Record, number: int) -> Rollout:
-        layout = self._layouts.find(record.values)
-        own_id = as_name(column_value(record.values, layout["id"])) if "id" in layout else None
+    def _rollout(self, record: Record, layout: Layout, row_id: str | int) -> Rollout:
         arguments = rollout_arguments(record, layout)
-        return read_rollout(**arguments, id=own_id or number, trust_inline=self._trust)
+        return read_rollout(**arguments, id=row_id, trust_inline=self._trust)
+
+
+def _own_id(record: Record, layout: Layout, number: int) -> str | int:
+    return ("id" in layout and as_name(column_value(record.values, layout["id"]))) or number
+
+
+def _all_names(records: list[Record], given: Mapping[str, str]) -> list[str]:
+    """With those that only a row's responses have, such as the `label` from `labels`."""
+    rows, layouts = list(records), Layouts(given, ["completion"])
+    for record in records:
+        with suppress(DataError):
+            first, _ = each_response(record, layouts.find(record.values), given)[0]
+            rows += [first] * (first is not record)
+    return list(dict.fromkeys(name for row in rows for name in column_names(row.values)))
 
 
 def question_id(rollout: Rollout) -> str:

@@ -1,6 +1,6 @@
 """Labelled rollouts, in one shape for every kind of label."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from ...parsers import Rollout
@@ -22,6 +22,8 @@ class Case:
     """For each rollout, from 0 to 1."""
     turn_labels: tuple[float | None, ...] = ()
     """For each turn of the rollout: 1 good, 0.5 neutral, 0 bad."""
+    place: str | None = field(default=None, repr=False)
+    """Its file and line, if that file is not the whole source."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,3 +38,6 @@ class Gold:
     """The labels' own scale, if they had to be put on ours."""
     credit: str | None = None
     """Whose work the set is, if it is a named suite."""
+
+    def where(self, case: Case) -> str:
+        return case.place or f"{self.name}: row {case.id}"

@@ -42,7 +42,7 @@ def with_range(gold: Gold, stated: Range | None) -> Gold:
     cases = _mapped(_mapped(gold.cases, (0, 1), gold.score_range or (0, 1)), stated, (0, 1))
     for case in cases:
         if not -1e-9 <= (case.labels[0] or 0) <= 1 + 1e-9:
-            raise DataError(f"{gold.name}: row {case.id}: its label lies outside the label range")
+            raise DataError(f"{gold.where(case)}: its label lies outside the label range")
     return replace(gold, cases=cases, score_range=(stated[0], stated[1]))
 
 

@@ -13,12 +13,13 @@ from typing import Any
 from ...judge import Judge, Score
 from ...judge.files.batches import Scorer
 from ...judge.files.lines import judge_hash, read_line
-from ...judge.files.output import check_output, open_output
-from ...judge.files.score_file import is_file, read_units, score_file
+from ...judge.files.output import check_output, draft_of, open_output
+from ...judge.files.score_file import read_units, score_file
 from ...judge.files.summary import Summary
 from ...parsers import DataError
+from ...parsers.data.files import data_files, is_file
 from ...parsers.data.reader import Row
-from ...parsers.data.source import STDIN, Source, source_name
+from ...parsers.data.source import STDIN, Files, Source
 from .page import Place
 from .rows import Rows
 from .views import flags, side
@@ -41,19 +42,21 @@ def score_and_report(
     **reading: Any,
 ) -> Summary:
     """`score_file`, and then its report. A pipe at either end goes through a scratch file."""
+    files = data_files(source)
     if out is not None:  # While it can still be seen that a pipe leads from that very file.
-        check_output(out, source, may_exist=resume or overwrite)
-    title = source_name(source)
+        check_output(out, files, may_exist=resume or overwrite)
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="fairturn-")))
-        source = source if is_file(source) else _saved(source, scratch)
+        paths = tuple(path if is_file(path) else _saved(path, scratch) for path in files.paths)
+        is_one_pipe = len(paths) == 1 and paths != files.paths
+        source = Files(paths[0] if is_one_pipe else files.name, paths)
         if out is not None and (is_file(out) or not out.exists()):
             scores, progress = out, on_progress
         else:
             scores = scratch / "scores.jsonl"
             scores.touch()
             written = stack.enter_context(scores.open("rb"))
-            stream = stack.enter_context(open_output(out, overwrite=False))
+            stream = stack.enter_context(open_output(out))
 
             def pass_on(summary: Summary) -> None:
                 stream.write(written.read())
@@ -73,22 +76,22 @@ def score_and_report(
             **reading,
         )
         rows, stamp = chain.from_iterable(read_units(source, judge, **reading)), judge_hash(judge)
-        with scores.open("rb") as lines:
+        draft = draft_of(scores)  # It is left if every row failed.
+        with (draft if draft.exists() else scores).open("rb") as lines:
             scored = ((r, _read(line, r, stamp)) for line, r in zip(lines, rows, strict=False))
-            _write(report, title, judge.name, summary, scored)
+            _write(report, files.name, judge.name, summary, scored)
     return summary
 
 
-def _saved(pipe: Source, folder: Path) -> Path:
-    copy = folder / "input" / ("stdin" if pipe == STDIN else Path(pipe).name)
-    copy.parent.mkdir()
+def _saved(pipe: str, folder: Path) -> str:
+    copy = Path(tempfile.mkdtemp(dir=folder), "stdin" if pipe == STDIN else Path(pipe).name)
     with ExitStack() as stack:
         if pipe == STDIN:
             stream = sys.stdin.buffer
         else:
             stream = stack.enter_context(Path(pipe).expanduser().open("rb"))
         shutil.copyfileobj(stream, stack.enter_context(copy.open("wb")))
-    return copy
+    return str(copy)
 
 
 def _read(line: bytes, row: Row, stamp: str) -> Score:

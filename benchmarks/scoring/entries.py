@@ -36,7 +36,7 @@ def run_judge(name: str, judge: Judge, gold: Gold, on_progress: Progress | None)
         raise DataError(f"{gold.name} has no turn labels, and {name} scores nothing but turns")
     problems = [_problem(judge, case) for case in gold.cases]
     if all(problems):
-        raise DataError(f"{gold.name}: row {gold.cases[0].id}: {problems[0]}")
+        raise DataError(f"{gold.where(gold.cases[0])}: {problems[0]}")
     scores = [
         [Score.failed(why or "")] * len(c.rollouts)
         for c, why in zip(gold.cases, problems, strict=True)

@@ -56,9 +56,7 @@ def _entry(name: str, gold: Gold) -> Entry:
             else:
                 own = [_turns(given, case, three_way) if gold.kind == "turns" else _outcome(given)]
         except DataError as error:
-            raise DataError(
-                f"{gold.name}: row {case.id}: recorded judge {name!r}: {error}"
-            ) from None
+            raise DataError(f"{gold.where(case)}: recorded judge {name!r}: {error}") from None
         scores.append(own)
         orders.append(order)
     return Entry(name, "recorded", scores, orders)

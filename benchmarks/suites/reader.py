@@ -1,17 +1,18 @@
-"""A suite's name, or a file in a suite's own format, to `Gold`."""
+"""A suite's name, or files that may be in a suite's own format, to `Gold`."""
 
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 
 from ...judge.cache import usual_folder
 from ...parsers import DataError
+from ...parsers.data.files import data_files, is_file
 from ...parsers.data.formats import read_records
 from ...parsers.data.record import Record
-from ...parsers.data.source import Source, source_name
-from ..gold.reader import from_records
+from ...parsers.data.source import Place, Source
+from ..gold.reader import from_records, gold_records
 from ..gold.records import Gold, Kind
 from .catalog import SUITES, Suite
 from .download import fetch, matches
@@ -26,22 +27,31 @@ def read_suite(
     columns: Mapping[str, str] | None = None,
     trust_inline: bool = False,
     encoding: str | None = None,
-) -> Gold | None:
-    """None if `source` is neither. A file whose columns the caller names is read as they say."""
-    is_taken = os.path.exists(source) and not os.path.isdir(source)
-    if isinstance(source, str) and not is_taken and (suite := SUITES.get(source.lower())):
-        files, credit = _files(suite)
+) -> Gold:
+    """A file in no suite's format, or whose columns the caller names, is read as usual."""
+    name = source[0] if isinstance(source, list | tuple) and len(source) == 1 else source
+    if isinstance(name, str) and (suite := _named(name)):
+        copies, credit = _files(suite)
         records = (
-            replace(record, place=f"{path}: {record.place}")
-            for path, file in files.items()
+            replace(record, place=f"{path}: {record.place}", file=name)
+            for path, file in copies.items()
             for record in _converted(suite, file, encoding, _subset(suite, path))
         )
-    elif not columns and (suite := _format_of(source, encoding)):
-        records, credit = _converted(suite, source, encoding), f"In the format of: {suite.credit}"
     else:
-        return None
-    gold = from_records(source_name(source), records, kind, columns, trust_inline)
-    return replace(gold, credit=credit)
+        files = data_files(source)
+        formats = [None if columns else _format_of(path, encoding) for path in files.paths]
+        records = chain.from_iterable(
+            _converted(own, path, encoding) if own else gold_records(path, columns or {}, encoding)
+            for path, own in zip(files.paths, formats, strict=True)
+        )
+        credits = dict.fromkeys(f"In the format of: {own.credit}" for own in formats if own)
+        name, credit = files.name, " ".join(credits) or None
+    return replace(from_records(name, records, kind, columns, trust_inline), credit=credit)
+
+
+def _named(name: str) -> Suite | None:
+    """A file of that name comes first."""
+    return None if os.path.exists(name) and not os.path.isdir(name) else SUITES.get(name.lower())
 
 
 def _files(suite: Suite) -> tuple[dict[str, Path], str]:
@@ -80,8 +90,8 @@ def _subset(suite: Suite, path: str) -> str | None:
     return suite.subset(PurePosixPath(path)) if suite.subset else None
 
 
-def _format_of(source: Source, encoding: str | None) -> Suite | None:
-    if not os.path.isfile(os.path.expanduser(source)):
+def _format_of(source: Place, encoding: str | None) -> Suite | None:
+    if not is_file(source):
         return None  # A pipe can be read only once.
     try:
         rows = [r.values for r in islice(read_records(source, encoding=encoding), _ROWS_SEEN)]
@@ -91,7 +101,7 @@ def _format_of(source: Source, encoding: str | None) -> Suite | None:
 
 
 def _converted(
-    suite: Suite, file: Source, encoding: str | None, subset: str | None = None
+    suite: Suite, file: Place, encoding: str | None, subset: str | None = None
 ) -> Iterator[Record]:
     for record in read_records(file, encoding=encoding):
         try:
@@ -101,8 +111,10 @@ def _converted(
                 raise DataError(f"a row of {suite.name} needs the columns {suite.columns}")
             rows = list(suite.convert(record.values))
         except KeyError as error:
-            yield Record(record.place, error=f"it has no {error}")
+            yield Record(record.place, error=f"it has no {error}", file=record.file)
         except DataError as error:
-            yield Record(record.place, error=str(error))
+            yield Record(record.place, error=str(error), file=record.file)
         else:
-            yield from (Record(record.place, {"subset": subset} | row) for row in rows)
+            yield from (
+                Record(record.place, {"subset": subset} | row, file=record.file) for row in rows
+            )

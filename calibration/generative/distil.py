@@ -58,7 +58,7 @@ def distil(
         except DataError as error:  # The model is worth keeping all the same.
             _log.warning("The model is not tested: %s", error)
             test = replace(test, cases=())
-    figures = tested(load(spec | {"model": f"hf/{run.folder}"}), test, run.on_progress)
+    figures = tested(load(spec | {"model": f"hf/{run.draft}"}), test, run.on_progress)
     about = {"judge": teacher.name, "labels": test.kind, "by_teacher": by_teacher}
     return as_yaml(spec), {**about, **facts, "calibrated": False, "test": figures}
 
@@ -125,7 +125,7 @@ def _check(rows: Gold, teacher: LLMJudge) -> None:
             for rollout in case.rollouts:
                 teacher.check(rollout)
         except DataError as error:
-            raise DataError(f"{rows.name}: row {case.id}: {error}") from None
+            raise DataError(f"{rows.where(case)}: {error}") from None
 
 
 def _lessons(

@@ -36,6 +36,8 @@ from .options import METRICS, RunOptions
 T = TypeVar("T")
 
 _CHECKPOINT = "checkpoint.safetensors.resume"
+_DRAFT = ".new-model"
+_WEIGHTS = ("model.safetensors", "model-*-of-*.safetensors", "model.safetensors.index.json")
 _ANSWERS, _ANSWERS_VERSION = ".teacher.resume", 1
 _HELD_OUT_SHARE = 0.07
 _FEWEST_QUESTIONS = 10
@@ -50,6 +52,9 @@ class Run:
         self, folder: Path, options: RunOptions, overwrite: bool, on_progress: Progress | None
     ) -> None:
         self.folder, self.options, self._accelerator = folder, options, _accelerator()
+        self.draft = folder / _DRAFT
+        """Where the model is saved and tested, so that an old one works until `finish`."""
+        self._overwrite = overwrite
         self.is_first = self._accelerator.is_main_process
         self.on_progress = on_progress if self.is_first else None
         self.in_first(lambda: _prepare(folder, overwrite))
@@ -94,6 +99,8 @@ class Run:
         model = _with_lora(model, options.lora, task) if options.lora else model
         run = _digest([*content, options.model_dump_json(), accelerator.num_processes])
         checkpoint = Checkpoint(self.folder / _CHECKPOINT, run)
+        if self._overwrite:  # Only now, so that a run that cannot start costs an older one nothing.
+            self.in_first(lambda: checkpoint.path.unlink(missing_ok=True))
 
         def on_step(done: int, total: int) -> None:
             if self.on_progress:
@@ -105,11 +112,11 @@ class Run:
             return None
         model = accelerator.unwrap_model(model, keep_fp32_wrapper=False)
         accelerator.free_memory()  # The optimiser's, before the model is loaded again for its test.
-        (self.folder / FOLDER_SPEC).unlink(missing_ok=True)  # Until now the old model was whole.
-        (model.merge_and_unload() if options.lora else model).save_pretrained(self.folder)
-        tokenizer.save_pretrained(self.folder)
-        for weights in self.folder.glob("*.safetensors"):  # Written for their owner's eyes alone.
-            shutil.copymode(self.folder / "config.json", weights)
+        shutil.rmtree(self.draft, ignore_errors=True)
+        (model.merge_and_unload() if options.lora else model).save_pretrained(self.draft)
+        tokenizer.save_pretrained(self.draft)
+        for weights in self.draft.glob("*.safetensors"):  # Written for their owner's eyes alone.
+            shutil.copymode(self.draft / "config.json", weights)
         examples = len(data[0].lengths)
         return {"examples": examples, "steps": state.step, "held_out_losses": state.losses}
 
@@ -119,9 +126,19 @@ class Run:
         for case in gold.cases:
             texts[part_of(case.question) == "train"].add(question_id(case.rollouts[0]))
         if self.is_first:
-            save_questions(self.folder, texts[True] - texts[False])
+            save_questions(self.draft, texts[True] - texts[False])
 
     def finish(self, metrics: dict[str, Any], card: str, spec: str) -> None:
+        (self.folder / FOLDER_SPEC).unlink(missing_ok=True)  # Until now the old model was whole.
+        for pattern in _WEIGHTS:  # It may have had other shards.
+            for weights in self.folder.glob(pattern):
+                weights.unlink()
+        for file in self.draft.rglob("*"):
+            if file.is_file():
+                target = self.folder / file.relative_to(self.draft)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                file.replace(target)
+        shutil.rmtree(self.draft)
         write_atomically(self.folder / METRICS, json.dumps(metrics, indent=1))
         write_atomically(self.folder / "README.md", card)
         write_atomically(self.folder / FOLDER_SPEC, spec)  # Last, as it marks the end.
@@ -164,8 +181,6 @@ def _prepare(folder: Path, overwrite: bool) -> None:
         raise DataError(
             f"{folder} is not empty: replace its model with --overwrite (overwrite=True in Python)"
         )
-    else:
-        (folder / _CHECKPOINT).unlink(missing_ok=True)
 
 
 def _with_lora(model: Any, rank: int, task: str) -> Any:

@@ -19,6 +19,8 @@ def judge_hash(judge: Judge) -> str:
 
 def write_line(row: Row, score: Score, judge: str) -> bytes:
     line = {"id": row.id, **score.model_dump()}
+    if row.file is not None:
+        line["file"] = row.file
     line |= {"version": VERSION, "judge_hash": judge, "row_hash": row.digest}
     return f"{json_text(line)}\n".encode()
 

@@ -1,5 +1,6 @@
 """Opening the score file without harm to what is there, and taking up an unfinished one."""
 
+import logging
 import os
 import shutil
 import sys
@@ -10,25 +11,28 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ...parsers import DataError
-from ...parsers.data.source import STDIN, Source
+from ...parsers.data.files import is_among
+from ...parsers.data.source import Files
 from ..score import Score, has_failed
 from .lines import LINE_START, read_line
 from .units import Unit
 
+log = logging.getLogger("fairturn.score")
 
-def check_output(out: Path, source: Source, may_exist: bool) -> None:
+
+def check_output(out: Path, files: Files, may_exist: bool) -> None:
     if out.suffix.lower() in (".gz", ".csv", ".tsv", ".parquet", ".xlsx"):
         raise DataError(f"{out}: scores are written as plain JSON Lines; name the file .jsonl")
     if not out.is_file():
         return
-    if os.path.samestat(out.stat(), os.stat(0 if source == STDIN else Path(source).expanduser())):
+    if is_among(out, files):
         raise DataError(f"{out} is the input; write the scores to another file")
     if out.stat().st_size and not may_exist:
         raise DataError(f"{out} exists: finish it with --resume, or replace it with --overwrite")
 
 
 @contextmanager
-def open_output(out: Path | None, overwrite: bool) -> Iterator[BinaryIO]:
+def open_output(out: Path | None) -> Iterator[BinaryIO]:
     """A stream that appends. No other run can have the same file open."""
     if out is None:
         yield sys.stdout.buffer
@@ -37,9 +41,49 @@ def open_output(out: Path | None, overwrite: bool) -> Iterator[BinaryIO]:
     with out.open("ab") as file:
         if out.is_file():
             _lock(file, out)
-            if overwrite:
-                file.truncate(0)
         yield file
+
+
+def draft_of(out: Path) -> Path:
+    """Where new scores gather while `out` keeps the old ones."""
+    real = out.resolve()
+    return real.with_name(f".{real.name}.new")
+
+
+@contextmanager
+def open_scores(
+    out: Path | None, resume: bool, overwrite: bool, is_usable: Callable[[], bool]
+) -> Iterator[tuple[Path | None, BinaryIO]]:
+    """Where the lines go, and a stream that appends there.
+
+    Old scores stay until the new ones are whole and `is_usable`. Until then the new ones are in a
+    draft, which a stopped run leaves for `resume`.
+    """
+    with open_output(out) as file:
+        if out is None or not out.is_file():
+            yield out, file
+            return
+        draft = draft_of(out)
+        if overwrite or not resume:
+            draft.unlink(missing_ok=True)
+        if not (draft.exists() or (overwrite and out.stat().st_size)):
+            yield out, file
+            return
+        if draft.exists():
+            log.info("Finishing %s, which will then replace %s.", draft, out)
+        try:
+            with open_output(draft) as new:
+                shutil.copymode(out, draft)
+                yield draft, new
+                if is_usable():
+                    with draft.open("ab") as whole:  # Resuming may have swapped the file.
+                        os.fsync(whole.fileno())
+                    draft.replace(out.resolve())
+                else:
+                    log.warning("Every row failed, so %s is kept. The new lines: %s", out, draft)
+        finally:
+            if draft.exists() and not draft.stat().st_size:
+                draft.unlink()
 
 
 def _lock(file: BinaryIO, out: Path) -> None:

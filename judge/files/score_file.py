@@ -1,7 +1,6 @@
-"""Score every row of a data file, in order and in constant memory."""
+"""Score every row of the data files, in order and in constant memory."""
 
 import logging
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
@@ -9,12 +8,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from ...parsers.data.files import are_files, data_files
 from ...parsers.data.reader import read_rows
-from ...parsers.data.source import STDIN, Source
+from ...parsers.data.source import Source
 from ..base import Judge
 from .batches import Scored, Scorer, score_here, without_waiting
 from .lines import judge_hash, write_line
-from .output import check_output, open_output, replace_lines, take_up
+from .output import check_output, open_scores, replace_lines, take_up
 from .summary import Summary
 from .units import Unit, units
 
@@ -38,9 +38,10 @@ def score_file(
 ) -> Summary:
     """Write a score line for each row to `out`, or to standard output. Failed rows are logged."""
     options = {"columns": columns, "trust_inline": trust_inline, "encoding": encoding}
+    source = data_files(source)
     if out is not None:
         check_output(out, source, may_exist=resume or overwrite)
-    if judge.needs_groups and is_file(source):
+    if judge.needs_groups and are_files(source):
         # Find a scattered group before paying for a part of it.
         deque(read_units(source, judge, **options), maxlen=0)
     todo = read_units(source, judge, **options)
@@ -56,8 +57,11 @@ def score_file(
         on_progress(summary)
         scorer(judge, units, deliver)
 
+    def any_succeeded() -> bool:
+        return summary.counts["failed"] < summary.rows
+
     with ExitStack() as files:
-        file = files.enter_context(open_output(out, overwrite))
+        out, file = files.enter_context(open_scores(out, resume, overwrite, any_succeeded))
         if resume and out is not None and out.is_file():
             todo, failed = take_up(out, todo, stamp, summary.add)
             summary.resumed = summary.rows
@@ -73,19 +77,13 @@ def score_file(
             file.write(b"".join(lines))
             file.flush()
 
-        score(todo if is_file(source) else without_waiting(todo), append)
+        score(todo if are_files(source) else without_waiting(todo), append)
     return summary
 
 
 def read_units(source: Source, judge: Judge, **options: Any) -> Iterator[Unit]:
     required = ["reference"] if judge.needs_reference else []
     return units(read_rows(source, required=required, **options), judge)
-
-
-def is_file(source: Source) -> bool:
-    """Whether the input is all there and can be read twice, unlike a pipe."""
-    name = os.path.expanduser(source)
-    return source != STDIN and os.path.isfile(name) and not name.startswith(("/dev/std", "/dev/fd"))
 
 
 def _count(scored: Scored, summary: Summary) -> None:

@@ -97,7 +97,7 @@ def _conversation(record: Record, layout: Layout) -> tuple[Any, Any]:
         if len(completion) > 1:
             raise DataError(
                 f"column {layout['completion']!r} holds {len(completion)} completions; "
-                "give each a row of its own"
+                "give each a row of its own, or in a file, call the column 'responses'"
             )
         [completion] = completion
     return "" if prompt is None else prompt, completion
@@ -143,14 +143,25 @@ def _reference(value: Any, all_text: bool) -> Any:
     if not isinstance(value, str):
         return value
     text = value.strip()
-    if all_text and _QUOTED_LIST.fullmatch(text):
-        answers = [_literal(quoted) for quoted in re.findall(_QUOTED, text)]
-        if all(isinstance(answer, str) for answer in answers):
-            return answers
+    if all_text and (answers := _quoted_texts(text)):
+        return answers
     # In a solution with a box, `####` is a Markdown heading.
     if "####" in text and "\\boxed" not in text and (ending := _GSM8K_ENDING.search(text)):
         return ending[1] or ending[2]
     return value
+
+
+def spelt_list(value: Any) -> Any:
+    """The list that a cell of a table spells out, or else the cell."""
+    items = (isinstance(value, str) and _quoted_texts(value.strip())) or _decode(value)
+    return items if isinstance(items, list) else value
+
+
+def _quoted_texts(text: str) -> list[str] | None:
+    if not _QUOTED_LIST.fullmatch(text):
+        return None
+    texts = [_literal(quoted) for quoted in re.findall(_QUOTED, text)]
+    return texts if all(isinstance(one, str) for one in texts) else None
 
 
 def _flag(value: Any) -> bool | None:

@@ -46,7 +46,10 @@ _RIVALS = {
     role: [frozenset(map(plain_name, line.split())) for line in lines]
     for role, lines in USUAL_NAMES.items()
 }
-KNOWN_NAMES = frozenset(name for lines in _RIVALS.values() for line in lines for name in line)
+RESPONSE_LISTS = ("responses", "modelresponses", "generations", "outputs")
+"""The plain names of a column with several completions. The first that a row has is used."""
+COMPLETION_NAMES = frozenset(RESPONSE_LISTS).union(*_RIVALS["completion"], *_RIVALS["messages"])
+KNOWN_NAMES = COMPLETION_NAMES.union(*(line for lines in _RIVALS.values() for line in lines))
 
 
 def find_column(role: str, names: Iterable[str], given: str | None = None) -> str | None:

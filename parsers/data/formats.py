@@ -2,17 +2,20 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from ..errors import DataError
+from .arrow import arrow_records
 from .columns import KNOWN_NAMES, plain_name
+from .files import data_files
+from .headers import MAX_TITLE_LINES
 from .json_files import REMARK, json_document, json_lines
-from .parquet import parquet
 from .record import Record
-from .source import Source, open_bytes, source_name, text_pieces, whole_lines
-from .tables import MAX_TITLE_LINES, table
+from .source import Source, open_bytes, place_name, text_pieces, whole_lines
+from .tables import table
 
 log = logging.getLogger("fairturn.data")
 
@@ -22,27 +25,27 @@ _ARRAY = re.compile(r"\[\s*(?:[{\]]|$)")
 def read_records(
     source: Source, *, encoding: str | None = None, expected: Iterable[str] = ()
 ) -> Iterator[Record]:
-    """Stream a file's rows. A bad row is a record with an `error`; a bad file raises.
+    """Stream the rows of each file in turn. A bad row has an `error`; a bad file raises.
 
     `expected` adds to the usual column names by which a table's header is told from its title.
     """
-    name, warned = source_name(source), False
-    try:
-        with open_bytes(source) as stream:
-            for record in _records(stream, name, encoding, expected):
-                if record.mended and not warned:
-                    log.warning("%s: %s is not UTF-8; read as Windows-1252", name, record.place)
-                    warned = True
-                yield record
-    except DataError as error:
-        raise DataError(f"{name}: {error}") from None
+    known = KNOWN_NAMES | set(map(plain_name, expected))
+    for path in data_files(source).paths:
+        name, warned = place_name(path), False
+        try:
+            with open_bytes(path) as stream:
+                for record in arrow_records(stream) or _text_records(stream, name, encoding, known):
+                    if record.mended and not warned:
+                        log.warning("%s: %s is not UTF-8; read as Windows-1252", name, record.place)
+                        warned = True
+                    yield replace(record, file=name)
+        except DataError as error:
+            raise DataError(f"{name}: {error}") from None
 
 
-def _records(
-    stream: Any, name: str, encoding: str | None, expected: Iterable[str]
+def _text_records(
+    stream: Any, name: str, encoding: str | None, expected: Collection[str]
 ) -> Iterator[Record]:
-    if stream.peek(4).startswith(b"PAR1"):
-        return parquet(stream)
     rest = text_pieces(stream, encoding)
     head: list[str] = []
 
@@ -67,4 +70,4 @@ def _records(
             return json_lines(whole_lines(pieces))
         if suffix not in ("csv", "tsv") and next_line().startswith('{"'):
             return json_lines(whole_lines(pieces))  # Only its first line is bad.
-    return table(whole_lines(pieces), KNOWN_NAMES | set(map(plain_name, expected)))
+    return table(whole_lines(pieces), expected)

@@ -14,6 +14,7 @@ from .source import mend
 MAX_DEPTH = 100
 REMARK = re.compile(r"[ \t]*+(?:#|//|```)")
 """Opens a comment, or the Markdown fence around pasted data. No line of JSON starts so."""
+WRAPPERS = ("data", "rows", "rollouts", "records", "examples", "samples", "results", "items")
 
 # A string ends with its line at the latest, so that one stray quote spoils one row only.
 _STRING = r'"(?:[^"\\\r\n]++|\\.)*+(?P<end>["\\]?)'
@@ -152,7 +153,7 @@ def _check_shape(text: str, max_containers: int | None) -> None:
 
 def _unwrap(record: Record) -> Iterator[Record]:
     """The rows inside a wrapper such as `{"data": [...]}`, or else the record itself."""
-    for name in ("data", "rows", "rollouts", "records", "examples", "samples", "results", "items"):
+    for name in WRAPPERS:
         rows = record.values.get(name)
         if (
             isinstance(rows, list)

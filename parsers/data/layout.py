@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..errors import DataError, suggest
-from .columns import USUAL_NAMES, column_names, find_column, plain_name
+from .columns import RESPONSE_LISTS, USUAL_NAMES, column_names, find_column, plain_name
 
 ROLES = ("prompt", "completion", "reference", "id", "group")
 
@@ -37,20 +37,22 @@ class Layouts:
             if len(self._known) >= _MAX_REMEMBERED:
                 self._known.clear()
             try:
-                self._known[names] = self._choose(names)
+                self._known[names] = self._choose(names, row)
             except DataError as error:
                 self.problem = self.problem or str(error)
                 raise
             self.usable = True
         return self._known[names]
 
-    def _choose(self, names: tuple[str, ...]) -> Layout:
+    def _choose(self, names: tuple[str, ...], row: Mapping[str, Any]) -> Layout:
         layout = {role: find_column(role, names, name) for role, name in self.given.items()}
         # A row that lacks its `answer` must not fall back on the `solution` that others also have.
         free = [n for n in names if n not in layout.values() and n not in self._passed_over]
         for role in ROLES:
             if role not in layout:
                 layout[role] = find_column(role, free)
+        if not layout["completion"]:
+            layout["completion"] = _response_list(free, row)
         if not layout["completion"] or not layout["prompt"]:
             role = "prompt" if layout["completion"] else "messages"
             layout[role] = find_column("messages", free)
@@ -60,12 +62,25 @@ class Layouts:
             if not layout[role] and not (role != "reference" and layout.get("messages")):
                 raise DataError(_missing(role, names))
         chosen = {role: name for role, name in layout.items() if name}
+        if "completion" not in self.required:  # Questions alone, however many responses they have.
+            chosen.pop("completion", None)
         if "messages" in chosen:
             chosen.pop("prompt", None)
         for role in ("completion", "reference"):
             unused = (n for n in free if n not in chosen.values())
             self._passed_over.update(n for n in unused if find_column(role, [n]))
         return chosen
+
+
+def _response_list(names: list[str], row: Mapping[str, Any]) -> str | None:
+    """A chat in which the policy has had the last word comes first."""
+    spelt = {plain_name(name): name for name in names}
+    found = next((spelt[name] for name in RESPONSE_LISTS if name in spelt), None)
+    if found and (column := find_column("messages", names)):
+        last = chat[-1] if isinstance(chat := row.get(column), list) and chat else None
+        role = isinstance(last, Mapping) and last.get("role", last.get("from"))
+        return found if role in ("user", "human") else None
+    return found
 
 
 def _models_answer(names: list[str], reference: str | None) -> str | None:

@@ -2,7 +2,10 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby, islice
 from typing import Self, TypeVar
 
 from ..errors import DataError
@@ -10,10 +13,12 @@ from ..rollouts.reader import read_rollout
 from ..rollouts.records import Rollout
 from .cells import cell, label, rollout_arguments
 from .columns import find_column
+from .files import data_files, is_file
 from .formats import log, read_records
 from .layout import Layout, Layouts
 from .record import Record
-from .source import Source, source_name
+from .responses import each_response, response_id
+from .source import Files, Source
 
 _LOOK_AHEAD = 10_000
 """If none of this many first rows has the columns needed, the fault is the file's."""
@@ -26,9 +31,13 @@ class Row:
     """A row's rollout, or why it has none."""
 
     id: str | int
-    """The row's own, else its number from 1."""
+    """The row's own, else its number. The second of a row's responses adds `/2`."""
+    number: int
+    """From 1, and on through all the files."""
     place: str
     """The file and the line."""
+    file: str | None = None
+    """Its file, if that is not the whole source."""
     rollout: Rollout | None = None
     error: str | None = None
     digest: str = ""
@@ -49,8 +58,9 @@ def read_rollouts(
     encoding: str | None = None,
     on_bad_row: Callable[[DataError], object] | None = None,
 ) -> Iterator[Rollout]:
-    """Stream the rollouts of a JSON Lines, JSON, CSV, TSV or Parquet file; `-` is standard input.
+    """Stream the rollouts of JSON Lines, JSON, CSV, TSV, Parquet or Arrow files.
 
+    `path` is a file, a folder, a pattern, `-` for standard input, or a list of those.
     `columns` names columns by role, as in `{"reference": "gold"}`; the others are found by their
     usual names. A bad row raises `DataError`, or goes to `on_bad_row` and is left out.
     """
@@ -76,54 +86,97 @@ def read_rows(
 
     With `questions_only`, a row needs no completion either.
     """
-    name, given = source_name(source), columns or {}
-    layouts = Layouts(given, required if questions_only else ["completion", *required])
-    yield from walk_rows(
-        read_records(source, encoding=encoding, expected=given.values()),
-        name,
-        layouts,
-        blank=lambda number, place, record: Row(
-            id=_own_id(record, given.get("id"), number), place=place
-        ),
-        read=lambda row, record, layout: _read(row, record, layout, trust_inline),
-    )
+    files, given = data_files(source), columns or {}
+    needed = required if questions_only else ["completion", *required]
+    read = partial(_read, trust_inline=trust_inline)
+    records = checked_records(files, given, needed, encoding)
+    yield from walk_rows(records, files.name, given, needed, Row, read)
+
+
+def checked_records(
+    files: Files, given: Mapping[str, str], required: Collection[str], encoding: str | None
+) -> Iterator[Record]:
+    """The rows of the files, once it is known that no later file lacks the columns needed."""
+    for path in filter(is_file, files.paths[1:]):
+        layouts = Layouts(given, required)
+        records = read_records(path, encoding=encoding, expected=given.values())
+        for record in islice(records, _LOOK_AHEAD):
+            with suppress(DataError):
+                if not record.error and layouts.find(record.values) is not None:
+                    break
+        _check_columns(path, layouts)
+    yield from read_records(files, encoding=encoding, expected=given.values())
 
 
 def walk_rows(
     records: Iterable[Record],
     name: str,
-    layouts: Layouts,
-    *,
-    blank: Callable[[int, str, Record], _R],
+    given: Mapping[str, str],
+    required: Collection[str],
+    kind: type[_R],
     read: Callable[[_R, Record, Layout], _R],
 ) -> Iterator[_R]:
-    """Make each row with `blank`, and fill it in with `read`, whose `DataError` spoils it alone.
+    """A row for each response, filled in by `read`, whose `DataError` spoils it alone.
 
-    Raises if the source as a whole lacks rows or columns.
+    Each file has its own columns. Raises if one lacks them, or if there are no rows at all.
     """
     announced: list[Layout] = []
-    held: list[_R] = []
     number = 0
-    for number, record in enumerate(records, 1):
-        row = blank(number, f"{name}: {record.place}", record)
-        try:
-            if record.error:
-                raise DataError(record.error)
-            layout = layouts.find(record.values)
-            _announce(name, record, layout, announced)
-            row = read(row, record, layout)
-        except DataError as error:
-            row = row.spoilt(error)
-        held.append(row)
-        if number == _LOOK_AHEAD:
-            _check_columns(f"{name}: in the first {_LOOK_AHEAD:,} rows", layouts)
-        if layouts.usable or number >= _LOOK_AHEAD:
-            yield from held
-            held.clear()
+    for file, own in groupby(records, lambda record: record.file or name):
+        layouts, held = Layouts(given, required), []
+        for count, record in enumerate(own, 1):
+            number += 1
+            row = kind(
+                id=_own_id(record, given.get("id"), number),
+                number=number,
+                place=f"{file}: {record.place}",
+                file=None if file == name else file,
+            )
+            try:
+                if record.error:
+                    raise DataError(record.error)
+                layout = layouts.find(record.values)
+                _announce(file, record, layout, announced, is_first=count == 1)
+                held += _responses(row, file, each_response(record, layout, given), read)
+            except DataError as error:
+                held.append(row.spoilt(error))
+            if count == _LOOK_AHEAD:
+                _check_columns(f"{file}: in the first {_LOOK_AHEAD:,} rows", layouts)
+            if layouts.usable or count >= _LOOK_AHEAD:
+                yield from held
+                held.clear()
+        _check_columns(file, layouts)
+        yield from held
     if number == 0:
         raise DataError(f"{name}: there are no rows")
-    _check_columns(name, layouts)
-    yield from held
+
+
+def _responses(
+    whole: _R,
+    file: str,
+    responses: list[tuple[Record, Layout]],
+    read: Callable[[_R, Record, Layout], _R],
+) -> Iterator[_R]:
+    for index, (record, layout) in enumerate(responses):
+        row = whole
+        if len(responses) > 1:
+            own_id = response_id(whole.id, index, len(responses))
+            row = replace(whole, id=own_id, place=f"{file}: {record.place}")
+        try:
+            yield read(row, record, layout)
+        except DataError as error:
+            yield row.spoilt(error)
+
+
+def count_responses(files: Files, given: Mapping[str, str], encoding: str | None) -> Iterator[int]:
+    """How many rollouts each row holds, for a progress bar."""
+    for path in files.paths:
+        layouts = Layouts(given, ["completion"])
+        for record in read_records(path, encoding=encoding, expected=given.values()):
+            try:
+                yield len(each_response(record, layouts.find(record.values), given))
+            except DataError:
+                yield 1
 
 
 def _check_columns(where: str, layouts: Layouts) -> None:
@@ -153,10 +206,12 @@ def short_hash(ascii_text: str) -> str:
     return hashlib.blake2b(ascii_text.encode(), digest_size=6).hexdigest()
 
 
-def _announce(name: str, record: Record, layout: Layout, announced: list[Layout]) -> None:
+def _announce(
+    name: str, record: Record, layout: Layout, announced: list[Layout], is_first: bool
+) -> None:
     """Say which columns were chosen, and again whenever a row brings in another."""
     if len(announced) < _MAX_ANNOUNCED and not any(layout.items() <= a.items() for a in announced):
-        since = f" from {record.place}" if announced else ""
+        since = f" from {record.place}" if announced and not is_first else ""
         roles = ", ".join(f"{role}={column}" for role, column in layout.items())
         log.info("%s: columns%s: %s", name, since, roles)
         announced.append(layout)

@@ -21,3 +21,5 @@ class Record:
     """Whether the format has only text, so that lists and messages are spelt out in cells."""
     mended: bool = False
     """Whether it was read as Windows-1252."""
+    file: str = ""
+    """The name of its file, if it has one."""

@@ -6,15 +6,28 @@ import io
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from ..errors import DataError
 from .record import MAX_ROW_CHARS
 
-Source = str | os.PathLike[str]
 STDIN = "-"
+Place = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Files:
+    """A source's files, listed once, so that every pass reads the same ones."""
+
+    name: str
+    paths: tuple[str, ...]
+
+
+Source = Place | Sequence[Place] | Files
+"""A file, a folder, a pattern such as `runs/*.jsonl`, or a list of those."""
 
 _PIECE = 1 << 16
 _BOMS = {
@@ -29,20 +42,18 @@ _UNREAD_FORMATS = {
     b"\x28\xb5\x2f\xfd": "compressed with zstd; pipe it through zstdcat",
     b"\xfd7zX": "compressed with xz; pipe it through xzcat",
     b"BZh9": "compressed with bzip2; pipe it through bzcat",
-    b"ARRO": "an Arrow file; save it as Parquet",
-    b"\xff\xff\xff\xff": "an Arrow stream; save it as Parquet",
 }
 _UNDECODED = re.compile("[\udc80-\udcff]")
 # Western text has accents here and there. Other scripts, and damage, come in runs of bytes.
 _NOT_WESTERN = re.compile("[\udc80-\udcff]{4}|[\udcfe\udcff]|[^\x00-\x7f\udc80-\udcff]")
 
 
-def source_name(source: Source) -> str:
-    return "<stdin>" if source == STDIN else os.fspath(source)
+def place_name(place: Place) -> str:
+    return "<stdin>" if place == STDIN else os.fspath(place)
 
 
 @contextmanager
-def open_bytes(source: Source) -> Iterator[Any]:
+def open_bytes(source: Place) -> Iterator[Any]:
     """A stream with `peek`, unpacked if it is gzip, whatever the file is called."""
     with ExitStack() as stack:
         target = 0 if source == STDIN else os.path.expanduser(source)

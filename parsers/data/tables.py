@@ -3,66 +3,32 @@
 import csv
 from collections import deque
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
 
 from ..errors import DataError
 from .columns import plain_name
+from .headers import Header, find_header, joined_header, later_header
 from .record import MAX_ROW_CHARS, TOO_LONG, Record
 from .source import mend
 
-MAX_TITLE_LINES = 50
-
-_DELIMITERS = ",\t;|"
-_MAX_HEADER_CHARS = 100_000
 _REREAD_LINES = 1_000_000  # Keeps a file full of stray quotes from taking quadratic time.
-
-
-@dataclass(frozen=True)
-class _Header:
-    line: int
-    cells: list[str]
-    delimiter: str
-    padded: bool
-    """Whether a space follows each delimiter."""
 
 
 def table(lines: Iterator[str], expected: Collection[str]) -> Iterator[Record]:
     """The rows under the header, the first line with two `expected` names, or else with one."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
-    header, read_ahead = _find_header(lines, expected)
+    header, read_ahead = find_header(lines, expected)
     names = _names(header, expected)
-    for line, cells in _split(chain(read_ahead, lines), header):
-        if isinstance(cells, str):
-            yield Record(f"line {line}", error=cells)
-        elif not _is_filler(cells, header):
-            yield _record(f"line {line}", cells, names)
+    for line, found in _split(chain(read_ahead, lines), header, expected):
+        if isinstance(found, Header):
+            names = _names(found, expected)
+        elif isinstance(found, str):
+            yield Record(f"line {line}", error=found)
+        elif not _is_filler(found, names):
+            yield _record(f"line {line}", found, names)
 
 
-def _find_header(lines: Iterator[str], expected: Collection[str]) -> tuple[_Header, list[str]]:
-    seen: list[str] = []
-    best, best_rank = None, (-1, False)
-    for number, line in enumerate(islice(lines, MAX_TITLE_LINES + 1), 1):
-        seen.append(line)
-        if best_rank >= (1, True) and line.count('"') % 2:
-            break  # A cell of several lines opens here, and a table inside it is not our header.
-        if len(line) > _MAX_HEADER_CHARS or not line.strip():
-            continue
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            known = {plain_name(cell) for cell in cells if plain_name(cell) in expected}
-            rank = (len(known), sum(map(bool, cells)) > 1)
-            if rank > best_rank:
-                padded = delimiter != "\t" and 0 < line.count(f"{delimiter} ") == len(cells) - 1
-                best, best_rank = _Header(number, cells, delimiter, padded), rank
-        if best_rank[0] >= 2:  # No title looks this much like a header.
-            break
-    if best is None or any("\0" in cell for cell in best.cells):
-        raise DataError("not JSON Lines, JSON, Parquet, or CSV with a header")
-    return best, seen[best.line :]
-
-
-def _names(header: _Header, expected: Collection[str]) -> list[str]:
+def _names(header: Header, expected: Collection[str]) -> list[str]:
     names: list[str] = []
     for position, cell in enumerate(header.cells, 1):
         name = mend(cell).strip()
@@ -74,22 +40,30 @@ def _names(header: _Header, expected: Collection[str]) -> list[str]:
     return names
 
 
-def _is_filler(cells: list[str], header: _Header) -> bool:
-    """A blank row, a Markdown fence, or the header again, as in files joined end to end."""
-    if not any(cell.strip(" \t\xa0\x1a") for cell in cells):
+def _is_filler(cells: list[str], names: list[str]) -> bool:
+    """A blank row, or a Markdown fence."""
+    if not any(cell.strip(" \t\xa0\x1a\ufeff") for cell in cells):
         return True
-    bare = [cell.lstrip("\ufeff ") for cell in cells]
-    return len(header.cells) > 1 and bare in (["```"], header.cells)
+    return len(names) > 1 and [cell.lstrip("\ufeff ") for cell in cells] == ["```"]
 
 
-def _split(lines: Iterator[str], header: _Header) -> Iterator[tuple[int, list[str] | str]]:
-    """Each row's first line number, with its cells or with what is wrong with it."""
+def _split(
+    lines: Iterator[str], header: Header, expected: Collection[str]
+) -> Iterator[tuple[int, list[str] | str | Header]]:
+    """Each row's first line number, with its cells or with what is wrong with it.
+
+    Files that were joined end to end bring further headers, and the rows after one follow it.
+    """
     again: deque[str] = deque()
     taken: list[str] = []
+    following: Header | None = None
 
     def feed() -> Iterator[str]:
+        nonlocal following
         size = 0
         while (line := again.popleft() if again else next(lines, None)) is not None:
+            if not taken and (following := later_header(number, line, header, expected)):
+                return
             size = len(line) + (size if taken else 0)
             taken.append(line)
             if size > MAX_ROW_CHARS:
@@ -102,10 +76,16 @@ def _split(lines: Iterator[str], header: _Header) -> Iterator[tuple[int, list[st
             for cells in csv.reader(
                 feed(), delimiter=header.delimiter, skipinitialspace=header.padded, strict=True
             ):
+                cells, joined = joined_header(cells, header)
                 yield from enumerate(_as_plain_rows(taken, cells, header) or [cells], number)
                 number += len(taken)
                 taken.clear()
-            return
+                if joined:
+                    yield number, (header := joined)
+            if following is None:
+                return
+            yield number, (header := following)
+            number, following = number + 1, None
         except csv.Error as error:
             # A stray quote swallows the lines after it: give those another chance.
             reread += len(taken) - 1
@@ -117,7 +97,7 @@ def _split(lines: Iterator[str], header: _Header) -> Iterator[tuple[int, list[st
             taken.clear()
 
 
-def _as_plain_rows(lines: list[str], cells: list[str], header: _Header) -> list[list[str]]:
+def _as_plain_rows(lines: list[str], cells: list[str], header: Header) -> list[list[str]]:
     """Stray quotes in two rows of a TSV pair up, and would merge all the rows between them."""
     if len(lines) < 2 or header.delimiter != "\t" or sum("\t" in cell for cell in cells) != 1:
         return []
@@ -126,7 +106,7 @@ def _as_plain_rows(lines: list[str], cells: list[str], header: _Header) -> list[
     return rows if filled else []
 
 
-def _without_quoting(line: str, header: _Header, error: csv.Error) -> list[str] | str:
+def _without_quoting(line: str, header: Header, error: csv.Error) -> list[str] | str:
     if str(error) == TOO_LONG:
         return TOO_LONG
     cells = line.rstrip("\r\n").split("\t")

@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
@@ -10,19 +11,52 @@ from typing import Any
 
 from ...parsers import DataError
 from ...parsers.data.atomic import replacing
+from ...parsers.data.files import is_among
+from ...parsers.data.formats import read_records
+from ...parsers.data.layout import Layouts
+from ...parsers.data.source import Files
 from ...parsers.extras import needs_extra
 from .questions import Tally
+from .samples import Sample
 
 
 def question_rows(tallies: Sequence[Tally]) -> tuple[list[dict[str, Any]], list[str]]:
     """Each question's first row, and the columns left out because they describe a rollout."""
-    varying = Counter(name for t in tallies for name in t.varying - set(t.first.essential))
+    essential = {name for tally in tallies for name in tally.first.essential}
+    varying = Counter(name for tally in tallies for name in tally.varying - essential)
     compared = sum(tally.counts["rollouts"] > 1 for tally in tallies)
     # A few duplicates from two sources must not cost the whole data set its `source` column.
     dropped = sorted(name for name, count in varying.items() if 2 * count >= compared)
-    return [
-        {k: v for k, v in t.first.columns.items() if k not in dropped} for t in tallies
-    ], dropped
+    rows = (_named_like(tally.first, tallies[0].first) for tally in tallies)
+    return [{k: v for k, v in row.items() if k not in dropped} for row in rows], dropped
+
+
+def _named_like(sample: Sample, first: Sample) -> dict[str, Any]:
+    """Files name the prompt and the reference in their own ways, and a data set has one way."""
+    names = {
+        own: usual
+        for own, usual in zip(sample.essential, first.essential, strict=True)
+        if sample.file != first.file
+        and usual in first.columns.keys() - sample.columns.keys()
+        and not isinstance(sample.columns.get(own), Mapping)
+        and not isinstance(first.columns[usual], Mapping)
+    }
+    return {names.get(name, name): value for name, value in sample.columns.items()}
+
+
+def without_target(files: Files, path: Path, given: Mapping[str, str]) -> Files:
+    """An earlier data set may lie among the inputs. It differs in having no completions."""
+    if not is_among(path, files):
+        return files
+    others = tuple(one for one in files.paths if not is_among(path, Files(one, (one,))))
+    layouts = Layouts(given, ["completion"])
+    for record in read_records(path) if others else ():
+        with suppress(DataError):
+            layouts.find(record.values)
+            break
+    if layouts.usable or not others:
+        raise DataError(f"{path} is the input; write the data set to another file")
+    return Files(files.name, others)
 
 
 def check_target(path: Path, overwrite: bool) -> None:

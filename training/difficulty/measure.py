@@ -1,7 +1,6 @@
 """Scores sampled rollouts, and tallies them by question."""
 
 import logging
-import os
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -11,7 +10,7 @@ from pydantic import ValidationError
 
 from ...judge import Score, SpecError, load
 from ...judge.files.batches import Scored, score_in_order
-from ...judge.files.score_file import MAX_REPORTED_ROWS, is_file
+from ...judge.files.score_file import MAX_REPORTED_ROWS
 from ...judge.files.summary import Summary
 from ...judge.files.units import units
 from ...judge.providers.modes import Mode
@@ -19,9 +18,9 @@ from ...judge.runtime import run_sync
 from ...judge.score import NO_USAGE
 from ...judge.spec import Spec
 from ...parsers import DataError, Rollout
-from ...parsers.data.formats import read_records
-from ...parsers.data.layout import Layouts
-from ...parsers.data.source import source_name
+from ...parsers.data.files import are_files, data_files, is_source
+from ...parsers.data.reader import checked_records
+from ...parsers.data.source import Source
 from .dataset import question_rows
 from .questions import Criteria, Tally
 from .report import Difficulty
@@ -31,7 +30,7 @@ log = logging.getLogger("fairturn.difficulty")
 
 
 def measure_difficulty(
-    source: str | os.PathLike[str] | Iterable[Mapping[str, Any]],
+    source: Source | Iterable[Mapping[str, Any]],
     judge: Spec = "answer",
     *,
     logged: bool = False,
@@ -46,7 +45,7 @@ def measure_difficulty(
     encoding: str | None = None,
     on_progress: Callable[[int], object] = lambda rows: None,
 ) -> Difficulty:
-    """Which questions still teach something, from a file or rows with several rollouts of each.
+    """Which questions still teach something, from files or rows with several rollouts of each.
 
     Args:
         logged: Take the scores from a reward function's log, and run no judge.
@@ -67,14 +66,15 @@ def measure_difficulty(
         require_tools=require_tools,
     )
     given, ledger = columns or {}, _Ledger(criteria, on_progress)
-    path = source if isinstance(source, str | os.PathLike) else None
+    files = data_files(source) if is_source(source) else None
 
     def samples(needs_reference: bool) -> Iterator[Sample]:
-        layouts = Layouts(given, ["completion", *(["reference"] if needs_reference else [])])
-        if path is None:
-            return read_samples(as_records(cast(Any, source)), "the data", layouts, trust_inline)
-        records = read_records(path, encoding=encoding, expected=given.values())
-        return read_samples(records, source_name(path), layouts, trust_inline)
+        required = ["completion", *(["reference"] if needs_reference else [])]
+        if files is None:
+            name, records = "the data", as_records(cast(Any, source))
+        else:
+            name, records = files.name, checked_records(files, given, required, encoding)
+        return read_samples(records, name, given, required, trust_inline)
 
     if logged:
         for sample in samples(False):
@@ -83,7 +83,7 @@ def measure_difficulty(
     scorer = load(judge)
     if not scorer.scores_outcome:
         raise SpecError(f"the {scorer.name} judge scores only turns; a pass rate needs outcomes")
-    if scorer.needs_groups and path is not None and is_file(path):
+    if scorer.needs_groups and files is not None and are_files(files):
         # Find a scattered group before paying for a part of it.
         deque(units(samples(scorer.needs_reference), scorer), maxlen=0)
     todo = units(samples(scorer.needs_reference), scorer)

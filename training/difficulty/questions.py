@@ -42,7 +42,7 @@ class Question:
     question: str
     group: str | None
     row: int
-    """The number of its first row, from 1."""
+    """The number of its first row, from 1 and on through all the files."""
     verdict: Verdict
     rollouts: int
     judged: int
@@ -96,7 +96,7 @@ class Tally:
         return Question(
             question=self.question,
             group=self.group,
-            row=int(self.first.id),
+            row=self.first.number,
             verdict=self._verdict(credits, criteria),
             rollouts=counts["rollouts"],
             judged=len(credits),

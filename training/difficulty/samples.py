@@ -1,7 +1,7 @@
 """Sampled rollouts, each with the columns that belong to its question."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from ...parsers import DataError, read_rollout
 from ...parsers.data.cells import rollout_arguments
 from ...parsers.data.columns import find_column, plain_name
-from ...parsers.data.layout import Layout, Layouts
+from ...parsers.data.layout import Layout
 from ...parsers.data.reader import Row, walk_rows
 from ...parsers.data.record import Record
 from ..log import LOG_VERSION
@@ -37,15 +37,14 @@ def as_records(rows: Iterable[Any]) -> Iterator[Record]:
 
 
 def read_samples(
-    records: Iterable[Record], name: str, layouts: Layouts, trust_inline: bool
+    records: Iterable[Record],
+    name: str,
+    given: Mapping[str, str],
+    required: Collection[str],
+    trust_inline: bool,
 ) -> Iterator[Sample]:
-    return walk_rows(
-        records,
-        name,
-        layouts,
-        blank=lambda number, place, _: Sample(id=number, place=place),
-        read=partial(_read, trust_inline=trust_inline),
-    )
+    read = partial(_read, trust_inline=trust_inline)
+    return walk_rows(records, name, given, required, Sample, read)
 
 
 def _read(sample: Sample, record: Record, layout: Layout, trust_inline: bool) -> Sample:
