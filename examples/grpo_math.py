@@ -46,7 +46,7 @@ def main() -> None:
         learning_rate=1e-5,
         use_cpu=not torch.cuda.is_available(),
         bf16=False,
-        activation_checkpointing=False,
+        gradient_checkpointing=False,
         logging_steps=1,
         save_strategy="no",
         report_to="none",

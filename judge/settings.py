@@ -34,6 +34,11 @@ class Settings(BaseModel):
                     raise ValueError(f"unknown field {name!r}; {suggest(name, known)}")
         return given
 
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        # Before 2.14, pydantic cannot dump a child whose class has never validated anything.
+        self.model_rebuild()
+        super().__setstate__(state)
+
     @classmethod
     def checked(cls, given: Mapping[str, Any]) -> Self:
         """From a caller's keywords, with an error that is fit to show."""

@@ -8,6 +8,7 @@ import openai
 
 from ...parsers.extras import needs_extra
 from ..errors import JudgeError
+from ..releases import release
 from ..runtime import shared
 from .base import OutageError, Reply, Request
 from .chat import chat_body, read_chat
@@ -47,6 +48,8 @@ class LiteLLM(ServedModel):
             endpoint.url, endpoint.hosted = moved, False
         super().__init__(settings, endpoint, name)
         self._litellm = shared("litellm", _import_offline)
+        if route == "anthropic" and settings.extra_body and release("litellm") < (1, 112):
+            raise JudgeError("extra_body needs litellm 1.112 on this route: use anthropic/NAME")
 
     def check_key(self) -> None:
         if self.settings.api_key_env:  # Otherwise litellm finds credentials in its own ways.
@@ -124,6 +127,8 @@ def _import_offline() -> Any:
     os.environ.update(_OFFLINE)  # They stay set, as litellm reads some on its first call.
     with needs_extra("litellm", "a litellm/ model"):
         import litellm
+    if release("litellm") < (1, 82):  # It would send the user's OpenAI organisation to any server.
+        raise JudgeError("a litellm/ model needs litellm 1.82: pip install 'fairturn[litellm]'")
     litellm.disable_hf_tokenizer_download = True
     litellm.suppress_debug_info = True  # It would print to stdout, where results go.
     return litellm

@@ -4,6 +4,8 @@ import asyncio
 import atexit
 import contextlib
 import os
+from functools import cache
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -20,6 +22,13 @@ def sdk_client(sdk: ModuleType, endpoint: Endpoint) -> Any:
     return shared(name, lambda: _open(sdk, endpoint))
 
 
+@cache
+def httpx_of(sdk: ModuleType) -> ModuleType:
+    """Older SDKs are built on `httpx`, newer ones on `httpx2`, and a user may have one of each."""
+    homes = {base.__module__.partition(".")[0] for base in sdk.DefaultAioHttpClient.__mro__}
+    return import_module("httpx2" if "httpx2" in homes else "httpx")
+
+
 def _open(sdk: ModuleType, endpoint: Endpoint) -> Any:
     headers: dict[str, Any] = {}
     if endpoint.foreign:  # The SDK adds these from the environment, for the user's own account.
@@ -27,7 +36,7 @@ def _open(sdk: ModuleType, endpoint: Endpoint) -> Any:
         names = [line.partition(":")[0].strip() for line in custom if ":" in line]
         for name in ("OpenAI-Organization", "OpenAI-Project", *names):
             if name.lower() != "authorization":
-                headers[name] = sdk.omit
+                headers[name] = sdk.Omit()
         headers["Authorization"] = f"Bearer {endpoint.key}"
     client = getattr(sdk, _CLIENTS[sdk.__name__])(
         api_key=endpoint.key,

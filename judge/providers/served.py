@@ -9,14 +9,12 @@ from functools import cached_property
 from types import ModuleType
 from typing import Any, ClassVar
 
-import httpx2
-
 from ..errors import JudgeError
 from ..runtime import shared
 from .base import OutageError, Provider, RejectedError, Reply, Request
 from .endpoint import Endpoint
 from .prices import listed_cost, listed_rates
-from .sdk_client import sdk_client
+from .sdk_client import httpx_of, sdk_client
 from .settings import ModelSettings
 
 Reader = Callable[[Any, Request], Reply]
@@ -89,15 +87,16 @@ class ServedModel(Provider):
 
     async def post(self, path: str, body: dict[str, Any], read: Reader, request: Request) -> Reply:
         body = {k: v for k, v in (body | self.settings.extra_body).items() if v is not None}
+        httpx = httpx_of(self.sdk)
         try:
             # The SDK's typed methods would walk the request and the reply through its models,
             # which costs more CPU than the call.
             response = await self.client.post(
-                path, cast_to=httpx2.Response, body=body, options=self.post_options
+                path, cast_to=httpx.Response, body=body, options=self.post_options
             )
         except self.sdk.APIStatusError as error:
             failure = error.response
-        except (self.sdk.APIConnectionError, httpx2.HTTPError) as error:
+        except (self.sdk.APIConnectionError, httpx.HTTPError) as error:
             # Over aiohttp the SDK calls a refused connection a time-out: its type says nothing.
             cause = self.endpoint.without_keys(str(error.__cause__ or error))
             raise OutageError(f"the connection failed: {cause}") from None

@@ -15,6 +15,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from ...parsers.errors import suggest
 from ...parsers.extras import needs_extra
 from ..errors import JudgeError
+from ..releases import release
 from ..runtime import on_io_loop, shared
 from ..settings import spec_folder
 from .base import NAME_PATTERN, Tool, ToolSpec
@@ -86,6 +87,8 @@ class Mcp(ToolSpec):
     def _link(self) -> Link:
         with needs_extra("mcp", "an MCP tool"):
             import_module("mcp")
+        if release("mcp") < (2,):
+            raise JudgeError("an MCP tool needs mcp 2 or newer: pip install 'fairturn[mcp]'")
         label = f"the MCP server {self.url or ' '.join(self.command or ())}"
         wanted = [self.api_key_env] if self.api_key_env else self.env
         if missing := [name for name in wanted if name not in os.environ]:

@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
+from ...judge import JudgeError
 from ...judge.files.batches import Scorer
+from ...judge.releases import release
 from ...parsers.extras import needs_extra
 from .options import RayOptions
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 def score_on_ray(given: Mapping[str, Any]) -> AbstractContextManager[Scorer]:
     options = RayOptions.checked(given)
     with needs_extra("ray", "scoring on Ray"):
+        _check_release()
         from .spread import on_ray
     return on_ray(options)
 
@@ -24,5 +27,15 @@ def serve_on_ray(
 ) -> AbstractContextManager[Callable[[], None]]:
     options = RayOptions.checked(given)
     with needs_extra("ray", "serving on Ray"):
+        _check_release()
         from .replicas import on_replicas
     return on_replicas(service, options, address)
+
+
+def _check_release() -> None:
+    """Another Ray may listen, or ask a metadata address, where `local` does not patch it."""
+    if (found := release("ray")) != (2, 61):
+        raise JudgeError(
+            f"fairturn runs on Ray 2.61, and this is {found[0]}.{found[1]}: "
+            "pip install 'fairturn[ray]', in an environment of its own if a trainer pins Ray"
+        )

@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import served_judges
@@ -160,7 +159,7 @@ def test_schemathesis_finds_nothing(tmp_path):
         "checks.positive_data_acceptance.enabled = false\n"
     )
     with Endpoint(keys="a-key-for-this-test-only") as served:
-        command = [Path(sys.executable).with_name("schemathesis"), "run"]
+        command = [sys.executable, "-m", "schemathesis.cli", "run"]
         command += [f"{served.url}/openapi.json", "-H", f"Authorization: Bearer {served.key}"]
         command += "--max-examples 25 --seed 0 --no-color".split()
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -4,8 +4,10 @@ import json
 import subprocess
 import sys
 import traceback
+from importlib.metadata import version
 
 import pytest
+from packaging.version import Version
 
 from fairturn.judge import JudgeError
 from fairturn.judge.providers.base import OutageError
@@ -100,11 +102,23 @@ def test_an_address_gets_only_the_key_named_for_it(server, model, monkeypatch, r
         monkeypatch.setenv(name, "hunter2")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Token: hunter2")
     monkeypatch.setenv("JUDGE_KEY", "chosen")
-    model(f"litellm/{route}/m", server.url, extra_body={"top_k": 3}).ask(schema=None)
+    model(f"litellm/{route}/m", server.url).ask(schema=None)
     model(f"litellm/{route}/m", server.url, api_key_env="JUDGE_KEY").ask(schema=None)
     assert "hunter2" not in "".join(map(str, server.headers))
     assert "chosen" in str(server.headers[1])
-    assert server.bodies[0]["top_k"] == 3
+
+
+@pytest.mark.parametrize("route", ["openai", "hosted_vllm", "anthropic"])
+def test_extra_body_is_sent_or_refused(server, model, route):
+    def ask():
+        model(f"litellm/{route}/m", server.url, extra_body={"top_k": 3}).ask(schema=None)
+
+    if route == "anthropic" and Version(version("litellm")) < Version("1.112"):
+        with pytest.raises(JudgeError, match="use anthropic/NAME"):
+            ask()
+    else:
+        ask()
+        assert server.bodies[0]["top_k"] == 3
 
 
 @pytest.mark.parametrize("route", ["openai", "anthropic"])
