@@ -1,19 +1,39 @@
 PYTHON ?= python3
 BIN := .venv/bin
-VERL_BIN := .venv-verl/bin
 FAIRTURN_GOLD ?= ../shared
 
-.PHONY: demo test test-verl lint bench-verifier bench-calls bench-tables bench-endpoint
+# Most of what is installed is never imported. What is gets compiled then, and must be kept.
+PIP_INSTALL := -m pip install -qq --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+
+# In the environment that is a target's first prerequisite, with the programs of the dev one.
+LAYER_PYTEST = OMP_NUM_THREADS=1 PATH="$$PATH:$(CURDIR)/$(BIN)" $(<D)/bin/python -m pytest --disable-plugin-autoload
+
+.PHONY: demo test test-newest test-verl test-oldest-base test-oldest-extras local-judge lint
+.PHONY: bench-verifier bench-calls bench-tables bench-endpoint
 
 demo: .venv/.base
 	@$(BIN)/python examples/demo.py
 
-test: .venv/.dev test-verl
-	$(BIN)/python tests/support/local_judge.py
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+test: test-newest test-verl test-oldest-base test-oldest-extras
+
+test-newest: .venv/.dev local-judge
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-verl: .venv-verl/.done
-	$(VERL_BIN)/python -m pytest --disable-plugin-autoload tests/verl
+	$(LAYER_PYTEST) tests/verl
+
+test-oldest-base: .venv-oldest-base/.done local-judge
+	$(LAYER_PYTEST) tests/judge/llm tests/judge/providers tests/judge/tools/test_loop.py \
+		tests/judge/test_spec.py tests/server tests/parsers/answers/test_cases.py \
+		-k 'not (litellm or test_hf.py or test_ray.py or test_real_server.py or test_trl_trains)'
+
+test-oldest-extras: .venv-oldest-extras/.done
+	$(LAYER_PYTEST) tests/judge/providers/test_litellm.py tests/judge/tools/test_mcp.py \
+		tests/judge/test_loading.py tests/calibration/test_reward_model.py -k 'not first_to_import'
+
+local-judge: .venv/.dev
+	$(BIN)/python tests/support/local_judge.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check
@@ -32,25 +52,34 @@ bench-tables: .venv/.dev
 bench-verifier: .venv/.dev
 	$(BIN)/python -m fairturn.benchmarks.speed.verifier $(FLAGS) $(FAIRTURN_GOLD)/data/answers/*.jsonl
 
+# The pip that comes with Python 3.11 takes twice as long as a new one.
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("fairturn needs Python 3.11 or newer: run make PYTHON=/path/to/python3.11")'
 	$(PYTHON) -m venv .venv || { rm -f $@; exit 1; }
+	$@ $(PIP_INSTALL) 'pip>=26'
 
 # Each stamp stands for a finished install, so that a change of dependencies installs again.
 .venv/.base: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[bench]'
+	$(BIN)/python $(PIP_INSTALL) --editable '.[bench]'
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints-dev.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints-dev.txt --editable '.[dev]'
+	$(BIN)/python $(PIP_INSTALL) --constraint constraints-dev.txt --editable '.[dev]'
 	@touch $@ .venv/.base
 
-# verl needs an older transformers than TRL. Its environment lies over the dev one, so that only
-# what differs is installed, and torch is shared.
+# The other environments lie over the dev one: only what differs is installed, and torch is shared.
 SITE := import sysconfig; print(sysconfig.get_path("purelib"))
+define LAYER
+$(BIN)/python -m venv --clear --without-pip $(@D)
+echo "import site; site.addsitedir('$$($(BIN)/python -c '$(SITE)')')" > "$$($(@D)/bin/python -c '$(SITE)')/dev.pth"
+$(@D)/bin/python $(PIP_INSTALL) --no-warn-conflicts --constraint constraints-dev.txt --requirement $<
+endef
+
 .venv-verl/.done: tests/verl/requirements.txt constraints-dev.txt | .venv/.dev
-	$(BIN)/python -m venv --clear --without-pip .venv-verl
-	echo "import site; site.addsitedir('$$($(BIN)/python -c '$(SITE)')')" > "$$($(VERL_BIN)/python -c '$(SITE)')/dev.pth"
-	$(VERL_BIN)/python -m pip install --quiet --no-compile --no-warn-conflicts --constraint constraints-dev.txt --requirement $<
-	$(VERL_BIN)/python -m pip install --quiet --no-compile --no-deps verl==0.9.1
+	$(LAYER)
+	$(@D)/bin/python $(PIP_INSTALL) --no-deps verl==0.9.1
+	@touch $@
+
+.venv-oldest-%/.done: tests/oldest/%.txt constraints-dev.txt | .venv/.dev
+	$(LAYER)
 	@touch $@

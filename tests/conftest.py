@@ -13,6 +13,23 @@ ROOT = Path(__file__).parent.parent
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+SLOW_FILES = {
+    "test_docs.py",
+    "test_generative.py",
+    "test_install.py",
+    "test_ray.py",
+    "test_remote.py",
+    "test_search_agent.py",
+    "test_train.py",
+    "test_trl.py",
+    "test_trl_processes.py",
+}
+
+
+def pytest_collection_modifyitems(items):
+    """A process takes a file at a time. With the slow ones first, all finish together."""
+    items.sort(key=lambda item: item.path.name not in SLOW_FILES)
+
 
 @pytest.fixture(scope="session")
 def root():

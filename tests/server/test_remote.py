@@ -150,12 +150,19 @@ def test_killing_and_restarting_the_server_loses_no_row(judges, specs, tmp_path)
         assert running.result() == load(specs["held"]).run(rollouts)
 
 
-def test_trl_trains_a_real_model_through_it(served, root, tmp_path):
+def test_trl_trains_through_it(served, specs, root, tmp_path):
+    from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+
+    name, tiny = "HuggingFaceTB/SmolLM2-135M-Instruct", tmp_path / "tiny"
+    config = AutoConfig.from_pretrained(name, num_hidden_layers=1, hidden_size=36, head_dim=4)
+    AutoModelForCausalLM.from_config(config).save_pretrained(tiny)
+    AutoTokenizer.from_pretrained(name).save_pretrained(tiny)
     command = [sys.executable, root / "examples/grpo_math.py", "--steps", "2", "--out", tmp_path]
-    subprocess.run([*command, "--judge", json.dumps(served.spec)], check=True)
+    by_length = json.dumps(served.spec | {"judge": "held"})  # A random model is never right.
+    subprocess.run([*command, "--model", tiny, "--judge", by_length], check=True)
     log = tmp_path / "rollouts.jsonl"
     rewards = [json.loads(line)["reward"] for line in log.read_bytes().splitlines()]
-    assert rewards == [score.credit for score in load().run(read_rollouts(log))]
-    assert len(rewards) == 16 and set(rewards) == {0, 1}
+    assert rewards == [score.credit for score in load(specs["held"]).run(read_rollouts(log))]
+    assert len(rewards) == 16 and len(set(rewards)) > 1
     steps = json.loads((tmp_path / "trainer_state.json").read_text())["log_history"][:2]
     assert any(step["grad_norm"] > 0 for step in steps)

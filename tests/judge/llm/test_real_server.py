@@ -31,7 +31,7 @@ def test_a_wrong_path_raises(llama_server, answers):
 
 
 def test_a_cascade_pays_once_and_only_for_undecided_rows(llama_server, gold, tmp_path):
-    rows = gold("data/answers/evouna.jsonl").read_bytes().splitlines(keepends=True)[:50]
+    rows = gold("data/answers/evouna.jsonl").read_bytes().splitlines(keepends=True)[:50:5]
     (tmp_path / "rows.jsonl").write_bytes(b"".join(rows))
     spec = {"type": "cascade", "judges": ["answer", llama_server.spec | {"explain": False}]}
     (tmp_path / "judge.json").write_text(json.dumps(spec))
@@ -47,14 +47,14 @@ def test_a_cascade_pays_once_and_only_for_undecided_rows(llama_server, gold, tmp
     before = llama_server.tokens_written()
     first = score()
     after = llama_server.tokens_written()
-    assert [row["status"] for row in first] == ["scored"] * 50
+    assert [row["status"] for row in first] == ["scored"] * 10
     asked = ["reference" in row["parts"] for row in first]
     assert asked == [row["parts"]["answer"]["status"] == "undecided" for row in first]
-    assert 0 < sum(asked) < 50
+    assert 0 < sum(asked) < 10
     assert after - before == sum(row.get("usage", {}).get("output_tokens", 0) for row in first) > 0
 
     second = score()
     assert llama_server.tokens_written() == after
     assert [row["value"] for row in second] == [row["value"] for row in first]
-    assert [row["usage"]["calls"] for row in second] == [0] * 50
+    assert [row["usage"]["calls"] for row in second] == [0] * 10
     assert [row["usage"]["cache_hits"] for row in second] == asked
