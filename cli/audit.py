@@ -2,7 +2,7 @@
 
 import argparse
 
-from .options import add_data, add_judge, data_options
+from .options import add_data, add_judge, data_options, data_source
 from .report import add_report, check_report, deliver
 from .terminal import named_progress, say
 
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     check_report(args)
     with named_progress() as advance:
         result = audit(
-            data_files(args.files),
+            data_files(data_source(args)),
             args.judge,
             sample=args.sample,
             seed=args.seed,

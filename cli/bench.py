@@ -2,7 +2,7 @@
 
 import argparse
 
-from .options import add_data, add_label_range, data_options
+from .options import add_data, add_label_range, data_options, data_source
 from .report import add_report, check_report, deliver
 from .terminal import named_progress, say
 
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     check_report(args)
     with named_progress() as advance:
         result = bench(
-            args.files,
+            data_source(args),
             args.judge or ["answer"],
             kind=args.kind,
             split=args.split,

@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from .options import add_data, add_judge, add_label_range, data_options
+from .options import add_data, add_judge, add_label_range, data_options, data_source
 from .report import check_report
 from .terminal import named_progress, say
 
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
     check_report(args)
     if not (path := Path(args.out)).parent.is_dir() or path.is_dir():
         raise DataError(f"{path}: a file cannot be written there")
-    if is_among(path, files := data_files(args.files)):
+    if is_among(path, files := data_files(data_source(args))):
         raise DataError(f"{path}: that is the input file")
     options = {name: getattr(args, name) for name in _PASSED_ON.split()}
     with named_progress() as advance:

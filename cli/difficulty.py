@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from .options import add_data, add_judge, data_options, row_counts
+from .options import add_data, add_judge, data_options, data_source, row_counts
 from .terminal import progress_bar, say
 
 VERSION = 1
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     if args.logged and args.judge:
         raise DataError("--logged runs no judge: give it or --judge, not both")
     out = None if args.out is None else Path(args.out).expanduser()
-    files = data_files(args.files)
+    files = data_files(data_source(args))
     if out is not None:
         files = without_target(files, out, data_options(args)["columns"])
         check_target(out, args.overwrite)

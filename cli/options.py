@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..parsers.data.source import Files
+    from ..parsers.data.source import Files, Source
 
 _COLUMNS = {
     "prompt": "the question",
@@ -59,6 +59,18 @@ def add_data(parser: argparse.ArgumentParser, more: Mapping[str, str] | None = N
         action="store_true",
         help="vouch that the environment wrote the tool results inside text completions",
     )
+    group.add_argument(
+        "--family",
+        metavar="NAME",
+        help="the policy's model family, such as gpt-oss, or a file that describes it "
+        "(default: what each row shows)",
+    )
+    group.add_argument(
+        "--starts-in-thinking",
+        action="store_true",
+        default=None,
+        help="the chat template opened a thought, which the prompts do not show",
+    )
     group.add_argument("--encoding", metavar="NAME", help="the text encoding (default: detected)")
 
 
@@ -75,6 +87,12 @@ def data_options(args: argparse.Namespace, more: Iterable[str] = ()) -> dict[str
         "trust_inline": args.trust_inline,
         "encoding": args.encoding,
     }
+
+
+def data_source(args: argparse.Namespace) -> "Source":
+    from ..parsers.data.files import written_by
+
+    return written_by(args.files, args.family, args.starts_in_thinking)
 
 
 def row_counts(files: "Files", args: argparse.Namespace) -> Iterable[int]:

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from .options import add_data, data_options
+from .options import add_data, data_options, data_source
 from .terminal import say
 
 
@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
 
     rows = unreadable = 0
     for row in read_rows(
-        args.files, required=["reference"], questions_only=True, **data_options(args)
+        data_source(args), required=["reference"], questions_only=True, **data_options(args)
     ):
         rows += 1
         reference, problem = None, row.error

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from .cluster import add_ray, ray_options
-from .options import add_data, add_judge, data_options, row_counts
+from .options import add_data, add_judge, data_options, data_source, row_counts
 from .report import add_report, check_report
 from .terminal import progress_bar, say
 
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         raise DataError("--resume needs the --out file to finish")
     check_report(args)
     judge, ray = load(args.judge), ray_options(args)
-    files = data_files(args.files)
+    files = data_files(data_source(args))
     if args.dry_run:
         estimate = estimate_file(files, judge, **data_options(args))
         print(json.dumps(estimate.as_json()))

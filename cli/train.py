@@ -2,7 +2,7 @@
 
 import argparse
 
-from .options import add_data, data_options, given
+from .options import add_data, data_options, data_source, given
 from .terminal import named_progress, say
 
 _COLUMNS = {"label": "the gold label or score"}
@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
 
     options = given(args, _PASSED_ON) | data_options(args, _COLUMNS)
     with named_progress() as advance:
-        metrics = train(args.files, args.out, on_progress=advance, **options)
+        metrics = train(data_source(args), args.out, on_progress=advance, **options)
     if metrics is None:
         return 0
     if metrics["test"]:

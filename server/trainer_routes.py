@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -12,7 +13,9 @@ from ..judge.remote.protocol import fault_of
 from ..parsers import DataError
 from ..parsers.data.columns import column_names, find_column
 from ..parsers.data.json_files import parse_json
+from ..parsers.data.model_columns import model_columns
 from ..parsers.data.record import Record
+from ..parsers.rollouts.families.choose import family_named
 from ..training.adapter import Rewarded
 from ..training.openrlhf import reply_for, reply_in
 from ..training.options import RewardOptions
@@ -34,6 +37,10 @@ class RewardQuery(BaseModel):
     on_failure: float | None = Field(default=None, ge=-1e6, le=1e6)
     """The reward where the judge failed. Without it the reply is 503, and the trainer retries."""
     trust_inline: bool = False
+    family: str | None = None
+    """The policy's model family, if the prompts do not show it."""
+    starts_in_thinking: bool | None = None
+    """Whether the chat template opens a thought, if the prompts do not show it."""
 
 
 class SlimeQuery(RewardQuery):
@@ -102,6 +109,12 @@ async def _rewards(query: RewardQuery, call: Call, records: Sequence[Record]) ->
         choices = "?turns=merged or ?turns=outcome" if judge.scores_outcome else "?turns=merged"
         message = f"{name} scores turns, but a reward is one number: add {choices} to the URL"
         raise RefusalError("invalid", message) from None
+    try:  # By its name alone, since a caller must not name a file of the server's.
+        family = None if query.family is None else family_named(query.family).name
+    except DataError as error:
+        raise RefusalError("invalid", str(error)) from None
+    added = model_columns(family, query.starts_in_thinking)
+    records = [replace(record, values=record.values | added) for record in records]
     _, scores = await call.score(name, records, {}, query.trust_inline)
     if query.turns is None:
         require_declared_turns(judge, scores)

@@ -55,3 +55,12 @@ def own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("FAIRTURN_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
     for name in ("FAIRTURN_REDIS_URL", "FAIRTURN_API_KEYS"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def warnings(caplog):
+    """Gives the warnings so far, as if none had been given before this test."""
+    from fairturn.parsers.warn import warn_once
+
+    warn_once.cache_clear()
+    return lambda: [r.getMessage() for r in caplog.records if r.name == "fairturn"]

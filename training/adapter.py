@@ -8,6 +8,7 @@ from ..judge import Score, SpecError, load
 from ..judge.base import checked_scores, require_declared_turns
 from ..judge.spec import Spec
 from .batch import Row
+from .policy import Policy, load_tokenizer
 from .reward import reward_function
 
 
@@ -31,6 +32,13 @@ class Adapter:
         self._function = reward_function(load(judge), group_size=1, **options)
         self.judge = self._function.judge
         self.name = self._function.__name__
+        self._policy: Policy | None = None
+
+    def policy(self, tokenizer: Any) -> Policy:
+        """For a trainer that hands over its tokenizer, and the tokens of the prompt."""
+        if self._policy is None or self._policy.processor is not tokenizer:
+            self._policy = Policy(load_tokenizer(tokenizer), family=self._function.family)
+        return self._policy
 
     def refuse_group_needs(self, why: str) -> None:
         """For a trainer that hands over one rollout at a time."""

@@ -11,6 +11,7 @@ from ..parsers import DataError, Rollout, read_rollout
 from ..parsers.data.cells import label, rollout_arguments
 from ..parsers.data.columns import column_names, column_value, find_column
 from ..parsers.data.record import Record
+from ..parsers.rollouts.inputs import is_missing
 
 Row = dict[str, Any]
 
@@ -19,6 +20,8 @@ _TRAINER_EXTRAS = {"trainer_state", "log_metric", "log_extra", "completion_ids",
 
 def read_columns(prompts: Any, completions: Any, given: Mapping[str, Any]) -> list[Row]:
     """One row for each completion, named as in a data file."""
+    if _is_list(completions):  # None is what providers give for a message with no content.
+        completions = ["" if is_missing(completion) else completion for completion in completions]
     columns = {"prompt": prompts, "completion": completions}
     for name, values in given.items():
         # Text is a column that was not put in a list; other objects are the trainer's own.
@@ -96,12 +99,6 @@ def read_row(row: Row, *, trust_inline: bool, grouped: bool) -> Rollout:
     layout = {role: role for role in roles if role in row}
     arguments = rollout_arguments(Record("", row), layout)
     return read_rollout(**arguments, id=label(row.get("id")), trust_inline=trust_inline)
-
-
-def with_open_thinking(prompt: Any) -> list[Any]:
-    """The prompt as messages that show what a chat template added: an opening `<think>`."""
-    messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
-    return [*messages, {"role": "assistant", "content": "<think>"}]
 
 
 def find_groups(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ..parsers.extras import needs_extra
-from ..parsers.rollouts.thinking import opens_thinking
+from ..parsers.rollouts.prompts import opens_thinking
 
 with needs_extra("train", "ThinkingCutoff"):
     import torch

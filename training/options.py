@@ -1,7 +1,7 @@
 """The settings of a reward function, checked before training starts."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -20,6 +20,9 @@ class RewardOptions(Settings):
     turn_weight: float = Field(default=1.0, ge=0, allow_inf_nan=False)
     trust_inline: bool = False
     log: Path | None = None
+    family: str | None = None
+    starts_in_thinking: bool | None = None
+    chat_template_kwargs: dict[str, Any] | None = None
 
     def check_fit(self, judge: Judge) -> None:
         """Refuse a judge whose scores these options would drop or distort."""

@@ -1,20 +1,26 @@
 """A judge as the function that a trainer calls."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
-from ..judge import Judge, JudgeError, Score, load
+from ..judge import Judge, JudgeError, Score, SpecError, load
 from ..judge.base import require_declared_turns
 from ..judge.spec import Spec
 from ..parsers import DataError, Rollout
+from ..parsers.data.model_columns import model_columns
+from ..parsers.rollouts.families.choose import FamilySpec, family_named, find_family
+from ..parsers.rollouts.families.family import Family
+from ..parsers.warn import warn_once
 from .batch import Row, assign_roles, find_groups, read_columns, read_row
 from .log import LOG_VERSION, append_rows
 from .metrics import summarise
 from .options import RewardOptions
+from .policy import Policy, load_tokenizer
 from .rewards import Groups, fill_neutral, level_ties, merge_turns
+from .trainer_call import Generation, trainer_policy, trl_trainer
 
 
 def reward_function(
@@ -31,6 +37,10 @@ def reward_function(
     turn_weight: float = 1.0,
     trust_inline: bool = False,
     log: str | os.PathLike[str] | None = None,
+    tokenizer: Any = None,
+    chat_template_kwargs: Mapping[str, Any] | None = None,
+    family: FamilySpec | None = None,
+    starts_in_thinking: bool | None = None,
 ) -> "RewardFunction":
     """Make a judge, or anything that `load` takes, into a reward function for TRL or any loop.
 
@@ -50,7 +60,21 @@ def reward_function(
         turn_weight: What the sum of turn scores is multiplied by, with `turns="merged"`.
         trust_inline: Your word that tool results inside the text came from the environment.
         log: A JSON Lines file to append each rollout to, with its score and reward.
+        tokenizer: The policy's, or its name or folder. It tells the model family and whether the
+            chat template opens a thought, and decodes `completion_ids`. TRL's is found by itself.
+        chat_template_kwargs: What the trainer passes to that tokenizer's chat template.
+        family: The model family's name, its description, or the path of one.
+        starts_in_thinking: Whether the chat template opens a thought, if no tokenizer tells.
     """
+    if isinstance(tokenizer, os.PathLike) or (
+        isinstance(tokenizer, str) and os.path.isdir(tokenizer)
+    ):
+        tokenizer = os.path.abspath(tokenizer)
+    if not (tokenizer is None or isinstance(tokenizer, str) or hasattr(tokenizer, "decode")):
+        got = type(tokenizer).__name__
+        raise SpecError(f"tokenizer must be a transformers tokenizer, or its name; got {got}")
+    if chat_template_kwargs and tokenizer is None:
+        raise SpecError("chat_template_kwargs goes with tokenizer: pass that too")
     options = RewardOptions(
         reference_column=reference_column,
         group_size=group_size,
@@ -63,23 +87,46 @@ def reward_function(
         trust_inline=trust_inline,
         # Absolute, since a worker may have another working directory.
         log=None if log is None else Path(log).expanduser().absolute(),
+        family=None if family is None else find_family(family).name,
+        starts_in_thinking=starts_in_thinking,
+        chat_template_kwargs=None if chat_template_kwargs is None else dict(chat_template_kwargs),
     )
-    return RewardFunction(load(judge), options, name)
+    return RewardFunction(load(judge), options, name, tokenizer)
 
 
 class RewardFunction:
     """`reward(prompts=..., completions=..., **columns)` gives one float for each completion."""
 
-    def __init__(self, judge: Judge, options: RewardOptions, name: str | None = None) -> None:
+    def __init__(
+        self, judge: Judge, options: RewardOptions, name: str | None = None, tokenizer: Any = None
+    ) -> None:
         options.check_fit(judge)
         self.judge = judge
         self.options = options
         self.__name__ = name or judge.name
+        self._tokenizer = tokenizer
+        self._policy: Policy | None = None
+        self._own_policy()  # A tokenizer that cannot be loaded should stop us now, too.
         if options.log:
             append_rows(options.log, [])  # A bad path should stop us before the model is loaded.
 
     def __repr__(self) -> str:
         return f"<reward function {self.__name__}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_policy": None}
+
+    @property
+    def family(self) -> Family | None:
+        """The one that the user named."""
+        return None if self.options.family is None else family_named(self.options.family)
+
+    def _own_policy(self) -> Policy | None:
+        if self._policy is None and self._tokenizer is not None:
+            template = self.options.chat_template_kwargs
+            tokenizer = load_tokenizer(self._tokenizer)
+            self._policy = Policy(tokenizer, family=self.family, template=template)
+        return self._policy
 
     def __call__(
         self, /, prompts: Sequence[Any], completions: Sequence[Any], **columns: Any
@@ -87,14 +134,14 @@ class RewardFunction:
         rows = read_columns(prompts, completions, columns)
         if not rows:
             return []
-        rollouts, groups = self.read(rows)
+        rollouts, groups = self.read(rows, columns)
         scores = self.judge.run(rollouts)
         if self.options.turns is None:
             require_declared_turns(self.judge, scores)
         return self.settle(rows, scores, groups, columns)
 
-    def rollouts(self, rows: list[Row]) -> list[Rollout]:
-        """The rows as rollouts. Each row gains its reference under that name, for the log."""
+    def rollouts(self, rows: list[Row], extras: Mapping[str, Any] | None = None) -> list[Rollout]:
+        """The rows as rollouts. For the log, each gains its reference and what its tokens show."""
         options = self.options
         assign_roles(
             rows,
@@ -103,6 +150,7 @@ class RewardFunction:
             group=options.group_column,
             messages=options.messages_column,
         )
+        self._add_model_columns(rows, extras or {})
         by_column = options.group_column is not None
         rollouts = []
         for index, row in enumerate(rows):
@@ -112,11 +160,26 @@ class RewardFunction:
                 raise DataError(f"rollout {index}: {error}") from None
         return rollouts
 
-    def read(self, rows: list[Row]) -> tuple[list[Rollout], Groups]:
+    def _add_model_columns(self, rows: list[Row], extras: Mapping[str, Any]) -> None:
+        options, trainer = self.options, trl_trainer(extras)
+        given = model_columns(options.family, options.starts_in_thinking)
+        for row in rows:
+            row |= given
+        policy = self._own_policy()
+        # The trainer also knows the settings of the template, and the tokens that it stops on.
+        if trainer is not None and not options.chat_template_kwargs:
+            policy = trainer_policy(trainer, self.family)
+        if policy is not None:
+            is_users = options.messages_column is not None
+            Generation(policy, trainer).complete(rows, extras.get("completion_ids"), is_users)
+
+    def read(
+        self, rows: list[Row], extras: Mapping[str, Any] | None = None
+    ) -> tuple[list[Rollout], Groups]:
         """The rows as rollouts that know their group, and the positions of each group."""
         options = self.options
         by_column = options.group_column is not None
-        rollouts = self.rollouts(rows)
+        rollouts = self.rollouts(rows, extras)
         groups = find_groups(
             rollouts,
             size=options.group_size,
@@ -160,15 +223,19 @@ class RewardFunction:
         """Tell the log file and the trainer's hooks."""
         if self.options.log:
             step = getattr(extras.get("trainer_state"), "global_step", None)
-            append_rows(
-                self.options.log,
-                (
-                    row
-                    | {"version": LOG_VERSION, "score": score, "reward": reward}
-                    | ({} if step is None else {"step": step})
-                    for row, score, reward in zip(rows, scores, rewards, strict=True)
-                ),
+            lines = (
+                row
+                | {"version": LOG_VERSION, "score": score, "reward": reward}
+                | ({} if step is None else {"step": step})
+                for row, score, reward in zip(rows, scores, rewards, strict=True)
             )
+            try:
+                append_rows(self.options.log, lines)
+            except OSError as error:  # The run is worth more than its log.
+                warn_once(
+                    f"The log {self.options.log} cannot be written: {error.strerror or error}. "
+                    "Training goes on, and rows are left out of the log while this lasts."
+                )
         if log_metric := extras.get("log_metric"):
             for metric, value in summarise(scores, self.__name__).items():
                 log_metric(metric, value)

@@ -9,7 +9,8 @@ from ..judge.spec import Spec
 from ..parsers import DataError
 from .adapter import Adapter
 from .batch import Row
-from .masks import masked_columns
+from .policy import Policy
+from .token_rows import Sampled, as_text
 
 __all__ = ["reward_function"]
 
@@ -25,6 +26,7 @@ def reward_function(
         options: As for `fairturn.training.reward_function`.
     """
     adapter = Adapter(judge, **{"reference_column": "label", **options})
+    policy = None if tokenizer is None else adapter.policy(tokenizer)
 
     async def reward(args: Any, sample: Any, **_: Any) -> Any:
         hides_old_tokens = getattr(args, "mask_offpolicy_in_partial_rollout", False)
@@ -39,7 +41,7 @@ def reward_function(
                 "loss_mask hides some tokens, which would pass for the policy's own words: "
                 "give the policy's tokenizer, or vouch for tagged results with trust_inline"
             )
-        rows = [_row(one, tokenizer) for one in samples]
+        rows = [_row(one, policy) for one in samples]
         if is_list and getattr(args, "group_rm", False):
             results = await adapter.rewards(rows)
         else:
@@ -52,7 +54,7 @@ def reward_function(
     return reward
 
 
-def _row(sample: Any, tokenizer: Any) -> Row:
+def _row(sample: Any, policy: Policy | None) -> Row:
     mask, length = sample.loss_mask, sample.response_length
     row = dict(sample.metadata or {}) | {
         "prompt": sample.prompt,
@@ -61,6 +63,10 @@ def _row(sample: Any, tokenizer: Any) -> Row:
         "truncated": sample.status.name == "TRUNCATED",
         "completion_tokens": length if mask is None else sum(mask),
     }
-    if tokenizer is not None and mask is not None:
-        row |= masked_columns(tokenizer, sample.tokens[len(sample.tokens) - length :], mask)
+    if policy is not None and sample.tokens:
+        start = len(sample.tokens) - length
+        opened = policy.opens_thinking(policy.decode(sample.tokens[:start]))
+        row |= as_text(policy, Sampled(sample.tokens[start:], mask or [1] * length, opened))
+        if mask is None:  # Nothing then says who wrote what.
+            del row["environment_spans"], row["turn_tokens"]
     return row

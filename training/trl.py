@@ -15,17 +15,18 @@ from ..judge.spec import Spec
 from ..parsers import DataError, Rollout
 from ..parsers.data.columns import column_names, column_value, find_column
 from ..parsers.extras import needs_extra
+from ..parsers.rollouts.families.choose import FamilySpec
 from .advantages import Method, token_advantages, turn_advantages
 from .batch import Row, read_columns
 from .reward import RewardFunction, reward_function
+from .token_rows import Sampled, as_messages, as_text, count_columns, is_cut_off, users_messages
+from .trainer_call import offered_tools, trainer_policy
 from .trl_parsing import safe_parsing
 from .trl_rewards import add_to_outcomes, check_config
-from .trl_rows import RowReader, Sampled, with_turn_tokens
 
 with needs_extra("trl", "TurnGRPOTrainer"):
     import torch
     from accelerate.utils import gather_object
-    from transformers.utils.chat_template_utils import get_json_schema
     from trl.trainer.grpo_config import GRPOConfig
     from trl.trainer.grpo_trainer import GRPOTrainer
 
@@ -36,8 +37,8 @@ class TurnGRPOTrainer(GRPOTrainer):
     """A `GRPOTrainer` in which each turn's tokens carry that turn's advantage.
 
     `method`, `turn_weight`, `discount`, `scale`, `tolerance` and `require_tool` are those of
-    `turn_advantages`; `name`, `reference_column` and `log` those of `reward_function`. Other
-    keywords go to `GRPOTrainer`.
+    `turn_advantages`; `name`, `reference_column`, `family` and `log` those of `reward_function`.
+    Other keywords go to `GRPOTrainer`.
 
     Args:
         judge: A judge, or anything that `load` takes.
@@ -63,6 +64,7 @@ class TurnGRPOTrainer(GRPOTrainer):
         name: str | None = None,
         reference_column: str | None = None,
         messages_column: str | None = None,
+        family: FamilySpec | None = None,
         log: str | os.PathLike[str] | None = None,
         reward_funcs: Any = None,
         reward_processing_classes: Any = None,
@@ -96,6 +98,7 @@ class TurnGRPOTrainer(GRPOTrainer):
             turns="outcome" if judge.scores_outcome and method != "merged" else "merged",
             turn_weight=turn_weight,
             log=log,
+            family=family,
         )
 
         # TRL gets one number for each rollout too, for its own metrics and table.
@@ -137,7 +140,9 @@ class TurnGRPOTrainer(GRPOTrainer):
         self._is_flat = masks is not None and not self.tools
         self._says_truncated = "truncated" in extra_fields
         masks = [[1] * len(tokens) for tokens in ids] if masks is None else masks
-        self._sampled = [Sampled(*parts) for parts in zip(prompt_ids, ids, masks, strict=True)]
+        policy = trainer_policy(self, self._reward.family)
+        opened = [policy.opens_thinking(policy.decode(tokens)) for tokens in prompt_ids]
+        self._sampled = [Sampled(*parts) for parts in zip(ids, masks, opened, strict=True)]
         return output
 
     def _calculate_rewards(
@@ -150,7 +155,7 @@ class TurnGRPOTrainer(GRPOTrainer):
         size = (self.num_generations if training else self.num_generations_eval) or 1
         # Groups go by position: an environment can make the prompts of one group differ.
         rollouts = [
-            replace(with_turn_tokens(rollout, sampled), group=str((first + index) // size))
+            replace(_with_turn_tokens(rollout, sampled), group=str((first + index) // size))
             for index, (rollout, sampled) in enumerate(
                 zip(self._reward.rollouts(rows), self._sampled, strict=True)
             )
@@ -197,43 +202,33 @@ class TurnGRPOTrainer(GRPOTrainer):
     def _rows(self, inputs: list[Row], prompts: list[Any], completions: list[Any]) -> list[Row]:
         columns = {key: [example.get(key) for example in inputs] for key in inputs[0]}
         columns.pop("completion_ids", None)
-        tokenizer: Any = self._tokenizer
-        reader = RowReader(
-            partial(tokenizer.decode, clean_up_tokenization_spaces=False),
-            end_ids={*self.eos_token_ids, tokenizer.pad_token_id},
-        )
+        policy = trainer_policy(self, self._reward.family)
         rows = read_columns(prompts, completions, columns)
-        for row, sampled, tools in zip(rows, self._sampled, self._schemas(), strict=True):
+        offered = offered_tools(self, len(rows))
+        for row, sampled, tools in zip(rows, self._sampled, offered, strict=True):
+            completion = row["completion"]
             if not self._says_truncated:
-                row["truncated"] = reader.is_cut_off(sampled)
+                row["truncated"] = is_cut_off(policy, sampled)
             if tools:
                 row["tools"] = tools
             if self.tools:  # TRL leaves a call unanswered only when it reaches a limit.
-                row["truncated"] |= bool(row["completion"][-1].get("tool_calls"))
-        return [
-            reader.align(row, sampled, self._messages(row))
-            for row, sampled in zip(rows, self._sampled, strict=True)
-        ]
+                row["truncated"] |= bool(completion[-1].get("tool_calls"))
+            row.pop("environment_spans", None)
+            if self._messages_column is not None:
+                row |= users_messages(policy, sampled, self._messages(row, self._messages_column))
+            elif self._is_flat or isinstance(completion, str):
+                row |= as_text(policy, sampled)
+            else:
+                row |= as_messages(policy, sampled, completion) or as_text(policy, sampled)
+            row |= count_columns(sampled)
+        return rows
 
-    def _messages(self, row: Row) -> Any:
-        """None where TRL's completion has the environment's text mixed into the policy's."""
-        if self._messages_column is None:
-            return None if self._is_flat else row["completion"]
-        column = find_column("messages", column_names(row), self._messages_column)
+    def _messages(self, row: Row, name: str) -> list[Any]:
+        column = find_column("messages", column_names(row), name)
         messages = column and column_value(row, column)
         if not isinstance(messages, list):
-            raise DataError(f"{self._messages_column!r} must hold each rollout's list of messages")
+            raise DataError(f"{name!r} must hold each rollout's list of messages")
         return messages
-
-    def _schemas(self) -> list[list[Any]]:
-        """The tools that each rollout's prompt offered."""
-        offered: dict[Any, Any]
-        if self.environment_factories is None:
-            offered, names = {None: self.tools}, [None] * len(self._sampled)
-        else:
-            offered, names = self._env_tools, self._batch_environments
-        schemas = {name: list(map(get_json_schema, offered[name])) for name in set(names)}
-        return [schemas[name] for name in names]
 
     def _all_scores(self, rollouts: list[Rollout], own: slice, size: int) -> list[Score]:
         """Every process's scores, in the order of the whole batch."""
@@ -258,6 +253,11 @@ class TurnGRPOTrainer(GRPOTrainer):
         self._log_metric(f"{name}/zero_advantage", fmean(not any(turns) for turns in advantages))
         shown = [", ".join(f"{value:+.2f}" for value in turns) for turns in advantages]
         self._log_completion_extra(f"{name}/advantages", shown)
+
+
+def _with_turn_tokens(rollout: Rollout, sampled: Sampled) -> Rollout:
+    pairs = zip(rollout.turns, sampled.turn_tokens, strict=True)
+    return replace(rollout, turns=tuple(replace(turn, tokens=count) for turn, count in pairs))
 
 
 def _listed(value: Any) -> list[Any]:

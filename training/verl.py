@@ -1,4 +1,4 @@
-"""verl's custom reward function. For turn credit, see `verl_turns`."""
+"""verl's custom reward function. See also `verl_manager`, and for turn credit `verl_turns`."""
 
 import json
 from collections.abc import Mapping
@@ -8,8 +8,8 @@ from ..judge.runtime import shared
 from ..judge.spec import Spec
 from ..parsers import DataError
 from ..parsers.data.columns import column_names, column_value, find_column
+from ..parsers.rollouts.prompts import read_prompt
 from .adapter import Adapter
-from .batch import with_open_thinking
 
 __all__ = ["compute_score"]
 
@@ -23,7 +23,7 @@ async def compute_score(
     judge: Spec = "answer",
     prompt_column: str | None = None,
     without_prompt: bool = False,
-    starts_in_thinking: bool = False,
+    starts_in_thinking: bool | None = None,
     reward_router_address: Any = None,
     reward_model_tokenizer: Any = None,
     **options: Any,
@@ -33,7 +33,8 @@ async def compute_score(
     Args:
         prompt_column: The key of `extra_info` that holds the prompt, if not a usual name.
         without_prompt: Let a judge other than `answer` run on rows that have none.
-        starts_in_thinking: The chat template ends on `<think>`, which verl does not pass on.
+        starts_in_thinking: Whether the chat template opens a thought. Our reward manager tells
+            this, and so does a `tokenizer` among the options.
         options: As for `reward_function`.
     """
     adapter = configured_adapter(judge, options)
@@ -46,8 +47,16 @@ async def compute_score(
             "name its key with prompt_column, or set without_prompt if the judge needs none"
         )
     prompt = "" if prompt is None else prompt
+    if (
+        isinstance(prompt, str)
+        and options.get("tokenizer")
+        and not read_prompt(prompt).is_templated
+    ):
+        prompt = [{"role": "user", "content": prompt}]  # verl applies the chat template to it.
+    if starts_in_thinking is not None:
+        row["starts_in_thinking"] = starts_in_thinking
     row |= {
-        "prompt": with_open_thinking(prompt) if starts_in_thinking else prompt,
+        "prompt": prompt,
         "completion": solution_str,
         "ground_truth": ground_truth,
         "data_source": data_source,

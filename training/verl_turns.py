@@ -13,17 +13,16 @@ from typing import Any
 from ..judge import JudgeError, Score, SpecError
 from ..parsers import DataError
 from ..parsers.errors import suggest
-from ..parsers.rollouts.thinking import opens_thinking
 from .adapter import Adapter, Rewarded
 from .advantages import token_advantages, turn_advantages
-from .batch import with_open_thinking
-from .masks import masked_columns
+from .policy import Policy
+from .token_rows import Sampled, as_text, is_cut_off
 from .verl import configured_adapter
 from .verl_marks import Marked, read_marks, write_marks
 
 __all__ = ["TurnScoring"]
 
-_JUDGE_KEYS = ("judge", "reference_column", "log")
+_JUDGE_KEYS = ("judge", "reference_column", "log", "family")
 _ADVANTAGE_KEYS = ("turn_weight", "method", "discount", "tolerance", "require_tool")
 
 
@@ -67,7 +66,7 @@ class TurnScoring:
         output = await super().run(sampling_params, **columns)  # pyright: ignore[reportAttributeAccessIssue]
         if isinstance(output, list):
             raise DataError("turn credit needs an agent loop that gives one output per rollout")
-        row = self._judged_row(output, columns)
+        row = self._judged_row(output, columns, adapter.policy(self.tokenizer))
         [score] = await adapter.scores([row])
         adapter.log([row], [score], [score.credit])
         reward = score.credit or 0.0
@@ -79,22 +78,21 @@ class TurnScoring:
         }
         return _ScoredOutput(**fields)
 
-    def _judged_row(self, output: Any, columns: dict[str, Any]) -> dict[str, Any]:
+    def _judged_row(self, output: Any, columns: dict[str, Any], policy: Policy) -> dict[str, Any]:
         row = dict(columns.get("extra_info") or {})
         if tools := getattr(self, "tool_schemas", None):
             chosen = row.get("tool_selection")
             row["tools"] = [t for t in tools if not chosen or t["function"]["name"] in chosen]
-        prompt = list(columns["raw_prompt"])
-        templated = self.tokenizer.decode(output.prompt_ids, skip_special_tokens=False)
-        tokens = output.response_ids
-        is_full = len(tokens) >= self.rollout_config.response_length
+        opened = policy.opens_thinking(policy.decode(output.prompt_ids))
+        sampled = Sampled(output.response_ids, output.response_mask, opened)
+        is_full = len(sampled.ids) >= self.rollout_config.response_length
         return row | {
-            "prompt": with_open_thinking(prompt) if opens_thinking(templated) else prompt,
+            "prompt": list(columns["raw_prompt"]),
             "ground_truth": (columns.get("reward_model") or {}).get("ground_truth"),
             "data_source": columns.get("data_source"),
             "group": columns.get("uid"),
-            "truncated": is_full and tokens[-1] != self.tokenizer.eos_token_id,
-            **masked_columns(self.tokenizer, tokens, output.response_mask),
+            "truncated": is_full and is_cut_off(policy, sampled),
+            **as_text(policy, sampled),
         }
 
 

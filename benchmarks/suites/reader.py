@@ -41,7 +41,9 @@ def read_suite(
         files = data_files(source)
         formats = [None if columns else _format_of(path, encoding) for path in files.paths]
         records = chain.from_iterable(
-            _converted(own, path, encoding) if own else gold_records(path, columns or {}, encoding)
+            _converted(own, path, encoding)
+            if own
+            else gold_records(replace(files, paths=(path,)), columns or {}, encoding)
             for path, own in zip(files.paths, formats, strict=True)
         )
         credits = dict.fromkeys(f"In the format of: {own.credit}" for own in formats if own)

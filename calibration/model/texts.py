@@ -26,7 +26,7 @@ def texts_of(rollout: Rollout, use_reference: bool, through: int | None = None) 
     """Never the thinking. With `through`, nothing after that turn (from 1) and its results."""
     turns = rollout.turns[:through]
     if through is None and len(turns) == 1 and not turns[0].calls and not turns[0].results:
-        response = turns[0].text
+        response = _said(turns[0])
     else:
         response = "\n".join(line for turn in turns for line in _lines(turn))
     accepted = (
@@ -66,8 +66,8 @@ def _share_in(reference: str, said: set[str]) -> float:
 
 def _lines(turn: Turn) -> Iterator[str]:
     """The policy's own text is kept to one line, so that it cannot pose as a tool or a user."""
-    if turn.text:
-        yield f"Assistant: {' '.join(turn.text.split())}"
+    if said := _said(turn):
+        yield f"Assistant: {' '.join(said.split())}"
     for call in turn.calls:
         arguments = json.dumps(dict(call.arguments), ensure_ascii=False, default=str)
         yield f"Call: {' '.join(f'{call.name} {arguments if call.valid else call.raw}'.split())}"
@@ -75,6 +75,11 @@ def _lines(turn: Turn) -> Iterator[str]:
         yield f"{'Result' if result.trusted else 'Assistant'}: {' '.join(result.text.split())}"
     if turn.reply is not None:
         yield f"User: {' '.join(turn.reply.split())}"
+
+
+def _said(turn: Turn) -> str:
+    """Text is not hidden by the markers of a family that the policy may only be posing as."""
+    return f"{turn.thinking}\n{turn.text}".strip() if turn.thinking_guessed else turn.text
 
 
 def _encodable(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...parsers import Message, Rollout, ToolCall, Turn
+from ...parsers.invisible import is_blank
 from .fence import Cut, Section
 
 _ROLES = {"system": "SYSTEM", "developer": "SYSTEM", "user": "USER", "assistant": "ASSISTANT"}
@@ -57,12 +58,9 @@ def is_empty(rollout: Rollout) -> bool:
     return all(is_blank(turn.text) and not turn.calls for turn in rollout.turns)
 
 
-def is_blank(text: str) -> bool:
-    return not any(char.isprintable() and not char.isspace() for char in text)
-
-
 def _parts(turn: Turn, thinking: bool, final: bool) -> Iterator[Section]:
-    if thinking and turn.thinking.strip():
+    # A policy must not hide text from the judge by writing another family's markers around it.
+    if (thinking or turn.thinking_guessed) and turn.thinking.strip():
         yield Section("THINKING", turn.thinking.strip(), Cut.SECOND)
     if text := turn.text.strip():
         answers = final or "</answer>" in text

@@ -9,7 +9,8 @@ from ...parsers import Rollout
 from ...parsers.answers.find.extract import Require
 from ...parsers.answers.matching import Rules
 from ...parsers.answers.reference import Kind, read_references
-from ...parsers.answers.verify import DEFAULT_ROUNDING, KINDS, TextMatch, verify_visible
+from ...parsers.answers.verify import DEFAULT_ROUNDING, KINDS, TextMatch, verify_ending
+from ...parsers.rollouts.ending import ending_of
 from ..base import Judge
 from ..score import Score
 
@@ -47,8 +48,12 @@ class Answer(Judge):
             self.rounding,
         )
         references = read_references(rollout.references)
-        verdict = verify_visible(
-            rollout.final_text, references, rules, self.require, rollout.truncated
+        verdict = verify_ending(
+            ending_of(rollout.turns, rollout.question),
+            references,
+            rules,
+            self.require,
+            rollout.truncated,
         )
         # A lone surrogate could not be written to any log.
         answer = verdict.answer and verdict.answer.encode(errors="replace").decode()

@@ -11,7 +11,7 @@ from ...parsers import DataError, Rollout
 from ..base import Judge
 from ..score import Score
 from ..settings import spec_folder
-from .budget_tokens import count_column, count_thinking, count_total, given_total
+from .budget_tokens import count_column, count_thinking, count_total, given_total, whole_length
 
 Tokens = Annotated[int, Field(ge=0, strict=True)]
 Cost = Annotated[float, Field(ge=0, le=1)]
@@ -108,6 +108,8 @@ class Budget(Judge):
     def _given_counts(self, rollout: Rollout) -> tuple[int | None, int | None]:
         """The row's own total and thinking counts. Raises if one is lacking for good."""
         total = given_total(rollout)
+        if total is None and self.tokenizer is None:
+            total = whole_length(rollout)
         thinking = count_column(rollout, "thinking_tokens") if self.count == "thinking" else 0
         if self.tokenizer is None and (total is None or thinking is None):
             if total is not None:

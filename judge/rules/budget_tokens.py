@@ -8,7 +8,8 @@ from typing import Any
 from ...parsers import DataError, Rollout, Turn
 from ...parsers.data.columns import column_value
 from ...parsers.extras import needs_extra
-from ...parsers.rollouts.template import END_TOKENS
+from ...parsers.rollouts.respelling import markers_in
+from ...parsers.warn import warn_once
 from ..errors import JudgeError
 from ..runtime import shared
 
@@ -39,28 +40,41 @@ def given_total(rollout: Rollout) -> int | None:
     return None if is_length and _heard_back(rollout) else rollout.tokens
 
 
+def whole_length(rollout: Rollout) -> int | None:
+    """The count with inline results in it. The policy can forge those, so they must not raise."""
+    total = rollout.tokens or count_column(rollout, "completion_tokens")
+    if total is None or not rollout.trusts_inline:
+        return None
+    warn_once(
+        "The budget judge counts the tool results inside a completion as the policy's tokens, "
+        "since the trainer's count holds both. To leave them out, pass a mask or "
+        "environment_spans with turn_tokens, or set the judge's tokenizer."
+    )
+    return total
+
+
 def _heard_back(rollout: Rollout) -> bool:
     return any(t.reply is not None or any(r.trusted for r in t.results) for t in rollout.turns)
 
 
 def count_total(rollout: Rollout, tokenizer: str) -> int:
-    return sum(_count(text, tokenizer) for turn in rollout.turns for text in _written(turn))
+    texts = (text for turn in rollout.turns for text in _written(turn, rollout))
+    return sum(_count(text, tokenizer) for text in texts)
 
 
 def count_thinking(rollout: Rollout, tokenizer: str) -> int:
     return sum(_count(turn.thinking, tokenizer) for turn in rollout.turns)
 
 
-def _written(turn: Turn) -> Iterator[str]:
+def _written(turn: Turn, rollout: Rollout) -> Iterator[str]:
     """All that the policy wrote in a turn, whichever fields it came in."""
-    end = len(turn.raw)
-    while turn.raw.endswith(END_TOKENS, 0, end):  # Padding, but not spaces: those were sampled.
-        end = turn.raw.rindex("<", 0, end)
-    yield turn.raw[:end]
+    # Without its padding, but with its spaces: those were sampled.
+    yield turn.raw[: markers_in(rollout).end_of(turn.raw, spaces=False)]
     if turn.thinking_apart:
         yield turn.thinking
     for call in turn.calls:
-        if turn.span is None and not (call.raw and call.raw in turn.raw):
+        is_listed = len(turn.calls) > 1 and call.name in turn.raw  # One of a list in the text.
+        if turn.span is None and not (call.raw in turn.raw if call.raw else is_listed):
             yield call.name
             yield call.raw or json.dumps(dict(call.arguments), ensure_ascii=False, default=str)
 

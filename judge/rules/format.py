@@ -1,12 +1,15 @@
 """Whether the policy kept to the think-then-answer layout."""
 
 import re
+from dataclasses import replace
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from ...parsers import Rollout, Turn
-from ...parsers.rollouts.template import without_end_tokens
+from ...parsers.invisible import is_visible
+from ...parsers.quoted import without_quoted
+from ...parsers.rollouts.respelling import markers_in, with_think_tags
 from ..base import Judge
 from ..score import Score
 
@@ -47,7 +50,8 @@ class Format(Judge):
         return self
 
     async def score(self, rollout: Rollout) -> Score:
-        if not any(without_end_tokens(t.raw) or t.thinking or t.calls for t in rollout.turns):
+        rollout = replace(rollout, turns=tuple(_as_tags(rollout, turn) for turn in rollout.turns))
+        if not any(t.raw or t.thinking or t.calls for t in rollout.turns):
             return Score(value=0.0, reason="the output is empty")
         checks = [self._check_thinking(rollout)] if self.think else []
         checks.append(self._check_answer(rollout) if self.answer else self._check_reply(rollout))
@@ -102,7 +106,7 @@ class Format(Judge):
             return check
         if f"{self.think_tag}>" in last.raw.rpartition(opener)[2]:
             return _Check(_FLAWED, f"<{self.think_tag}> comes inside or after {opener}")
-        if after or last.ends_on_call or not without_end_tokens(last.raw).endswith(closer):
+        if after or last.ends_on_call or not last.raw.endswith(closer):
             return _Check(_FLAWED, f"the output goes on after {closer}")
         if any(opener in self._spoken(turn) and turn.reply is None for turn in earlier):
             return _Check(_FLAWED, f"an earlier turn already gave an {opener}")
@@ -117,6 +121,12 @@ class Format(Judge):
     def _spoken(self, turn: Turn) -> str:
         """The reader knows the usual thinking tags. Others are still in the visible text."""
         return turn.text.rpartition(f"</{self.think_tag}>")[2].partition(f"<{self.think_tag}>")[0]
+
+
+def _as_tags(rollout: Rollout, turn: Turn) -> Turn:
+    """A known family's thinking counts as `<think>`. A tag that is only quoted counts as none."""
+    raw = markers_in(rollout).without_ends(with_think_tags(rollout, turn, hide_quoted=True))
+    return replace(turn, raw=raw, text=without_quoted(turn.text))
 
 
 def _one_block(text: str, tag: str) -> tuple[_Check, str, str, str]:
@@ -136,9 +146,9 @@ def _one_block(text: str, tag: str) -> tuple[_Check, str, str, str]:
 
 
 def _has_words(text: str) -> bool:
-    return any(map(str.isalnum, text))
+    return any(c.isalnum() and is_visible(c) for c in text)
 
 
 def _has_content(text: str) -> bool:
     """A symbol can be an answer. The dots of a copied template and invisible marks cannot."""
-    return any(c.isprintable() and not c.isspace() and c not in ".…" for c in text)
+    return any(is_visible(c) and c not in ".…" for c in text)

@@ -7,8 +7,9 @@ from typing import Any
 
 from ...parsers import DataError, Rollout
 from ...parsers.diffs.records import UNNAMED
-from ...parsers.rollouts.template import without_end_tokens
-from ...parsers.rollouts.thinking import THINK_TAG
+from ...parsers.rollouts.respelling import markers_in, with_think_tags
+
+_THINK_TAG = re.compile(r"<(/?)(?:think|thinking|seed:think)>")
 
 
 def written_text(rollout: Rollout) -> str:
@@ -19,18 +20,18 @@ def written_text(rollout: Rollout) -> str:
     pieces: list[str] = []
     for turn in rollout.turns:
         answered = turn.reply is not None or any(result.trusted for result in turn.results)
-        text = turn.raw
-        if closer := next((tag for tag in THINK_TAG.finditer(text) if tag[1]), None):
+        text = with_think_tags(rollout, turn)
+        if closer := next((tag for tag in _THINK_TAG.finditer(text) if tag[1]), None):
             line = text[text.rfind("\n", 0, closer.start()) + 1 : closer.start()]
-            if THINK_TAG.match(text.lstrip()) or not line.startswith(("+", "-", " ")):
+            if _THINK_TAG.match(text.lstrip()) or not line.startswith(("+", "-", " ")):
                 text = text[closer.end() :].lstrip(" ")
-        elif not turn.text and turn.thinking:
+        elif not turn.text and turn.thinking and not turn.thinking_guessed:
             text = ""
         pieces += [text, *(result.text for result in turn.results if not result.trusted)]
         if answered and turn is not rollout.turns[-1]:
             pieces.clear()
     text = "\n".join(pieces)
-    bare = without_end_tokens(text)
+    bare = markers_in(rollout).without_ends(text)
     return text if bare == text.strip() else bare
 
 

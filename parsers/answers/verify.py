@@ -3,7 +3,8 @@
 from typing import Literal, get_args
 
 from ..errors import DataError, suggest
-from ..rollouts.thinking import visible_text
+from ..rollouts.ending import Ending
+from ..rollouts.thinking import visible_ending
 from . import limits
 from .choice_options import read_options
 from .find.extract import Answer, NoAnswerError, Require, extract
@@ -48,7 +49,30 @@ def verify(
     if not require and "<" in completion and any(completion.strip() == r.given for r in references):
         return verify_visible(completion, references, Rules("", kind, False, rounding))
     rules = Rules(prompt or "", kind, text_match == "contains", rounding)
-    return verify_visible(visible_text(completion, prompt), references, rules, require)
+    return verify_ending(visible_ending(completion, prompt), references, rules, require)
+
+
+def verify_ending(
+    ending: Ending,
+    references: list[Reference],
+    rules: Rules,
+    require: Require | None = None,
+    cut_off: bool = False,
+) -> Verdict:
+    """An answer counts only if later turns leave it standing, or give a new one."""
+    if ending.stands:
+        return verify_visible(
+            ending.answering, references, rules, require, cut_off and not ending.later
+        )
+    later = "\n".join(ending.later)
+    verdict = verify_visible(later, references, rules, require, cut_off)
+    if verdict.correct:
+        return verdict
+    earlier = verify_visible(ending.answering, references, rules, require)
+    if verdict.correct is False and (earlier.correct is False or verdict.answer is not None):
+        return verdict
+    reason = "a later turn may offer another answer, or doubt this one"
+    return Verdict(None, earlier.answer, reason, "extract")
 
 
 def verify_visible(

@@ -11,6 +11,7 @@ from ..errors import DataError
 from .columns import column_value, plain_name
 from .json_files import parse_json
 from .layout import Layout
+from .model_columns import model_arguments
 from .record import Record
 
 _MAX_LITERAL_CHARS = 1_000_000
@@ -53,6 +54,7 @@ def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
         "environment_spans": spans,
         "tokens": _token_counts(meta, completion),
         "meta": meta,
+        **model_arguments(meta),
     }
 
 

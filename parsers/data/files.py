@@ -6,10 +6,13 @@ import json
 import logging
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeGuard
 
 from ..errors import DataError
+from ..rollouts.families.choose import FamilySpec
+from .model_columns import model_columns
 from .side_files import has_data_suffix, without_side_files
 from .source import STDIN, Files, Place, Source, place_name
 
@@ -31,6 +34,15 @@ def data_files(source: Source) -> Files:
             os.stat(os.path.expanduser(path))
     more = f" and {len(places) - 1:,} more" if len(places) > 1 else ""
     return Files(place_name(places[0]) + more, tuple(paths))
+
+
+def written_by(
+    source: Source, family: FamilySpec | None, starts_in_thinking: bool | None
+) -> Source:
+    """The source, with every row saying this of the model that wrote it."""
+    if columns := model_columns(family, starts_in_thinking):
+        return replace(data_files(source), columns=tuple(columns.items()))
+    return source
 
 
 def is_source(value: Any) -> TypeGuard[Source]:

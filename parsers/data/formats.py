@@ -30,7 +30,9 @@ def read_records(
     `expected` adds to the usual column names by which a table's header is told from its title.
     """
     known = KNOWN_NAMES | set(map(plain_name, expected))
-    for path in data_files(source).paths:
+    files = data_files(source)
+    added = dict(files.columns)
+    for path in files.paths:
         name, warned = place_name(path), False
         try:
             with open_bytes(path) as stream:
@@ -38,7 +40,8 @@ def read_records(
                     if record.mended and not warned:
                         log.warning("%s: %s is not UTF-8; read as Windows-1252", name, record.place)
                         warned = True
-                    yield replace(record, file=name)
+                    values = record.values | added if added else record.values
+                    yield replace(record, file=name, values=values)
         except DataError as error:
             raise DataError(f"{name}: {error}") from None
 

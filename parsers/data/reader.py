@@ -9,11 +9,12 @@ from itertools import groupby, islice
 from typing import Self, TypeVar
 
 from ..errors import DataError
+from ..rollouts.families.choose import FamilySpec
 from ..rollouts.reader import read_rollout
 from ..rollouts.records import Rollout
 from .cells import cell, label, rollout_arguments
 from .columns import find_column
-from .files import data_files, is_file
+from .files import data_files, is_file, written_by
 from .formats import log, read_records
 from .layout import Layout, Layouts
 from .record import Record
@@ -57,13 +58,17 @@ def read_rollouts(
     trust_inline: bool = False,
     encoding: str | None = None,
     on_bad_row: Callable[[DataError], object] | None = None,
+    family: FamilySpec | None = None,
+    starts_in_thinking: bool | None = None,
 ) -> Iterator[Rollout]:
     """Stream the rollouts of JSON Lines, JSON, CSV, TSV, Parquet or Arrow files.
 
     `path` is a file, a folder, a pattern, `-` for standard input, or a list of those.
     `columns` names columns by role, as in `{"reference": "gold"}`; the others are found by their
     usual names. A bad row raises `DataError`, or goes to `on_bad_row` and is left out.
+    `family` and `starts_in_thinking` are those of `read_rollout`, for every row.
     """
+    path = written_by(path, family, starts_in_thinking)
     for row in read_rows(path, columns=columns, trust_inline=trust_inline, encoding=encoding):
         if row.rollout is not None:
             yield row.rollout
@@ -198,6 +203,8 @@ def _read(row: Row, record: Record, layout: Layout, trust_inline: bool) -> Row:
     arguments = rollout_arguments(record, layout)
     rollout = read_rollout(**arguments, id=str(row.id), trust_inline=trust_inline)
     seen = arguments | {"truncated": rollout.truncated}
+    for name in ("family", "starts_in_thinking"):  # These are in `meta` too.
+        seen.pop(name, None)
     content = ascii([row.id, trust_inline, *seen.values()])
     return replace(row, rollout=rollout, digest=short_hash(content))
 

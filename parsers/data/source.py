@@ -24,6 +24,8 @@ class Files:
 
     name: str
     paths: tuple[str, ...]
+    columns: tuple[tuple[str, str | bool], ...] = ()
+    """What every row gets, by the column's name."""
 
 
 Source = Place | Sequence[Place] | Files

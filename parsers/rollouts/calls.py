@@ -1,16 +1,18 @@
 """Tool calls from what the policy wrote. A bad one is a call with an `error`."""
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from .argument_types import properties, typed
+from .families.call_syntaxes import Written
+from .families.values import TOO_DEEP, json_value, too_deep
 from .records import ToolCall
 
-MAX_DEPTH = 64
-_TOO_DEEP = f"nested more than {MAX_DEPTH} deep"
-_XML_FUNCTION = re.compile(r"<function=([^<>\n]{1,200})>")
+Tools = Mapping[str, Any]
+"""The schema of each tool's arguments, by its name."""
+
 _LAST_ON_LINE = re.compile(r"\][ \t\r]*$", re.M)
 _BRACKETED = re.compile(r"([A-Za-z_][\w.-]{0,63}) ?\[")
 
@@ -20,35 +22,41 @@ def make_call(name: Any, arguments: Any, id: Any = None) -> ToolCall:
     raw = arguments if isinstance(arguments, str) else ""
     error = None
     if isinstance(arguments, str):
-        arguments, error = _load(raw) if raw.strip() else ({}, None)
-    elif _too_deep(arguments):
-        error = _TOO_DEEP
+        try:
+            arguments = json_value(raw) if raw.strip() else {}
+        except ValueError as fault:
+            error = str(fault)
+    elif too_deep(arguments):
+        error = TOO_DEEP
     if not error and not isinstance(arguments, Mapping | None):
         error = "the arguments are not a JSON object"
     if not isinstance(name, str) or not name.strip():
         name, error = "", error or "the call names no tool"
     return ToolCall(
         name=name,
-        arguments={} if error else arguments or {},
+        arguments=arguments if isinstance(arguments, Mapping) and not error else {},
         id=str(id) if isinstance(id, str | int) and id != "" else None,
         raw=raw,
         error=error,
     )
 
 
-def tagged_call(tag: str, body: str) -> ToolCall:
-    """The inside of `<search>` or `<tool_call>`."""
-    body = body.strip()
-    if tag == "search":
-        error = None if body else "the query is empty"
-        return ToolCall(name="search", arguments={"query": body}, raw=body, error=error)
-    if function := _XML_FUNCTION.match(body):
-        return _xml_call(function[1], body)
-    value, error = _load(body)
-    if not isinstance(value, dict):
-        return ToolCall(name="", raw=body, error=error or "the call is not a JSON object")
-    arguments = value.get("arguments", value.get("parameters"))
-    return replace(make_call(value.get("name"), arguments, value.get("id")), raw=body)
+def written_call(written: Written, raw: str, tools: Tools) -> ToolCall:
+    """A call from the text, with its arguments named and typed by the tool's schema."""
+    name, arguments, error = written.name, written.arguments, written.error
+    if not error and (written.untyped or written.positional):
+        schema = tools.get(name)
+        names = list(properties(schema))[: len(written.positional)]
+        if len(names) < len(written.positional) or not arguments.keys().isdisjoint(names):
+            error = "an argument has no name"
+        named = dict(zip(names, written.positional, strict=False))
+        arguments = {
+            key: typed(value, schema, key) if key in written.untyped or key in named else value
+            for key, value in (named | arguments).items()
+        }
+    if error:
+        return ToolCall(name=name if isinstance(name, str) else "", raw=raw, error=error)
+    return replace(make_call(name, arguments, written.id), raw=raw)
 
 
 def react_call(body: str) -> tuple[ToolCall, str]:
@@ -76,40 +84,20 @@ def command_call(body: str) -> ToolCall:
     return ToolCall(name=command.split(None, 1)[0], arguments={"command": command}, raw=command)
 
 
-def _xml_call(name: str, body: str) -> ToolCall:
-    """Qwen3-Coder's form. It has no types, so every value stays text."""
-    arguments = {}
-    for parameter in body.split("<parameter=")[1:]:
-        key, _, rest = parameter.partition(">")
-        value, closed, _ = rest.partition("</parameter>")
-        if not closed:
-            return ToolCall(name=name, raw=body, error="a <parameter> is never closed")
-        arguments[key] = value.strip("\n")
-    return ToolCall(name=name, arguments=arguments, raw=body)
-
-
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is not a JSON value")
-
-
-_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
-
-
-def _load(text: str) -> tuple[Any, str | None]:
-    try:
-        value = _DECODER.decode(text)
-    except RecursionError:
-        return None, _TOO_DEEP
-    except ValueError as error:
-        return None, f"invalid JSON: {error}"
-    return (None, _TOO_DEEP) if _too_deep(value) else (value, None)
-
-
-def _too_deep(value: Any) -> bool:
-    """Whoever prints, pickles or validates the arguments will recurse through them."""
-    level = [value]
-    for _ in range(MAX_DEPTH + 1):
-        if not (nested := [item for item in level if isinstance(item, dict | list)]):
-            return False
-        level = [v for item in nested for v in (item.values() if isinstance(item, dict) else item)]
-    return True
+def last_command(text: str) -> tuple[str, str] | None:
+    """The text without its last `<command>` or top-level fenced block, and that block's inside."""
+    before, opened, rest = text.rpartition("<command>")
+    command, closed, after = rest.partition("</command>")
+    if opened and closed:
+        return before + after, command
+    found = None
+    openers: list[re.Match[str]] = []
+    for fence in re.finditer(r"^```(\S*)[ \t\r]*$", text, re.M):
+        if fence[1] or not openers:
+            openers.append(fence)
+        elif (opener := openers.pop()) and not openers:
+            found = opener, fence
+    if found is None:
+        return None
+    opener, closer = found
+    return text[: opener.start()] + text[closer.end() :], text[opener.end() : closer.start()]

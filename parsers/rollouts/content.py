@@ -6,9 +6,8 @@ from typing import Any
 
 from ..errors import DataError
 from .calls import make_call
-from .inputs import as_list, is_missing, plain
+from .inputs import as_list, from_json_text, is_missing, plain
 from .records import Message, ToolCall
-from .template import prompt_messages
 
 Item = Mapping[str, Any]
 
@@ -42,14 +41,6 @@ def _unwrap(reply: Item) -> Any:
     return reply["output"] if reply.get("object") == "response" else [reply]
 
 
-def read_prompt(prompt: Any) -> tuple[Message, ...]:
-    if isinstance(prompt, str):
-        return prompt_messages(prompt) if "<" in prompt else (Message("user", prompt),)
-    if is_missing(prompt):
-        return ()
-    return tuple(map(as_message, read_items(prompt, "the prompt")))
-
-
 def as_message(item: Item) -> Message:
     """Earlier calls and results in a prompt are kept as text, for judges to read."""
     if not (role := role_of(item)):
@@ -78,7 +69,27 @@ def parts_of(content: Any) -> list[Item]:
     if is_missing(content):
         return []
     parts = map(plain, content if isinstance(content, list | tuple) else [content])
-    return [p if isinstance(p, Mapping) else {"text": str(p)} for p in parts if p is not None]
+    return [
+        _from_gemini(p) if isinstance(p, Mapping) else {"text": str(p)}
+        for p in parts
+        if p is not None
+    ]
+
+
+def _from_gemini(part: Item) -> Item:
+    """Gemini's parts have no type, but a key that says what they are."""
+    if "type" in part:
+        return part
+    if part.get("thought") is True:
+        return {"type": "thinking", "text": part.get("text")}
+    if isinstance(call := part.get("functionCall") or part.get("function_call"), Mapping):
+        return {"type": "tool_use", **call}
+    if isinstance(reply := part.get("functionResponse") or part.get("function_response"), Mapping):
+        names = {"name": reply.get("name"), "tool_use_id": reply.get("id")}
+        return {"type": "tool_result", "content": _as_json(reply.get("response")), **names}
+    if isinstance(part.get("text"), str) and part.keys() & {"thought", "thoughtSignature"}:
+        return {"text": part["text"]}
+    return part
 
 
 def text_of(content: Any, depth: int = 0) -> str:
@@ -114,14 +125,21 @@ def _as_json(value: Any) -> str:
         return "[unreadable data]"
 
 
-def calls_of(message: Item) -> list[ToolCall]:
-    parts = parts_of(message.get("tool_calls")) + parts_of(message.get("function_call"))
-    return [call_of(part, _is_padded(message)) for part in parts]
+def calls_of(message: Item, padded: bool = False) -> list[ToolCall]:
+    """Data sets keep calls as JSON text, the whole list or each one, since Arrow would pad them."""
+    parts = []
+    for given in (message.get("tool_calls"), message.get("function_call")):
+        if given is None:
+            continue
+        if isinstance(given := from_json_text(plain(given)), list | tuple):
+            given = [from_json_text(item) for item in given]
+        parts += parts_of(given or None)
+    return [call_of(part, padded or is_padded(message)) for part in parts]
 
 
 def call_of(part: Item, padded: bool = False) -> ToolCall:
     """A call from an OpenAI `tool_calls` entry, a Responses item or an Anthropic block."""
-    inner = plain(part.get("function") or part.get("custom"))
+    inner = from_json_text(plain(part.get("function") or part.get("custom")))
     body = inner if isinstance(inner, Mapping) else part
     given = (body.get(key) for key in ("arguments", "input", "args", "action", "code"))
     arguments = next((value for value in given if value is not None), None)
@@ -130,11 +148,11 @@ def call_of(part: Item, padded: bool = False) -> ToolCall:
         name = kind_of(part).removesuffix("_call") if kind_of(part).endswith("_call") else None
     if isinstance(arguments, str) and kind_of(part).startswith(("custom", "code_interpreter")):
         arguments = {"input": arguments}
-    if isinstance(arguments, Mapping) and (padded or _is_padded(part)):
+    if isinstance(arguments, Mapping) and (padded or is_padded(part)):
         arguments = {key: value for key, value in arguments.items() if value is not None}
     return make_call(name, arguments, part.get("call_id") or part.get("id"))
 
 
-def _is_padded(item: Item) -> bool:
+def is_padded(item: Item) -> bool:
     """Arrow gives every record all the keys of its column, so a None there was never written."""
-    return any(item.get(key, "") is None for key in ("name", "tool_call_id", "text"))
+    return any(item.get(key, "") is None for key in ("name", "tool_call_id", "tool_calls", "text"))

@@ -3,10 +3,7 @@
 import re
 from collections import defaultdict, deque
 
-from .protocol import OBSERVATION, RESULT_TAGS
 from .records import Defect, ToolCall, ToolResult, Turn
-from .template import without_template
-from .thinking import THINK_TAG, join
 
 _ERROR = re.compile(
     r"\s*(?:(?:\w{0,40}(?:Error|Exception)|ERROR|error)[:(]|Traceback \(most recent"
@@ -14,7 +11,6 @@ _ERROR = re.compile(
     r"|Unknown (?:function|tool) '|Invalid JSON in arguments"
     r"""|\{\s*["']error["']:\s*(?:["'][^"']|\{\s*["']|true|True))"""
 )
-_RESULT_OPENER = re.compile(rf"\s*<({'|'.join(RESULT_TAGS)})>")
 
 
 class Draft:
@@ -30,6 +26,7 @@ class Draft:
         self.raw = ""
         self.span: tuple[int, int] | None = None
         self.thinking_apart = False
+        self.thinking_guessed = False
         self.ends_on_call = False
         self.finished = False
         """The policy ended a ReAct episode. What comes back is its grade, and is never kept."""
@@ -91,30 +88,6 @@ class Draft:
         failed = bool(_ERROR.match(text)) if is_error is None else is_error
         self.results.append(ToolResult(text=text, trusted=trusted, is_error=failed, call=call))
 
-    def hear(self, text: str, *, untagged_is_result: bool = False) -> None:
-        """Take text that the policy is known not to have written: results, a reply or both."""
-        text = without_template(text)
-        if text.endswith(">") and (last := THINK_TAG.fullmatch(text, max(text.rfind("<"), 0))):
-            # The template's opening of the next turn: `<think>`, or an empty block.
-            text = text[: last.start()].rstrip()
-            text = text.removesuffix(last[0].replace("/", "")).rstrip()
-        if self.finished and self.open_call() is None:
-            return
-        position = 0
-        while self.calls and (opener := _RESULT_OPENER.match(text, position)):
-            closer = f"</{opener[1]}>"
-            end = found if (found := text.find(closer, opener.end())) >= 0 else len(text)
-            self.result(text[opener.end() : end].strip(), trusted=True)
-            position = min(end + len(closer), len(text))
-        rest = text[position:].strip()
-        call = None if position else self.open_call()
-        label = OBSERVATION.match(rest)
-        expected = self.awaits_observation or (untagged_is_result and bool(rest))
-        if call is not None and (label or (expected and self.calls[call].valid)):
-            self.result(rest[label.end() if label else 0 :].strip(), trusted=True)
-        elif rest:
-            self.replies.append(rest)
-
     def turn(self, tokens: int | None) -> Turn:
         if len({call for _, call in self._answered}) < len(self.calls):
             self.note("unanswered_call")
@@ -131,5 +104,11 @@ class Draft:
             span=self.span,
             starts_in_thinking=self.starts_in_thinking,
             thinking_apart=self.thinking_apart,
+            thinking_guessed=self.thinking_guessed,
             ends_on_call=self.ends_on_call,
         )
+
+
+def join(pieces: list[str]) -> str:
+    """Pieces go on their own lines, so that `4<think></think>2` never reads as 42."""
+    return "\n".join(filter(None, map(str.strip, pieces)))

@@ -2,13 +2,20 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Integral, Number
 from typing import Any
 
 from ..errors import DataError
 
-_REFERENCE_KEYS = ("target", "ground_truth", "answer", "answers", "text")
+_REFERENCE_KEYS = (
+    *("target", "ground_truth", "answer", "answers", "text", "value", "reference", "gold"),
+    *("gold_answer", "golden_answers", "correct_answer", "final_answer", "expected_answer"),
+)
+_ALIAS_KEYS = ("aliases", "answer_aliases")
+# Under these keys of a schema, a null may be meant.
+_DATA_KEYS = ("default", "enum", "examples")
 
 
 def plain(value: Any) -> Any:
@@ -24,6 +31,14 @@ def is_missing(value: Any) -> bool:
     return value is None or (isinstance(value, float) and value != value)
 
 
+def from_json_text(value: Any) -> Any:
+    """A list or a mapping that is spelt out as JSON, and null; any other value as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{", "null")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
 def as_list(value: Any, name: str, expected: str) -> Sequence[Any]:
     value = plain(value)
     if isinstance(value, list | tuple):
@@ -33,24 +48,45 @@ def as_list(value: Any, name: str, expected: str) -> Sequence[Any]:
 
 def read_reference(value: Any) -> str | tuple[str, ...] | None:
     """One accepted answer or several, as text."""
-    if value is None or type(value) is str:
-        return value
+    if type(value) is str:
+        return _from_text(value) if '"' in value else value
+    if value is None:
+        return None
     if not isinstance(value, Number):  # A float32 prints as 0.1 only while it is one.
         value = plain(value)
     if isinstance(value, Mapping):
-        for key in _REFERENCE_KEYS:
-            if value.get(key) is not None:
-                return read_reference(value[key])
+        main = next((value[key] for key in _REFERENCE_KEYS if value.get(key) is not None), None)
+        found = [read_reference(v) for v in (main, *map(value.get, _ALIAS_KEYS)) if v is not None]
+        if len(found) > 1:
+            answers = ((one,) if isinstance(one, str) else one or () for one in found)
+            return tuple(dict.fromkeys(text for each in answers for text in each)) or None
+        if found:
+            return found[0]
         if all(item is None for item in value.values()):
             return None
         raise DataError(
             f"the reference is a mapping with the keys {list(value)!r:.120}; "
-            f"give the answer itself, or put it under one of: {', '.join(_REFERENCE_KEYS)}"
+            f"give the answer itself, or put it under one of: {', '.join(_REFERENCE_KEYS[:6])}"
         )
     if isinstance(value, list | tuple | set | frozenset):
         answers = [text for item in value if (text := _one_answer(item)) is not None]
         return tuple(sorted(answers) if isinstance(value, set | frozenset) else answers) or None
     return _one_answer(value)
+
+
+def _from_text(text: str) -> str | tuple[str, ...]:
+    """Accepted answers that were stored as JSON. `[1, 2]` is an interval, and stays as it is."""
+    try:
+        # Numbers keep their digits, and are told from strings by their type.
+        value = json.loads(text, parse_float=Decimal, parse_int=Decimal)
+        is_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        answers = read_reference(value) if is_list or isinstance(value, dict) else None
+    except (ValueError, RecursionError):
+        return text
+    if not answers:
+        return text
+    # The task may have been to write this very list or object.
+    return (answers, text) if isinstance(answers, str) else (*answers, text)
 
 
 def _one_answer(value: Any) -> str | None:
@@ -74,17 +110,40 @@ def read_tools(value: Any) -> tuple[Mapping[str, Any], ...]:
             value = json.loads(value or "[]") or []
         except (ValueError, RecursionError) as error:
             raise DataError(f"tools is text, but not JSON: {error}") from None
-    return tuple(_tool(plain(tool)) for tool in as_list(value, "tools", "a list of schemas"))
+    tools = (from_json_text(plain(tool)) for tool in as_list(value, "tools", "a list of schemas"))
+    return tuple(_tool(tool) for tool in tools if tool is not None)
 
 
 def _tool(tool: Any) -> Mapping[str, Any]:
     if isinstance(tool, Mapping):
-        tool = tool["function"] if isinstance(tool.get("function"), Mapping) else tool
+        inner = from_json_text(tool.get("function"))
+        tool = inner if isinstance(inner, Mapping) else tool
         if name := tool.get("name") or tool.get("type"):
             schema = tool.get("parameters") or tool.get("input_schema") or tool.get("inputSchema")
             about = tool.get("description") or ""
-            return {"name": name, "description": about, "parameters": schema or {}}
+            schema = _unpadded(from_json_text(schema) or {})
+            return {"name": name, "description": about, "parameters": schema}
     raise DataError(f"each tool must be a JSON schema with a name, got {tool!r:.80}")
+
+
+def _unpadded(schema: Any, depth: int = 0, is_names: bool = False) -> Any:
+    """Arrow gives each schema the keys of all the others, as nulls, and pandas makes arrays."""
+    schema = plain(schema)
+    if depth > 64 or not isinstance(schema, Mapping | list):
+        return schema
+    if isinstance(schema, list):
+        return [_unpadded(item, depth + 1) for item in schema]
+    nulls = {key for key, value in schema.items() if value is None}
+    if not is_names and "type" not in schema and nulls == {"const"}:
+        return schema
+    is_padded = is_names or bool(nulls - {"default"})
+    return {
+        key: plain(value)
+        if key in (*_DATA_KEYS, "const") and not is_names
+        else _unpadded(value, depth + 1, key == "properties" and not is_names)
+        for key, value in schema.items()
+        if value is not None or not is_padded
+    }
 
 
 def read_tokens(value: Any) -> int | list[int] | None:

@@ -7,11 +7,10 @@ from typing import Any
 
 from ..errors import DataError
 from .inputs import as_list
-from .protocol import RESULT_TAGS
 
 Span = tuple[int, int]
 
-_CLOSER = re.compile(rf"\s{{0,8}}</({'|'.join(RESULT_TAGS)})>")
+_CLOSER = re.compile(r"\s{0,8}</(tool_response|information|result)>")
 
 
 def read_mask(completion: Any, mask: Any) -> tuple[str, list[Span], list[int] | None]:

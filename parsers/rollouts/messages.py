@@ -1,6 +1,8 @@
 """Turns from OpenAI messages, Responses items and Anthropic blocks."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -12,16 +14,18 @@ from .content import (
     call_of,
     calls_of,
     content_of,
+    is_padded,
     kind_of,
     parts_of,
     role_of,
     text_of,
 )
 from .draft import Draft
-from .protocol import detect, may_have_protocol
+from .heard import hear
+from .prompts import Prompt, Thought, usual_thought
+from .protocol import Protocol, detect, is_plain
 from .records import Message, ToolCall
 from .text import TextReader
-from .thinking import THINK_TAG
 
 _ROLES = ("assistant", "user", "tool", "system", "developer")
 _SPOKEN = ("", "text", "output_text", "refusal")
@@ -33,21 +37,25 @@ class MessageReader:
     def __init__(
         self,
         items: Sequence[Item],
-        prompt: Sequence[Message],
+        prompt: Prompt,
+        schemas: Sequence[Mapping[str, Any]],
         *,
-        opened: bool,
         trust: bool,
-        tools: bool,
+        truncated: bool,
     ) -> None:
         self.drafts: list[Draft] = []
         self.leading: list[Message] = []
         """What came before the policy's first message. It belongs to the prompt."""
         self.cut_off = False
         """Whether the provider says that it stopped the last message at a limit."""
-        self._opened, self._trust = opened, trust
+        self._opened: Thought = prompt.opened
+        self._trust = trust
+        self._last_if_cut = items[-1] if items and truncated else None
+        self._padded = len(items) > 1 and any(map(is_padded, items))
         self._joinable = self._spoke = False
-        said = "\n".join(_spoken(item) for item in items if role_of(item) == "assistant")
-        self._protocol = detect(prompt, said, tools=tools, shell=any(map(_is_shell, items)))
+        self.texts = [_spoken(item) for item in items if role_of(item) == "assistant"]
+        self.is_plain = all(is_plain(text, prompt, schemas) for text in self.texts)
+        self._context = prompt, schemas, items
         for index, item in enumerate(items):
             role, kind = role_of(item), kind_of(item)
             if role == "assistant" or (not role and not kind.endswith("_output")):
@@ -64,6 +72,11 @@ class MessageReader:
                 f"the completion has the unknown role {role!r}; {suggest(role, _ROLES)}"
             )
 
+    @cached_property
+    def protocol(self) -> Protocol:
+        prompt, schemas, items = self._context
+        return detect(prompt, self.texts, schemas, any(map(_is_shell, items)))
+
     def _add_output(self, index: int, item: Item) -> None:
         is_message, kind = bool(role_of(item)), kind_of(item)
         if not self._joinable or (self._spoke and (is_message or kind == "reasoning")):
@@ -75,41 +88,54 @@ class MessageReader:
             self._add_message(draft, item)
         else:
             self._add_part(draft, item)
-        stop = item.get("finish_reason") or item.get("stop_reason") or item.get("status")
-        self.cut_off = stop in ("length", "max_tokens", "incomplete")
+        self.cut_off = _hit_a_limit(item)
         if self.cut_off:
             draft.note("cut_off")
+
+    def _is_cut(self, message: Item) -> bool:
+        return message is self._last_if_cut or _hit_a_limit(message)
 
     def _add_message(self, draft: Draft, message: Item) -> None:
         thoughts = (text_of(message.get(key)) for key in THINKING)
         draft.think_apart(next(filter(None, thoughts), ""))
         parts = parts_of(content_of(message)) or parts_of(message.get("refusal"))
-        calls = calls_of(message)
+        parsed = deque(calls_of(message, self._padded))
         for is_spoken, run in groupby(parts, key=lambda part: kind_of(part) in _SPOKEN):
             if is_spoken:
-                self._add_text(draft, "".join(map(_words, run)), has_calls=bool(calls))
+                text = "".join(map(_words, run))
+                self._add_text(draft, text, self._opening(draft, message, text), parsed)
             else:
                 for part in run:
                     self._add_part(draft, part)
-        # Some trainers keep the call's text beside its parsed form.
-        written = [_signature(call) for call in draft.calls]
-        if written != [_signature(call) for call in calls]:
-            for call in calls:
+        # Some trainers keep a call as a block of the content too.
+        if parsed and list(map(_signature, draft.calls)) != list(map(_signature, parsed)):
+            for call in parsed:
                 draft.call(call)
 
-    def _add_text(self, draft: Draft, text: str, *, has_calls: bool) -> None:
-        if self._opened and not draft.raw and not draft.thinking_apart:
-            # The prompt shows the template at work on the first message only.
-            first = THINK_TAG.search(text)
-            draft.starts_in_thinking = len(self.drafts) == 1 or bool(first and first[1])
-        opened = draft.starts_in_thinking and not draft.raw
-        if not opened and not may_have_protocol(text):
+    def _opening(self, draft: Draft, message: Item, text: str) -> Thought:
+        """The thought that a message starts in. None is open once a server has split it off."""
+        said = message.get("starts_in_thinking")
+        if not (said or self._opened) or draft.raw or draft.thinking_apart:
+            return ""
+        if any(message.get(key) == "" for key in THINKING):
+            return ""
+        if isinstance(said, bool):
+            return (self._opened or usual_thought(self.protocol.family)) if said else ""
+        if len(self.drafts) == 1:
+            return self._opened
+        # The prompt shows the template at work on the first message only.
+        first = self.protocol.markers.of("think", "end_think").search(text)
+        closes = first is not None and first.marker.kind == "end_think"
+        return self._opened if closes or (not first and self._is_cut(message)) else ""
+
+    def _add_text(self, draft: Draft, text: str, opened: Thought, parsed: deque[ToolCall]) -> None:
+        draft.starts_in_thinking |= bool(opened)
+        if self.is_plain and not opened:
             draft.say(text)
             draft.raw += text
             return
-        protocol = self._protocol._replace(commands=False) if has_calls else self._protocol
-        reader = TextReader(draft, protocol, trust=self._trust)
-        reader.thinking = opened
+        reader = TextReader(draft, self.protocol, opened, trust=self._trust)
+        reader.parsed = parsed
         reader.read(text)
         reader.close()
 
@@ -142,7 +168,7 @@ class MessageReader:
             if kind_of(part).endswith("tool_result"):
                 _add_result(draft, part, trusted=True)
         if rest or not parts:
-            draft.hear(text_of(rest))
+            hear(draft, text_of(rest), self.protocol.heard, "user")
 
 
 def _add_result(draft: Draft, item: Item, *, trusted: bool) -> None:
@@ -161,6 +187,11 @@ def _add_result(draft: Draft, item: Item, *, trusted: bool) -> None:
         name=name if isinstance(name := item.get("name"), str) else None,
         is_error=flag if isinstance(flag, bool) else None,
     )
+
+
+def _hit_a_limit(item: Item) -> bool:
+    stop = item.get("finish_reason") or item.get("stop_reason") or item.get("status")
+    return stop in ("length", "max_tokens", "incomplete")
 
 
 def _words(part: Item) -> str:

@@ -5,16 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import DataError
-from .content import read_items, read_prompt
+from .content import read_items
+from .doubts import is_unmarked_thought, warn_of_doubts
 from .draft import Draft
+from .families.choose import FamilySpec, find_family
 from .inputs import is_missing, plain, read_flag, read_reference, read_tokens, read_tools
 from .masks import read_mask, read_spans
 from .messages import MessageReader
 from .parsed import is_parsed, read_parsed
-from .protocol import detect, may_have_protocol
-from .records import Message, Rollout, Turn
+from .prompts import read_prompt, usual_thought
+from .protocol import detect, is_plain
+from .records import Rollout, Turn
 from .text import read_flat, read_masked
-from .thinking import opens_thinking
 
 
 def read_rollout(
@@ -31,6 +33,8 @@ def read_rollout(
     trust_inline: bool = False,
     environment_spans: Any = None,
     mask: Any = None,
+    family: FamilySpec | None = None,
+    starts_in_thinking: bool | None = None,
 ) -> Rollout:
     """Read text, chat messages, Responses items or Anthropic blocks as a `Rollout`.
 
@@ -46,12 +50,19 @@ def read_rollout(
             They overrule tags and `trust_inline`.
         mask: The same as flags, 1 for the policy and 0 for the environment: one for each
             character, or for each piece of a completion given as a list of decoded tokens.
+        family: The model family: a name such as "gpt-oss", a description, or the path of one.
+            By default a templated prompt tells, or else the completion does.
+        starts_in_thinking: Whether the chat template opened a thought. By default the prompt tells.
 
     >>> read_rollout("2+2?", "<think>Easy.</think> 4").final_text
     '4'
     """
-    messages = read_prompt(prompt)
-    opened = _starts_in_thinking(prompt, messages)
+    asked = read_prompt(prompt, None if family is None else find_family(family))
+    messages, is_told = asked.messages, asked.is_templated
+    if starts_in_thinking is not None:
+        if (is_open := read_flag(starts_in_thinking, "starts_in_thinking")) is not None:
+            opened = (asked.opened or usual_thought(asked.family)) if is_open else ""
+            asked, is_told = asked._replace(opened=opened), True
     schemas = () if tools is None else read_tools(tools)
     cut_off = None if truncated is None else read_flag(truncated, "truncated")
     trust = trust_inline is not False and bool(read_flag(trust_inline, "trust_inline"))
@@ -76,20 +87,25 @@ def read_rollout(
         if environment_spans is not None:
             raise DataError("environment_spans needs a completion that is text, not messages")
         items = read_items(completion, "the completion")
-        reader = MessageReader(items, messages, opened=opened, trust=trust, tools=bool(schemas))
+        reader = MessageReader(items, asked, schemas, trust=trust, truncated=bool(cut_off))
         if isinstance(counts, list) and len(counts) != len(reader.drafts):
             raise DataError(f"tokens has {len(counts)} counts for {len(reader.drafts)} turns")
         messages += tuple(reader.leading)
         cut_off = reader.cut_off if cut_off is None else cut_off
         turns = _finish(reader.drafts, counts, cut_off)
-    elif opened or environment_spans is not None or may_have_protocol(completion):
-        protocol = detect(messages, completion, tools=bool(schemas))
+        if not reader.is_plain:
+            warn_of_doubts(reader.protocol, reader.texts, turns, is_told, bool(cut_off))
+    elif asked.opened or environment_spans is not None or not is_plain(completion, asked, schemas):
+        protocol, opened = detect(asked, [completion], schemas), asked.opened
+        if cut_off and is_unmarked_thought(protocol.family, completion):
+            opened = "own"
         if environment_spans is None:
             drafts = read_flat(completion, protocol, opened=opened, trust=trust)
         else:
             spans = read_spans(completion, environment_spans)
             drafts = read_masked(completion, spans, protocol, opened=opened)
         turns = _finish(drafts, counts, cut_off)
+        warn_of_doubts(protocol, [completion], turns, is_told, bool(cut_off))
     else:
         text, span = completion.strip(), (0, len(completion))
         defects = ("cut_off",) if cut_off else ()
@@ -106,15 +122,9 @@ def read_rollout(
         meta={} if meta is None else meta,
         tokens=total,
         provenance_unknown=isinstance(completion, str) and environment_spans is None and not trust,
+        trusts_inline=trust and environment_spans is None,
+        family=asked.family and asked.family.name,
     )
-
-
-def _starts_in_thinking(prompt: Any, messages: tuple[Message, ...]) -> bool:
-    if isinstance(prompt, str):
-        return opens_thinking(prompt)
-    if not messages or messages[-1].role != "assistant":
-        return False
-    return opens_thinking(f"<|assistant|>{messages[-1].text}")
 
 
 def _finish(

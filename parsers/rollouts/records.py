@@ -3,12 +3,11 @@
 These are dataclasses so that importing the verifier does not pay for pydantic.
 """
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-_ANSWER = re.compile(r"(?s)\A(?>.*?<answer>(?!\s*</answer>)).*?</answer>")
+from .ending import ending_of
 
 Defect = Literal[
     "unclosed_thinking",
@@ -86,6 +85,11 @@ class Turn:
     """Whether thinking was already open, as when the template wrote `<think>`."""
     thinking_apart: bool = False
     """Whether thinking arrived in a field of its own."""
+    thinking_guessed: bool = field(default=False, repr=False)
+    """Whether it thought in the markers of a family that only its own text points to.
+
+    It is left out of the `repr`, from which stored splits and teachers' answers take their keys.
+    """
     ends_on_call: bool = False
     """Whether nothing was said after the last call, so that `text` only leads up to it."""
 
@@ -111,6 +115,10 @@ class Rollout:
     """How many tokens the policy wrote in all, if known."""
     provenance_unknown: bool = False
     """Whether it is flat text, and nobody said which parts the environment wrote."""
+    trusts_inline: bool = field(default=False, repr=False)
+    """Whether results inside the text were taken on the caller's word, so may yet be forged."""
+    family: str | None = field(default=None, repr=False)
+    """The model family's name or description, if it is known and not merely guessed."""
 
     @property
     def references(self) -> tuple[str, ...]:
@@ -128,19 +136,9 @@ class Rollout:
     def final_text(self) -> str:
         """The visible text that holds the rollout's answer, if it has one.
 
-        That is the last turn with answer tags since the user last spoke, with what was said
-        after it, which may change the answer. Else it is the last turn that does not end on a
-        call. Unless those were words to the user, or the very last turn, the policy went on
-        working and there is no answer.
+        That is the last turn with answer tags since the user last spoke, or an answer before a
+        closing call and a sign-off, with what was said after it. Else it is the last turn that
+        does not end on a call. Unless those were words to the user, or the very last turn, the
+        policy went on working and there is no answer.
         """
-        for back, turn in enumerate(reversed(self.turns)):
-            if back and turn.reply is not None:
-                break
-            if _ANSWER.search(turn.text):
-                later = self.turns[len(self.turns) - back :]
-                said = [t.text for t in later if t.text and not t.ends_on_call]
-                return "\n".join([turn.text, *said])
-        for back, turn in enumerate(reversed(self.turns)):
-            if not turn.ends_on_call:
-                return turn.text if not back or turn.reply is not None else ""
-        return ""
+        return ending_of(self.turns).text

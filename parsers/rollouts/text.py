@@ -1,25 +1,34 @@
 """Turns from text, whether it is a whole rollout or one message."""
 
+from collections import deque
 from dataclasses import replace
 
-from .blocks import Block, last_command, read_blocks
-from .calls import command_call, react_call, tagged_call
-from .draft import Draft
+from .calls import command_call, last_command, react_call, written_call
+from .draft import Draft, join
+from .families.blocks import Block, read_blocks
+from .families.markers import HEADERS
+from .families.result_syntaxes import read_outputs
+from .heard import hear, tagged_results
 from .masks import Span, inner_tags
+from .prompts import Thought, open_thought
 from .protocol import Protocol
-from .template import headers, without_end_tokens
-from .thinking import join, opens_thinking
+from .records import ToolCall
+
+_TRAILING = ("result", "Observation", "other_role", "assistant", "end", "break", "ignored")
 
 
-def read_flat(text: str, protocol: Protocol, *, opened: bool, trust: bool) -> list[Draft]:
+def read_flat(text: str, protocol: Protocol, *, opened: Thought, trust: bool) -> list[Draft]:
     """Without a mask, a turn ends where its results do, or where the template ends it."""
-    reader = TextReader(Draft(in_thinking=opened), protocol, trust=trust, split=True)
+    draft = Draft(in_thinking=bool(opened))
+    reader = TextReader(draft, protocol, opened, trust=trust, split=True)
     reader.read(text)
     reader.close()
     return reader.drafts
 
 
-def read_masked(text: str, spans: list[Span], protocol: Protocol, *, opened: bool) -> list[Draft]:
+def read_masked(
+    text: str, spans: list[Span], protocol: Protocol, *, opened: Thought
+) -> list[Draft]:
     """With a mask, a turn is one stretch of the policy's text, whatever tags it holds."""
     drafts: list[Draft] = []
     position = skip = 0
@@ -27,17 +36,18 @@ def read_masked(text: str, spans: list[Span], protocol: Protocol, *, opened: boo
         heard = text[start:end]
         before, after = inner_tags(text, start, end) if heard else (0, 0)
         if start > position or not (drafts or heard):
-            draft = Draft(in_thinking=opened)
-            reader = TextReader(draft, protocol, trust=False)
+            draft = Draft(in_thinking=bool(opened))
+            reader = TextReader(draft, protocol, opened, trust=False)
             reader.read(text[position + skip : start - before])
             draft.raw, draft.span = text[position:start], (position, start)
             # A result can land in the middle of a thought. A new message cannot.
-            opened = reader.thinking and end < len(text) and not headers(heard)
-            reader.close(still_thinking=opened)
+            goes_on = end < len(text) and not protocol.heard.of(*HEADERS).search(heard)
+            opened = reader.thinking if goes_on else ""
+            reader.close(still_thinking=bool(opened))
             drafts.append(draft)
         if drafts and heard:
-            drafts[-1].hear(heard, untagged_is_result=True)
-        opened = opened or opens_thinking(heard)
+            hear(drafts[-1], heard, protocol.heard)
+        opened = opened or open_thought(heard, protocol.heard)
         position, skip = end, after
     return drafts
 
@@ -46,14 +56,16 @@ class TextReader:
     """Adds the blocks of a text to a draft and, if it may split, starts new ones."""
 
     def __init__(
-        self, draft: Draft, protocol: Protocol, *, trust: bool, split: bool = False
+        self, draft: Draft, protocol: Protocol, opened: Thought, *, trust: bool, split: bool = False
     ) -> None:
         self.drafts = [draft]
         self.draft = draft
         self.protocol = protocol
         self.trust = trust
         self.split = split
-        self.thinking = draft.starts_in_thinking
+        self.thinking: Thought = opened
+        self.parsed: deque[ToolCall] = deque()
+        """The calls as a trainer parsed them, which stand in for the same calls in the text."""
         self._musing = protocol.react  # A ReAct prompt usually ends on "Thought:" itself.
         self._answering = False
         self._over = False
@@ -64,17 +76,20 @@ class TextReader:
         self._span: Span | None = None
 
     def read(self, text: str) -> None:
-        blocks = list(read_blocks(text, self.protocol))
+        protocol = self.protocol
+        has_results = self.split and (self.trust or protocol.expects_calls)
+        blocks = read_blocks(
+            text, protocol.markers, is_call=protocol.is_call, has_results=has_results
+        )
         self._musing &= any(block.kind in ("Action", "Final Answer") for block in blocks)
         for index, block in enumerate(blocks):
             source = text[block.start : block.end]
             if self.thinking and not self._counts_in_thinking(blocks, index):
                 block = Block("text", block.start, block.end, source)
-            blank = block.kind == "text" and source.isspace()
-            trails = blank or block.kind in ("result", "Observation", "other_role", "end")
+            trails = _is_blank(block) or block.kind in _TRAILING
             if block.kind == "result" and self._heard and self.draft.open_call() is None:
                 trails = False  # Every call has had its result, so the policy is writing again.
-            if self.split and self._over and not trails and block.kind != "assistant":
+            if self.split and self._over and not trails:
                 self._next_turn()
             if self._take(block) and not (self.split and self._heard):
                 self._written.append(source)
@@ -91,7 +106,7 @@ class TextReader:
         draft.raw += "".join(self._written)
         if self.split:
             draft.span = self._span or (0, 0)
-        wants_command = self.protocol.commands and not draft.calls
+        wants_command = self.protocol.commands and not draft.calls and not self.parsed
         if wants_command and (found := last_command(join(draft.said))):
             draft.said = [found[0]]
             draft.call(command_call(found[1]))
@@ -101,22 +116,28 @@ class TextReader:
         """A call inside a thought is real only if the policy stopped there for its result."""
         block = blocks[index]
         if block.kind == "call":
-            after = [b for b in blocks[index + 1 : index + 3] if b.kind != "text" or b.body.strip()]
-            return block.closed and (not after or after[0].kind in ("result", "end"))
+            later = blocks[index + 1 : index + 6]
+            after = [b.kind for b in later if not _is_blank(b) and b.kind != "ignored"]
+            return block.closed and after[:1] in ([], ["result"], ["end"], ["other_role"])
         if block.kind == "result":
             return self.draft.open_call(self.trust) is not None
-        return block.kind in ("think", "end_think", "end", "assistant", "other_role")
+        if block.kind in ("think", "end_think"):  # Only its own closing marker ends a thought.
+            return block.own == (self.thinking == "own")
+        return block.kind in ("break", "end", "ignored", *HEADERS)
 
     def _next_turn(self) -> None:
-        self.close(still_thinking=self.thinking)
-        self.draft = Draft(in_thinking=self.thinking)
+        self.close(still_thinking=bool(self.thinking))
+        self.draft = Draft(in_thinking=bool(self.thinking))
         self.drafts.append(self.draft)
         self._written, self._span = [], None
         self._over = self._heard = self._answering = False
 
     def _flush(self) -> None:
-        self.draft.say("".join(self._speech))
-        self.draft.thought.append("".join(self._thought))
+        without_ends = self.protocol.markers.without_ends
+        if self._speech:
+            self.draft.say(without_ends("".join(self._speech)))
+        self.draft.thought.append(without_ends("".join(self._thought)))
+        self.draft.thinking_guessed |= self.thinking == "own" and self.protocol.is_guessed
         self._speech, self._thought = [], []
 
     def _take(self, block: Block) -> bool:
@@ -143,23 +164,26 @@ class TextReader:
         draft = self.draft
         match block.kind:
             case "think":
-                if self.thinking and any(piece.strip() for piece in draft.thought[-1:]):
+                if self.thinking and any(draft.thought[-1:]):
                     draft.note("unclosed_thinking")
-                self.thinking, self._musing = True, False
+                self.thinking, self._musing = "own" if block.own else "tag", False
             case "end_think":
                 if not self.thinking:
                     draft.note("unopened_thinking")
+                    draft.thinking_guessed |= block.own and self.protocol.is_guessed
                     draft.thought += draft.said
                     draft.said = []
-                self.thinking = self._musing = self._answering = False
+                self.thinking, self._musing, self._answering = "", False, False
+            case "break":
+                if self.thinking == "tag":
+                    draft.note("unclosed_thinking")
+                self.thinking = ""
             case "Thought":
                 self._musing = True
             case "Action":
                 self._take_action(block.body)
             case "call":
-                call = tagged_call(block.tag, block.body)
-                unclosed = f"<{block.tag}> is never closed"
-                draft.call(call if block.closed else replace(call, error=unclosed))
+                self._take_calls(block)
             case "stray":
                 draft.note("unopened_tag")
             case "end":
@@ -168,7 +192,16 @@ class TextReader:
             case "assistant" if self.split and self._span:
                 if self.thinking:
                     draft.note("unclosed_thinking")
-                self.thinking, self._over, self._heard = False, True, True
+                self.thinking, self._over, self._heard = "", True, True
+
+    def _take_calls(self, block: Block) -> None:
+        for written in block.calls:
+            # Several calls in one block would each hold a copy of all the others.
+            raw = block.body.strip() if len(block.calls) == 1 else ""
+            call = written_call(written, raw, self.protocol.tools)
+            if self.parsed and call.name in (self.parsed[0].name, ""):
+                call = replace(self.parsed.popleft(), raw=raw)
+            self.draft.call(call)
 
     def _take_action(self, body: str) -> None:
         call, rest = react_call(body)
@@ -182,27 +215,28 @@ class TextReader:
             self.draft.awaits_observation = True
 
     def _take_result(self, block: Block) -> bool:
-        draft = self.draft
+        draft, heard = self.draft, self.protocol.heard
         self._over = True
-        body = without_end_tokens(block.body)
+        bodies = [heard.without_ends(block.body)]
         if block.kind == "Observation" and draft.finished:
             self._heard = True
             return False
         if block.kind == "other_role" and self.trust:
-            draft.hear(body, untagged_is_result=block.tag == "tool")
+            hear(draft, bodies[0], heard, block.role)
             self._heard = True
             return False
-        if block.kind == "other_role":
-            self._take_unvouched(body)
-            return True
-        # Even a caller who vouches for results cannot mean one that answers no call.
-        trusted = self.trust and draft.open_call() is not None
-        draft.result(body, trusted=trusted)
-        self._heard |= trusted
-        return not trusted
+        if block.kind == "other_role":  # A policy can write a user's header too, so it is no reply.
+            inner, rest = tagged_results(bodies[0], heard)
+            bodies = [*inner, rest] if rest or not inner else inner
+        is_own = True
+        for output in (o for body in bodies for o in read_outputs(heard.result_syntax, body)):
+            # Even a caller who vouches for results cannot mean one that answers no call.
+            trusted = self.trust and draft.open_call() is not None
+            draft.result(output.text, trusted=trusted, is_error=output.is_error)
+            is_own &= not trusted
+        self._heard |= not is_own
+        return is_own
 
-    def _take_unvouched(self, body: str) -> None:
-        """A policy can write a user's header too, so this is never a reply."""
-        inner = [b.body for b in read_blocks(body, self.protocol) if b.kind == "result"]
-        for text in inner or [body]:
-            self.draft.result(text.strip(), trusted=False)
+
+def _is_blank(block: Block) -> bool:
+    return block.kind == "text" and block.body.isspace()

@@ -1,48 +1,32 @@
-"""Keeps what the policy thought apart from what it said."""
+"""Keeps what the policy thought apart from what it said, for callers that hold only text."""
 
-import re
+from .ending import Ending, ending_of
+from .prompts import Prompt, may_have_tokens, read_prompt
+from .protocol import is_plain
+from .reader import read_rollout
 
-from .template import headers, without_end_tokens
+_PLAIN = Prompt()
 
-THINK_TAG = re.compile(r"<(/?)(?:think|thinking|seed:think)>")
-_MENTION = re.compile(r"\b(?:with|in|inside|within|use|using|tag) $")
-_PLAIN_HEADER = re.compile(r"\bAssistant:(?:[^\n<]*\n)?\s*$")
+
+def visible_ending(text: str, prompt: str | None = None) -> Ending:
+    asked = read_prompt(prompt) if prompt and may_have_tokens(prompt) else _PLAIN
+    if not asked.opened and is_plain(text, asked, ()):
+        return Ending(text.strip())
+    # Most of the rest is one thought and a plain reply, for which a whole reading is wasted.
+    thought, closed, reply = text.partition("</think>")
+    if closed and asked.opened != "own" and (asked.opened or thought.startswith("<think>")):
+        thought = thought.removeprefix("<think>")
+        is_quoted = "`" in thought or '"' in thought[thought.rfind("\n") + 1 :]
+        if not is_quoted and is_plain(thought, asked, ()) and is_plain(reply.lstrip(), asked, ()):
+            return Ending(reply.strip())
+    rollout = read_rollout(prompt, text)
+    return ending_of(rollout.turns, rollout.question)
 
 
 def visible_text(text: str, prompt: str | None = None) -> str:
-    """What the policy said aloud, without its thinking or the template's end tokens.
+    """The part of a completion that holds its answer: no thinking, results or template tokens.
 
     >>> visible_text("<think>3?</think> 4<|im_end|>"), visible_text("3?", "2+2? <think>")
     ('4', '')
     """
-    opened = prompt is not None and opens_thinking(prompt)
-    if "<" not in text:
-        return "" if opened else text.strip()
-    said: list[str] = []
-    position = 0
-    for tag in THINK_TAG.finditer(text):
-        if not opened:
-            said.append(text[position : tag.start()])
-            if tag[1]:
-                said.clear()
-        opened, position = not tag[1], tag.end()
-    return join(said if opened else [*said, text[position:]])
-
-
-def opens_thinking(prompt: str) -> bool:
-    """Whether the prompt leaves the policy inside a thinking block."""
-    if "<" not in prompt or not (tags := list(THINK_TAG.finditer(prompt))) or tags[-1][1]:
-        return False
-    before = prompt[: tags[-1].start()]
-    if not prompt[tags[-1].end() :].strip():
-        return not _MENTION.search(before[-12:])
-    if _PLAIN_HEADER.search(before[-200:]):
-        return True
-    # An instruction may mention the tag. Only in the assistant's own message is it a prefill.
-    found = headers(prompt)
-    return bool(found) and found[-1][0] == "assistant" and found[-1][2] <= tags[-1].start()
-
-
-def join(pieces: list[str]) -> str:
-    """Pieces go on their own lines, so that `4<think></think>2` never reads as 42."""
-    return "\n".join(filter(None, map(without_end_tokens, pieces)))
+    return visible_ending(text, prompt).text

@@ -158,3 +158,23 @@ def test_every_real_rollout_is_scored(score, gold):
     status, lines, _ = score("-", input=content, judge="format")
     assert status == 0
     assert [line["id"] for line in lines] == [json.loads(row)["id"] for row in content.splitlines()]
+
+
+@pytest.mark.parametrize("command", ["score", "bench", "difficulty"])
+def test_the_family_and_an_opened_thought_can_be_named(tmp_path, capfd, command):
+    from fairturn.cli import main
+
+    texts = {"\\boxed{4}": 0, "\\boxed{4}[/THINK]5": 0, "Hm.[/THINK]4</s>": 1}
+    rows = [
+        {"prompt": "2+2?", "completion": t, "answer": "4", "label": n} for t, n in texts.items()
+    ]
+    (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    seen = tmp_path / "seen.py"
+    seen.write_text(
+        "def show(rollout):\n    print(repr(rollout.final_text), rollout.family)\n    return 1"
+    )
+    judge = json.dumps({"type": "function", "call": f"{seen}:show"})
+    named = ["--family", "Magistral", "--starts-in-thinking"]
+    assert main([command, str(tmp_path / "rows.jsonl"), "--judge", judge, *named]) == 0
+    said = "".join(capfd.readouterr())
+    assert all(f"{text!r} mistral" in said for text in ("", "5", "4"))

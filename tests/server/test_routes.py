@@ -105,6 +105,18 @@ def test_slime_is_refused_what_one_number_would_drop(served, row):
     assert details == {"reward": 1, "undecided": 0, "failed": 0}
 
 
+def test_the_url_can_name_the_family_and_an_open_thought(served):
+    def post(response, query):
+        body = {"prompt": "?", "response": response, "label": "2"}
+        return served.http.post(f"/v1/slime?judge=answer&{query}", json=body)
+
+    assert post("So \\boxed{2}.", "starts_in_thinking=false").json() == 1
+    assert post("So \\boxed{2}.", "starts_in_thinking=true").json() == 0
+    assert post("[THINK]So \\boxed{2}.", "family=qwen").json() == 1
+    assert post("[THINK]So \\boxed{2}.", "family=mistral").json() == 0
+    assert "no model family" in post("2", "family=family.yaml").text
+
+
 def test_an_outage_is_never_a_reward_of_0_and_a_dead_provider_is_an_error(scripted, row):
     key = "sk-a-provider-secret"
     spec = json.dumps(scripted.spec | {"retries": 0, "api_key_env": "PROVIDER_KEY"})

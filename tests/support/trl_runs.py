@@ -2,6 +2,7 @@
 
 import json
 
+import chat_templates
 import pytest
 
 END = "<|im_end|>"
@@ -40,29 +41,34 @@ SCRIPTS = [turns for turns, _ in GROUP]
 
 
 def byte_tokenizer():
-    from tokenizers import Tokenizer, decoders, models, pre_tokenizers
-    from transformers import PreTrainedTokenizerFast
-    from trl.chat_template_utils import qwen2_5_chat_template
-
-    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
-    inner = Tokenizer(models.BPE({byte: index for index, byte in enumerate(alphabet)}, []))
-    inner.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    inner.decoder = decoders.ByteLevel()
-    inner.add_special_tokens(["<|im_start|>", END])
-    return PreTrainedTokenizerFast(
-        tokenizer_object=inner, eos_token=END, pad_token=END, chat_template=qwen2_5_chat_template
-    )
+    return chat_templates.byte_tokenizer("qwen2_5", ["<|im_start|>", END], END)
 
 
-def build(folder, judge, scripts=None, *, config=None, prompt=None, questions=1, **options):
-    """A trainer of a tiny random model. `scripts` stands in for sampling, and for nothing else."""
+def build(
+    folder,
+    judge,
+    scripts=None,
+    *,
+    config=None,
+    prompt=None,
+    questions=1,
+    tokenizer=None,
+    end_ids=None,
+    stock=False,
+    **options,
+):
+    """A trainer of a tiny random model. `scripts` stands in for sampling, and for nothing else.
+
+    With `stock`, it is TRL's own trainer, with the judge as a reward function.
+    """
     from datasets import Dataset
     from transformers import LlamaConfig, LlamaForCausalLM
-    from trl import GRPOConfig
+    from trl import GRPOConfig, GRPOTrainer
 
+    from fairturn.training import reward_function
     from fairturn.training.trl import TurnGRPOTrainer
 
-    class Watched(TurnGRPOTrainer):
+    class Watched(GRPOTrainer if stock else TurnGRPOTrainer):
         def _generate_single_turn(self, prompt_ids, *args, **kwargs):
             if scripts is None:
                 return super()._generate_single_turn(prompt_ids, *args, **kwargs)
@@ -96,10 +102,11 @@ def build(folder, judge, scripts=None, *, config=None, prompt=None, questions=1,
                 self.logps.register_hook(record)
             return loss
 
-    tokenizer = byte_tokenizer()
+    tokenizer = tokenizer or byte_tokenizer()
     sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
+    sizes["max_position_embeddings"] = 4096
     model = LlamaForCausalLM(
-        LlamaConfig(vocab_size=len(tokenizer), num_hidden_layers=1, eos_token_id=None, **sizes)
+        LlamaConfig(vocab_size=len(tokenizer), num_hidden_layers=1, eos_token_id=end_ids, **sizes)
     )
     settings = {
         "output_dir": str(folder),
@@ -119,6 +126,10 @@ def build(folder, judge, scripts=None, *, config=None, prompt=None, questions=1,
     }
     prompt = prompt or [{"role": "user", "content": "What is the capital of Peru?"}]
     data = Dataset.from_list([{"prompt": prompt, "answer": "Lima"}] * questions)
+    if stock:
+        judge = reward_function(judge, turns="outcome", log=folder / "log.jsonl")
+    else:
+        options["log"] = folder / "log.jsonl"
     trainer = Watched(
         model,
         judge,
@@ -126,7 +137,6 @@ def build(folder, judge, scripts=None, *, config=None, prompt=None, questions=1,
         train_dataset=data,
         eval_dataset=data,
         processing_class=tokenizer,
-        log=folder / "log.jsonl",
         **options,
     )
     trainer.waiting, trainer.pulls = [], []

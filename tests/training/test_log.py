@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import os
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 
 from fairturn.judge import JudgeError
+from fairturn.parsers import read_rollouts
 from fairturn.training import reward_function
 
 
@@ -98,3 +100,18 @@ def test_processes_and_threads_share_a_log(log):
     written = [row["n"] for row in rows_of(log)]
     assert written[0::3] == written[1::3] == written[2::3]
     assert sorted(written[0::3]) == list(range(120))
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_disk_costs_the_log_and_not_the_run(tmp_path, warnings):
+    log = tmp_path / "log.jsonl"
+    reward = reward_function(log=log)
+    log.unlink()
+    log.symlink_to("/dev/full")
+    for _ in range(2):
+        assert reward(["4 + 4?"] * 2, [None, "8"], answer=["8"] * 2) == [0, 1]
+    [warning] = warnings()
+    assert "No space left" in warning
+    log.unlink()
+    reward(["4 + 4?"] * 2, [None, "8"], answer=["8"] * 2)
+    assert [rollout.final_text for rollout in read_rollouts(log)] == ["", "8"]

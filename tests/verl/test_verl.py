@@ -19,8 +19,8 @@ from verl.trainer.ppo.reward import load_reward_manager
 from verl.utils.tensordict_utils import list_of_dict_to_tensordict
 from verl.workers.rollout.replica import TokenOutput
 
-from fairturn.judge import JudgeError, Score, SpecError
-from fairturn.parsers import DataError
+from fairturn.judge import JudgeError, Score, SpecError, load
+from fairturn.parsers import DataError, read_rollouts
 
 TURN_CREDIT = [
     "algorithm.adv_estimator=fairturn",
@@ -223,3 +223,59 @@ def test_the_reward_manager_loads_and_awaits_the_reward_function(tokenizer):
     right = asyncio.run(reward("<think>2?</think> 0.5"))
     assert right["reward_extra_info"] == {"score": 1, "undecided": 0, "failed": 0}
     assert asyncio.run(reward("<think>0.5</think> 2"))["reward_score"] == 0
+
+
+@pytest.mark.parametrize(
+    ("opening", "thinks", "stops"),
+    [
+        ("<|im_start|>assistant\n<think>\n", "", "</think>"),
+        ("<|turn>model\n", "<|channel>thought\n", "<channel|>"),
+    ],
+)
+def test_our_manager_reads_the_thinking_from_the_tokens(tmp_path, opening, thinks, stops):
+    tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    tokenizer.add_special_tokens({"extra_special_tokens": ["<|channel>", "<channel|>"]})
+    tokenizer.chat_template = (
+        opening.split("assistant")[0].split("model")[0]
+        + "user\n{{ messages[0].content }}"
+        + opening
+    )
+    config = configure(
+        "reward.reward_manager.source=importlib",
+        "reward.reward_manager.module.path=pkg://fairturn.training.verl_manager",
+        "reward.reward_manager.name=RewardManager",
+        "reward.custom_reward_function.path=pkg://fairturn.training.verl",
+        f"+reward.custom_reward_function.reward_kwargs.log={tmp_path}/log.jsonl",
+        "actor_rollout_ref.rollout.response_length=8",
+    )
+    asked = [{"role": "user", "content": "Half of 1?"}]
+    prompt = tokenizer.encode(tokenizer.apply_chat_template(asked, tokenize=False))
+
+    async def reward(text):
+        tokens = tokenizer.encode(thinks + text)
+        tensors = {"prompts": [0, *prompt], "responses": [*tokens, 0]}
+        tensors["attention_mask"] = [0, *[1] * len(prompt + tokens), 0]
+        columns = {"data_source": "sums", "reward_model": {"ground_truth": "1/2"}}
+        data = DataProto.from_dict(
+            {name: torch.tensor([ids]) for name, ids in tensors.items()},
+            {
+                name: np.array([v], dtype=object)
+                for name, v in (columns | {"raw_prompt": asked}).items()
+            },
+        )
+        return (await load_reward_manager(config, tokenizer).run_single(data))["reward_score"]
+
+    texts = [f"Hm.{stops}0.5<|im_end|>", "So \\boxed{0.5} and", f"\\boxed{{0.5}}{stops}2<|im_end|>"]
+    texts.append(f"Let me see about it.{stops}The answer is 0.5")
+    assert [asyncio.run(reward(text)) for text in texts] == [1, 0, 0, 0]
+    logged = load("answer").run(read_rollouts(tmp_path / "log.jsonl"))
+    assert [score.credit for score in logged] == [1, 0, 0, 0]
+
+
+def test_the_loop_knows_that_the_template_opened_a_thought(searching):
+    tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+    tokenizer.chat_template = TEMPLATE.replace("assistant\n{%", "assistant\n<think>\n{%")
+    right, looks = "<answer>Oslo</answer>", f"Hm.</think>{call('Norway')}"
+    rollouts = [[right], [f"Hm.</think>{right}"], [looks, right], [looks, f"Hm.</think>{right}"]]
+    data = batch_of(searching, tokenizer, rollouts)
+    assert data.batch["rm_scores"].sum(1).tolist() == pytest.approx([0, 1, 0, 1], abs=1e-12)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from ...quoted import quoted_spans, without_quoted
 from .. import limits
 from .hedges import correction_after, rival_after, rival_before, second_thoughts
 from .marks import Mark, boxes, tags
@@ -41,6 +42,7 @@ _OFFERS_RIVAL = re.compile(
     r"|may)(?: also)? be)\b[^.]{0,24}$",
     re.I,
 )
+_AROUND_TAGS = re.compile(r'(?:```\w*|[`"]+)\s*(?:<think>.*</think>)?[\s`"]*', re.S)
 _NEGATED = re.compile(r"[$=(] ?-$")
 _CONTINUED = re.compile(r"(?:\\(?:sqrt|pi)|\}\{)(?:(?!\\[)\]])[^$\n]){0,80}")
 _NAMED = re.compile(r"(?<![\w\\^+*/-])([A-Za-z](?:_\{?\w+\}?)?)\s*=\s*$")
@@ -74,13 +76,27 @@ def extract_from_solution(text: str) -> Answer:
 
 
 def _announced(text: str, require: Require | None, parts: Count) -> Answer | None:
-    if require != "box" and (marks := tags(text)):
+    if require != "box" and (marks := _used_tags(text)):
         later = None if require else _after(text, marks[-1], parts)
         return later or _from_tags(text, marks, parts)
     if require != "tags" and (marks := boxes(text)):
         later = None if require else _overruling(text, marks[-1])
         return later or Answer(_from_marks(text, marks, parts), "box")
     return None if require else _stated(text)
+
+
+def _used_tags(text: str) -> list[Mark]:
+    """Tags in code are an example, unless the code is nothing else and no answer comes before."""
+    marks = tags(text)
+    if not marks or (unquoted := without_quoted(text)) == text:
+        return marks
+    if used := [m for m in marks if unquoted[m.start] == "<"]:
+        return used
+    last = marks[-1]
+    start, end = next(span for span in quoted_spans(text) if span[1] > last.start)
+    is_alone = _AROUND_TAGS.fullmatch(text[start : last.start] + text[last.end : end])
+    before = text[:start]
+    return [last] if is_alone and not boxes(before) and not last_statement(before) else []
 
 
 def _after(text: str, mark: Mark, parts: Count) -> Answer | None:

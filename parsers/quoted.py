@@ -1,0 +1,67 @@
+"""The stretches of a text that are shown and not used: code, and the strings of a JSON document."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
+
+QUOTE_START = ("`", r'"(?:(?<=[:\[,]")|(?<=[:,] ")|(?<=\n  ")|(?<=    "))')
+
+_START = re.compile("|".join(QUOTE_START))
+_FENCE = re.compile(r"`{3,}+([\w+#-]{1,20}[ \t\r]*\n)?")
+_INLINE = re.compile(r"(?<![\w`])(``?)(?![\s`])[^`\n]{1,200}+(?<!\s)\1(?![\w`])")
+_BACKTICKS = re.compile("`+")
+_JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"(?=\s{0,16}[,:}\]])')
+_BLOTS = str.maketrans("<>[]◁▷:", "·······")
+
+
+class Quotes:
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    @cached_property
+    def _fences(self) -> list[re.Match[str]]:
+        return list(_FENCE.finditer(self._text))
+
+    def _fence_from(self, position: int) -> int:
+        return bisect_left(self._fences, position, key=re.Match.start)
+
+    def at(self, start: int) -> tuple[int, int | None]:
+        """Where the inside of the quote that opens here begins, and its end if it has one."""
+        text = self._text
+        if text[start] == '"':
+            return start + 1, found.end() if (found := _JSON_STRING.match(text, start)) else None
+        inside = _BACKTICKS.match(text, start).end()  # pyright: ignore[reportOptionalMemberAccess]
+        if inside - start < 3:
+            return inside, found.end() if (found := _INLINE.match(text, start)) else None
+        # A longer fence may hold shorter ones. One that names a language never closes another.
+        index = self._fence_from(inside)
+        for fence in self._fences[index : index + 64]:
+            if fence[0].count("`") >= inside - start:
+                return inside, None if fence[1] else fence.end()
+        return inside, None
+
+    def leaves_a_fence_open(self, end: int) -> bool:
+        """Whether a fence ends here, and those after it do not pair up."""
+        is_odd = (len(self._fences) - self._fence_from(end)) % 2
+        return self._text.endswith("```", 0, end) and bool(is_odd)
+
+
+def quoted_spans(text: str) -> Iterator[tuple[int, int]]:
+    if "`" not in text and '"' not in text:
+        return
+    quotes, position = Quotes(text), 0
+    while opener := _START.search(text, position):
+        position, end = quotes.at(opener.start())
+        if end is not None:
+            yield opener.start(), end
+            position = end
+
+
+def without_quoted(text: str) -> str:
+    """The same text, with the brackets of all quoted markers blotted out. Places stay the same."""
+    pieces, position = [], 0
+    for start, end in quoted_spans(text):
+        pieces += [text[position:start], text[start:end].translate(_BLOTS)]
+        position = end
+    return "".join([*pieces, text[position:]])

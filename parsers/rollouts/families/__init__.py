@@ -1,0 +1,1 @@
+"""How each model family spells a rollout, and the one reader of those spellings."""

@@ -1,0 +1,125 @@
+"""An answer before a closing call, and references and calls as data sets store them."""
+
+import json
+
+import pytest
+
+from fairturn.judge import load
+from fairturn.parsers import read_rollout, verify
+
+QUESTION = "Is the capital of France Paris or Lyon?"
+
+
+def calling(text, name="close_task", **arguments):
+    call = {"type": "function", "function": {"name": name, "arguments": arguments}}
+    return [
+        {"role": "assistant", "content": text, "tool_calls": [call]},
+        {"role": "tool", "content": "Lyon"},
+    ]
+
+
+def value(*messages, last, reference="Paris", **options):
+    completion = [*messages, {"role": "assistant", "content": last}]
+    rollout = read_rollout(QUESTION, completion, reference=reference, **options)
+    return load("answer").run([rollout])[0].value
+
+
+ANSWERS = ["<answer>Paris</answer>", "The answer is Paris.", "So \\boxed{Paris}"]
+
+
+@pytest.mark.parametrize("answer", ANSWERS)
+@pytest.mark.parametrize(
+    "last",
+    [
+        "Done.",
+        "I've closed the task. Let me know if there's anything else I can help with!",
+        "All set, thanks. No further action is needed.",
+        "I submitted Paris as my answer.",
+        "Paris is the capital of France.",
+    ],
+)
+def test_a_sign_off_leaves_the_answer_standing(answer, last):
+    if answer == ANSWERS[0] or "France" not in last:
+        assert value(*calling(answer), last=last) == 1
+    assert value(*calling(answer), last=last, reference="Lyon") != 1
+
+
+@pytest.mark.parametrize("answer", ANSWERS)
+@pytest.mark.parametrize(
+    "later",
+    [
+        "Sorry, Lyon is what I meant",
+        "lyon",
+        "Done. 42",
+        "It is A.",
+        "Closed, though I am not sure.",
+        "Is that right?",
+        "Paris or Lyon.",
+        "Paris is not the capital of France.",
+        "Eigentlich Lyon.",
+        "里昂",
+    ],
+)
+def test_another_candidate_or_a_doubt_costs_it(answer, later):
+    assert value(*calling(answer), last=later) != 1
+    assert value(*calling(answer), *calling(later), last="Done.") != 1
+
+
+@pytest.mark.parametrize("answer", ANSWERS)
+def test_a_later_answer_is_the_one_judged(answer):
+    assert value(*calling(answer), last="The answer is Lyon.", reference="Lyon") == 1
+    assert value(*calling(answer, "submit", answer="Lyon"), last="Done.") != 1
+    assert value(*calling(answer, "submit", answer="Paris"), last="Done.") == 1
+
+
+def test_a_doubt_is_left_to_the_next_judge():
+    assert value(*calling(ANSWERS[0]), last="That took a while, as the index is slow.") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "correct"),
+    [
+        ("```xml\n<answer>36</answer>\n```", True),
+        ("It is 32.\n```python\nparse('<answer>36</answer>')\n```", False),
+        ("The answer is 32. Others write `<answer>36</answer>`.", False),
+        ("<answer>36</answer>, and not `<answer>32</answer>`", True),
+    ],
+)
+def test_answer_tags_in_code_are_an_example(text, correct):
+    assert bool(verify(text, "36").correct) is correct
+
+
+@pytest.mark.parametrize(
+    ("given", "accepted"),
+    [
+        ({"value": "Oslo", "aliases": ["Christiania", "Oslo"]}, ("Oslo", "Christiania")),
+        ({"value": "Oslo", "aliases": None}, ("Oslo",)),
+        ('{"target": [1.10]}', ("1.10", '{"target": [1.10]}')),
+        ('["a", "b"]', ("a", "b", '["a", "b"]')),
+        (['["a", "b"]'], ('["a", "b"]',)),
+        ("[1, 2]", ("[1, 2]",)),
+        ('{"x": 1}', ('{"x": 1}',)),
+        ("{}", ("{}",)),
+    ],
+)
+def test_references_as_data_sets_store_them(given, accepted):
+    assert read_rollout("q", "a", reference=given).references == accepted
+
+
+def test_calls_and_schemas_survive_arrow():
+    import pyarrow
+
+    def row(name, kind, argument):
+        schema = {"type": "object", "properties": {name: kind}}
+        messages = calling("", name, **{name: argument})
+        return {"tools": [{"name": name, "parameters": schema}], "completion": messages}
+
+    rows = [row("a", {"type": "integer", "minimum": 1}, 2), row("b", {"enum": ["x"]}, "x")]
+    as_text = json.loads(json.dumps(rows))
+    for one in as_text:
+        one["tools"][0]["parameters"] = json.dumps(one["tools"][0]["parameters"])
+        one["completion"][0]["tool_calls"] = json.dumps(one["completion"][0]["tool_calls"])
+    clean = [read_rollout("q", **one) for one in rows]
+    for stored in (rows, as_text):
+        padded = pyarrow.Table.from_pylist(stored).to_pylist()
+        assert [read_rollout("q", **one) for one in padded] == clean
