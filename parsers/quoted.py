@@ -9,6 +9,7 @@ QUOTE_START = ("`", r'"(?:(?<=[:\[,]")|(?<=[:,] ")|(?<=\n  ")|(?<=    "))')
 
 _START = re.compile("|".join(QUOTE_START))
 _FENCE = re.compile(r"`{3,}+([\w+#-]{1,20}[ \t\r]*\n)?")
+_ENDS_LINE = re.compile(r"`++[\w+#-]{0,20}[ \t\r]*\n")
 _INLINE = re.compile(r"(?<![\w`])(``?)(?![\s`])[^`\n]{1,200}+(?<!\s)\1(?![\w`])")
 _BACKTICKS = re.compile("`+")
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"(?=\s{0,16}[,:}\]])')
@@ -38,8 +39,16 @@ class Quotes:
         index = self._fence_from(inside)
         for fence in self._fences[index : index + 64]:
             if fence[0].count("`") >= inside - start:
-                return inside, None if fence[1] else fence.end()
+                is_closed = not fence[1] and self._may_span(start, fence.start())
+                return inside, fence.end() if is_closed else None
         return inside, None
+
+    def _may_span(self, start: int, end: int) -> bool:
+        """A fence in the middle of a sentence only mentions code, unless that line closes it."""
+        text = self._text
+        before = text[max(0, start - 16) : start].rstrip(" \t")
+        starts_line = not before or before.endswith("\n")
+        return starts_line or bool(_ENDS_LINE.match(text, start)) or text.find("\n", start, end) < 0
 
     def leaves_a_fence_open(self, end: int) -> bool:
         """Whether a fence ends here, and those after it do not pair up."""

@@ -75,7 +75,7 @@ class Generation(NamedTuple):
             if ids is None:
                 row |= self.policy.columns(opened)
                 continue
-            tokens = list(map(int, ids[index]))
+            tokens = [token for token in map(int, ids[index]) if token >= 0]  # -100 is padding.
             sampled = Sampled(tokens, [1] * len(tokens), opened)
             row |= self._columns(row, sampled, is_users)
             if opened and not is_cut_off(self.policy, sampled):

@@ -61,9 +61,13 @@ def verify_ending(
 ) -> Verdict:
     """An answer counts only if later turns leave it standing, or give a new one."""
     if ending.stands:
-        return verify_visible(
+        verdict = verify_visible(
             ending.answering, references, rules, require, cut_off and not ending.later
         )
+        for text in ending.handed_in if verdict.correct else ():
+            if not verify_visible(text, references, rules).correct:
+                return Verdict(None, verdict.answer, "a call may hand in another answer", "extract")
+        return verdict
     later = "\n".join(ending.later)
     verdict = verify_visible(later, references, rules, require, cut_off)
     if verdict.correct:

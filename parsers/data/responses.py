@@ -113,12 +113,12 @@ def _singular(name: str, layout: Layout) -> str:
 def _opened(response: Any) -> tuple[Any, dict[str, Any]]:
     """A response's completion, and its own columns if it is an object such as vLLM gives."""
     if not isinstance(response, Mapping):
-        return response, {}
+        return "" if response is None else response, {}
     beside = {name: value for name, value in response.items() if plain_name(name) in _SINGULAR}
     if not response.get("role") and not response.get("type"):
         for name in ("text", "completion", "response", "content"):
             if name in response:
-                return response[name], beside
+                return "" if response[name] is None else response[name], beside
     return [response], beside
 
 

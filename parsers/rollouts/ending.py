@@ -9,10 +9,12 @@ from .sign_offs import is_sign_off
 
 _TAGGED = re.compile(r"(?s)(?:<answer>(?!\s*</answer>))((?:(?!<answer>).)*?)</answer>")
 _ANNOUNCED = re.compile(
-    r"(?:\\boxed\b|\banswer\b[*_ ]{0,3}(?:is\b|[:=])|^####)\s*+(.{1,200}?)(?=\.\s|\.?$)"
+    r"(?:\\boxed\b|\banswer\b[*_ ]{0,3}(?:is\b|[:=])|^####)\s*+(?!submitted|recorded|saved|sent\b)"
+    r"(.{1,200}?)(?=\.\s|\.?$)"
     r"|\A\W{0,4}(-?\d[\d.,/]*)\W{0,4}\Z",
     re.I | re.M,
 )
+_MOST_HANDED_IN = 4
 
 
 class _Call(Protocol):
@@ -44,6 +46,8 @@ class Ending(NamedTuple):
     """What the policy said in the turns after it."""
     stands: bool = True
     """Whether all that is only a sign-off, with no other candidate and no doubt."""
+    handed_in: tuple[str, ...] = ()
+    """The answers that calls were given in another spelling. They must be right too."""
 
     @property
     def text(self) -> str:
@@ -83,14 +87,20 @@ def _from(turns: Sequence[_Turn], index: int, answer: str, question: str) -> End
     calls = [call for turn in turns[index:] for call in turn.calls]
     if not calls and not later:
         return Ending(turns[index].text)
-    # A call that hands in another answer is a candidate too.
-    handed_in = [
-        str(value)
-        for call in calls
-        for key, value in call.arguments.items()
-        if "answer" in f"{key} {call.name}".lower() and isinstance(value, str | int | float)
-    ]
-    context = f"{question} {turns[index].text}"
     tools = " ".join({call.name for call in calls})
-    stands = is_sign_off("\n".join([*later, *handed_in]), answer, context, tools)
-    return Ending(turns[index].text, later, stands)
+    handed_in = dict.fromkeys(text for call in calls for text in _answers_in(call))
+    others = tuple(text for text in handed_in if text.strip() != answer.strip())
+    stands = len(others) <= _MOST_HANDED_IN and is_sign_off(
+        "\n".join(later), answer, question, tools
+    )
+    return Ending(turns[index].text, later, stands, others)
+
+
+def _answers_in(call: _Call) -> list[str]:
+    """The arguments that are named as answers, or the only one of a tool that is."""
+    takes_one = len(call.arguments) == 1 and "answer" in call.name.lower()
+    return [
+        str(value)
+        for key, value in call.arguments.items()
+        if (takes_one or key.lower().endswith("answer")) and type(value) in (str, int, float)
+    ]

@@ -1,6 +1,7 @@
 """The caller's values around a completion, in the one form that a `Rollout` holds."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -8,12 +9,18 @@ from numbers import Integral, Number
 from typing import Any
 
 from ..errors import DataError
+from ..warn import warn_once
 
 _REFERENCE_KEYS = (
     *("target", "ground_truth", "answer", "answers", "text", "value", "reference", "gold"),
     *("gold_answer", "golden_answers", "correct_answer", "final_answer", "expected_answer"),
 )
 _ALIAS_KEYS = ("aliases", "answer_aliases")
+_ASKS_FOR_JSON = re.compile(
+    r"\b(?:json|python) (?:list|array|dict)|\b(?:as|in|with) json\b"
+    r"|\b(?:as|return|output|give) an? (?:\w+ )?(?:json|list|array)\b",
+    re.I,
+)
 # Under these keys of a schema, a null may be meant.
 _DATA_KEYS = ("default", "enum", "examples")
 
@@ -46,17 +53,18 @@ def as_list(value: Any, name: str, expected: str) -> Sequence[Any]:
     raise DataError(f"{name} must be {expected}, got {type(value).__name__}")
 
 
-def read_reference(value: Any) -> str | tuple[str, ...] | None:
+def read_reference(value: Any, question: str = "") -> str | tuple[str, ...] | None:
     """One accepted answer or several, as text."""
     if type(value) is str:
-        return _from_text(value) if '"' in value else value
+        return _from_text(value) if '"' in value and not _ASKS_FOR_JSON.search(question) else value
     if value is None:
         return None
     if not isinstance(value, Number):  # A float32 prints as 0.1 only while it is one.
         value = plain(value)
     if isinstance(value, Mapping):
         main = next((value[key] for key in _REFERENCE_KEYS if value.get(key) is not None), None)
-        found = [read_reference(v) for v in (main, *map(value.get, _ALIAS_KEYS)) if v is not None]
+        given = (main, *map(value.get, _ALIAS_KEYS))
+        found = [read_reference(one, question) for one in given if one is not None]
         if len(found) > 1:
             answers = ((one,) if isinstance(one, str) else one or () for one in found)
             return tuple(dict.fromkeys(text for each in answers for text in each)) or None
@@ -80,13 +88,26 @@ def _from_text(text: str) -> str | tuple[str, ...]:
         # Numbers keep their digits, and are told from strings by their type.
         value = json.loads(text, parse_float=Decimal, parse_int=Decimal)
         is_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
-        answers = read_reference(value) if is_list or isinstance(value, dict) else None
+        answers = read_reference(value) if is_list or _holds_answers(value) else None
     except (ValueError, RecursionError):
         return text
     if not answers:
         return text
+    if is_list and len(answers) > 1:
+        warn_once(
+            "A reference is the text of a JSON list, so each of its items is accepted. If only the "
+            "whole list is right, give that text inside a list of its own."
+        )
     # The task may have been to write this very list or object.
     return (answers, text) if isinstance(answers, str) else (*answers, text)
+
+
+def _holds_answers(value: Any) -> bool:
+    """`{"value": 5, "unit": "kg"}` is one answer, of which the value is only a part."""
+    if not isinstance(value, dict):
+        return False
+    named = value.keys() - {"text", "value"}
+    return not named or not named.isdisjoint((*_REFERENCE_KEYS, *_ALIAS_KEYS, "answer_start"))
 
 
 def _one_answer(value: Any) -> str | None:

@@ -13,8 +13,9 @@ from .heard import split_messages
 from .inputs import is_missing
 from .records import Message
 
-Thought = Literal["", "tag", "own"]
-"""What opened the thought in progress: nothing, a tag such as `<think>`, or the family's token."""
+Thought = Literal["", "tag", "own", "either"]
+"""What opened the thought in progress: nothing, a tag such as `<think>`, the family's token, or
+one of those two."""
 
 _MENTION = re.compile(r"\b(?:with|in|inside|within|use|using|tag) $")
 _PLAIN_HEADER = re.compile(r"\bAssistant:(?:[^\n<]*\n)?\s*$")
@@ -94,7 +95,7 @@ def open_thought(text: str, markers: Markers, is_prefill: bool = False) -> Thoug
 
 def usual_thought(family: Family | None) -> Thought:
     """What a family's template opens, when all that is known is that it opens a thought."""
-    return "own" if family and family.thinking else "tag"
+    return "either" if family and family.thinking else "tag"
 
 
 def opens_thinking(prompt: str, family: Family | None = None) -> bool:

@@ -57,7 +57,7 @@ def detect(
     asked = "\n".join(message.text for message in prompt.messages)
     text = "\n".join(texts)
     family = prompt.family or guess_family(texts)
-    own = [family, stripped_form(family, texts)] if family else []
+    own = [family, stripped_form(family, texts, prompt.family is not None)] if family else []
     own += [] if prompt.family else [UNKNOWN]
     prose = without_quoted(text) if "`" in text else text
     taught = [_search_tags(asked, prose, markers_of(*filter(None, own)))]

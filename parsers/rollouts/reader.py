@@ -114,7 +114,7 @@ def read_rollout(
     return Rollout(
         prompt=messages,
         turns=turns,
-        reference=read_reference(reference),
+        reference=read_reference(reference, messages[-1].text if messages else ""),
         tools=schemas,
         id=None if id is None else _name(id),
         group=None if group is None else _name(group),

@@ -23,7 +23,7 @@ def with_think_tags(rollout: Rollout, turn: Turn, hide_quoted: bool = False) -> 
     family = plain.families[0]
     if rollout.family is None and not (hide_quoted and turn.calls):
         return without_quoted(raw) if hide_quoted else raw
-    markers = markers_of(*filter(None, [family, stripped_form(family, [raw]), TOOL_TAGS]))
+    markers = markers_of(*filter(None, [family, stripped_form(family, [raw], True), TOOL_TAGS]))
     has_own = bool(family.thinking)
     pieces, thinking = [], has_own and turn.starts_in_thinking
     for block in read_blocks(raw[: markers.end_of(raw)], markers):

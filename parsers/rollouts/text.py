@@ -121,8 +121,10 @@ class TextReader:
             return block.closed and after[:1] in ([], ["result"], ["end"], ["other_role"])
         if block.kind == "result":
             return self.draft.open_call(self.trust) is not None
+        if block.kind == "end_think" and self.thinking == "either":
+            return True
         if block.kind in ("think", "end_think"):  # Only its own closing marker ends a thought.
-            return block.own == (self.thinking == "own")
+            return block.own == (self.thinking != "tag")
         return block.kind in ("break", "end", "ignored", *HEADERS)
 
     def _next_turn(self) -> None:

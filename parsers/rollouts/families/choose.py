@@ -134,12 +134,15 @@ def guess_family(texts: Iterable[str]) -> Family | None:
     return None
 
 
-def stripped_form(family: Family, texts: list[str]) -> Family | None:
+def stripped_form(family: Family, texts: list[str], is_known: bool) -> Family | None:
     """The family's stripped spellings, if the texts show them and none of its special tokens."""
-    stripped = family.stripped
-    if stripped and any(map(_signs(stripped).search, texts)) and not has_tokens(family, texts):
-        return stripped
-    return None
+    if not (stripped := family.stripped):
+        return None
+    shown = any(map(_signs(stripped).search, texts))
+    if is_known and not shown:  # A sign must rule out other families, and an opening need not.
+        openings = (markers_of(stripped).of("think", "break").match(text, 0) for text in texts)
+        shown = any(mark and (mark.marker.own or mark.marker.kind == "break") for mark in openings)
+    return stripped if shown and not has_tokens(family, texts) else None
 
 
 def has_tokens(family: Family, texts: list[str]) -> bool:

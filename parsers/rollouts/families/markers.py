@@ -123,9 +123,8 @@ class Markers:
         self.every = Finder([*self._all, *quotes])
         bare = [Marker("call", c.opens, call=c) for family in families for c in family.bare_calls]
         self.bare_calls = Finder(bare) if bare else None
-        self.result_syntax: ResultSyntax = next(
-            (family.result_syntax for family in families if family.result_syntax != "text"), "text"
-        )
+        special = [family for family in families if family.result_syntax != "text"]
+        self.result_syntax: ResultSyntax = special[0].result_syntax if special else "text"
         self._ends = tuple(end for family in (*families, PADDING) for end in family.ends)
 
     def of(

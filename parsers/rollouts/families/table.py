@@ -327,7 +327,7 @@ OTHER_NAMES = {
 
 PADDING = Family(
     name="padding",
-    ends=("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>", "<pad>"),
+    ends=("<|endoftext|>", "<|end_of_text|>", "<|im_end|>", "</s>", "<eos>", "<pad>"),
 )
 """A tokenizer can have these under any template, so they count at the very end of a text."""
 

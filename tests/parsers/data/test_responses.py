@@ -59,6 +59,11 @@ def test_a_chat_is_one_rollout(read):
     assert read(lines(ROW | {"messages": asked})) == BOTH[:1]
 
 
+def test_a_null_response_is_an_empty_answer(read):
+    row = {"question": "q", "responses": [None, {"text": None}, "4"]}
+    assert [text for _, text, _ in read(lines(row))] == ["", "", "4"]
+
+
 def test_ids_tell_the_row_and_the_response(save):
     rows = lines(ROW, ROW | {"id": "x"}, ROW | {"responses": ["5"]})
     assert [r.id for r in read_rollouts(save(rows))] == ["1/1", "1/2", "x/1", "x/2", "3"]

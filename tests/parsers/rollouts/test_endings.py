@@ -18,9 +18,9 @@ def calling(text, name="close_task", **arguments):
     ]
 
 
-def value(*messages, last, reference="Paris", **options):
+def value(*messages, last, reference="Paris", question=QUESTION, **options):
     completion = [*messages, {"role": "assistant", "content": last}]
-    rollout = read_rollout(QUESTION, completion, reference=reference, **options)
+    rollout = read_rollout(question, completion, reference=reference, **options)
     return load("answer").run([rollout])[0].value
 
 
@@ -35,12 +35,14 @@ ANSWERS = ["<answer>Paris</answer>", "The answer is Paris.", "So \\boxed{Paris}"
         "I've closed the task. Let me know if there's anything else I can help with!",
         "All set, thanks. No further action is needed.",
         "I submitted Paris as my answer.",
-        "Paris is the capital of France.",
+        "I submitted the correct answer. Feel free to ask additional questions!",
+        "It went through without any errors. Have a nice day.",
+        "The final answer is **Paris**.",
+        "The answer is submitted.",
     ],
 )
 def test_a_sign_off_leaves_the_answer_standing(answer, last):
-    if answer == ANSWERS[0] or "France" not in last:
-        assert value(*calling(answer), last=last) == 1
+    assert value(*calling(answer), last=last) == 1
     assert value(*calling(answer), last=last, reference="Lyon") != 1
 
 
@@ -58,6 +60,11 @@ def test_a_sign_off_leaves_the_answer_standing(answer, last):
         "Paris is not the capital of France.",
         "Eigentlich Lyon.",
         "里昂",
+        "Final answer: Nice",
+        "My answer is off. I need to check it again.",
+        "I correct Paris to Lyon.",
+        "Let me correct that.",
+        "Paris, Lyon.",
     ],
 )
 def test_another_candidate_or_a_doubt_costs_it(answer, later):
@@ -70,6 +77,39 @@ def test_a_later_answer_is_the_one_judged(answer):
     assert value(*calling(answer), last="The answer is Lyon.", reference="Lyon") == 1
     assert value(*calling(answer, "submit", answer="Lyon"), last="Done.") != 1
     assert value(*calling(answer, "submit", answer="Paris"), last="Done.") == 1
+
+
+def test_a_sign_off_may_restate_an_open_question():
+    turn, last = calling(ANSWERS[0]), "Paris is the capital of France."
+    assert value(*turn, last=last, question="What is the capital of France?") == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "other"),
+    [
+        ("x+1", "The answer is x-1"),
+        ("x > 3", "x < 3"),
+        ("\\frac{1}{2}", "\\frac{2}{1}"),
+        ("B", "The answer is d."),
+        ("B", "A as stated"),
+        ("5", "It is -5."),
+        ("5", "It is 5.5"),
+        ("5", "It is 5/5."),
+    ],
+)
+def test_the_same_symbols_in_another_order_are_another_answer(answer, other):
+    turn = calling(f"<answer>{answer}</answer>")
+    assert value(*turn, last=f"I submitted {answer}.", reference=answer) == 1
+    assert value(*turn, last=other, reference=answer) != 1
+
+
+@pytest.mark.parametrize(
+    ("said", "handed"), [("42", 42.0), ("\\frac{1}{2}", "1/2"), ("1,000", 1000)]
+)
+def test_a_call_may_spell_the_answer_its_own_way(said, handed):
+    for given, is_paid in ((handed, True), (7, False)):
+        turn = calling(f"<answer>{said}</answer>", "submit_answer", answer=given, confidence=0.9)
+        assert (value(*turn, last="Done.", reference=said) == 1) is is_paid
 
 
 def test_a_doubt_is_left_to_the_next_judge():
@@ -99,11 +139,18 @@ def test_answer_tags_in_code_are_an_example(text, correct):
         (['["a", "b"]'], ('["a", "b"]',)),
         ("[1, 2]", ("[1, 2]",)),
         ('{"x": 1}', ('{"x": 1}',)),
+        ('{"value": 5, "unit": "kg"}', ('{"value": 5, "unit": "kg"}',)),
         ("{}", ("{}",)),
     ],
 )
 def test_references_as_data_sets_store_them(given, accepted):
     assert read_rollout("q", "a", reference=given).references == accepted
+
+
+def test_part_of_a_list_that_was_asked_for_earns_nothing():
+    whole, asked = '["apple", "banana"]', "Name the two fruits, as a JSON list."
+    assert value(last=whole, reference=whole, question=asked) == 1
+    assert value(last="apple", reference=whole, question=asked) != 1
 
 
 def test_calls_and_schemas_survive_arrow():

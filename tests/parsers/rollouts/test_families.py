@@ -192,6 +192,26 @@ def test_a_stray_fence_in_a_thought_does_not_swallow_the_answer(answer):
     assert read_rollout("Q?", f"<think>It`s\n```\nx</think>{answer}").final_text == answer
 
 
+def test_a_fence_that_a_thought_mentions_opens_no_code():
+    text = "<think>Put ``` around 58.\n</think>85, with no\n``` needed."
+    assert read_rollout("Q?", text).final_text.startswith("85")
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "said"),
+    [
+        ("58?</think>85", {"family": "kimi", "starts_in_thinking": True}, "85"),
+        ("58?◁/think▷85", {"family": "kimi", "starts_in_thinking": True}, "85"),
+        ("analysis Maybe 58", {"family": "gpt-oss"}, ""),
+        ("analysis\n- 58", {"family": "gpt-oss"}, ""),
+        ("final**85**", {"family": "gpt-oss"}, "**85**"),
+        ("85<|im_end|>", {"family": "phi"}, "85"),
+    ],
+)
+def test_a_named_family_needs_no_sign(text, options, said):
+    assert read_rollout("Q?", text, **options).final_text == said
+
+
 def test_a_stray_fence_does_not_make_a_result_the_policys():
     call = f'<tool_call>{{"name": "stock_level", "arguments": {J}}}</tool_call>'
     text = f"```\n{call}<tool_response>```\n{GUESS}</tool_response>Unsure."
