@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .._support.extras import needs_extra
 from ..judge import Judge, load
 from ..judge.spec import Spec
 from ..parsers.data.source import Source
-from ..parsers.extras import needs_extra
 from .gold.records import Gold, Kind
 from .gold.scale import with_range
 from .gold.split import Part, select

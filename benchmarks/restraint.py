@@ -12,9 +12,9 @@ from random import Random
 
 from ..judge import load
 from ..parsers import read_rollout
-from .gold.plain import Row, plain_rows
 from .gold.split import is_held_out
 from .padding import PADDINGS
+from .studies.plain import Row, plain_rows
 
 _FINDINGS = {
     "new file": "file",

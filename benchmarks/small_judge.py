@@ -14,7 +14,7 @@ from pathlib import Path
 
 from ..judge import load
 from ..parsers import read_rollout
-from .gold.plain import Row, plain_rows
+from .studies.plain import Row, plain_rows
 
 _PRODUCTS = [(37, 43), (128, 46), (913, 27), (64, 75)]
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
+from .._support.errors import suggest
+from .._support.extras import needs_extra
 from ..benchmarks.gold.reader import question_id
 from ..benchmarks.gold.records import Case, Gold, Kind
 from ..benchmarks.gold.scale import with_range
@@ -18,8 +20,6 @@ from ..judge.settings import Settings
 from ..judge.spec import Spec
 from ..parsers import DataError
 from ..parsers.data.source import Source
-from ..parsers.errors import suggest
-from ..parsers.extras import needs_extra
 from .calibrated import Calibrated
 from .curves import Method
 from .learning.options import METRICS

@@ -11,7 +11,7 @@ from ..judge.llm.transcript import is_blank, is_empty
 from ..judge.spec import Child
 from ..parsers import Rollout
 from .curves import Curve
-from .model.ploys import only_echoes
+from .model.non_answers import only_echoes
 
 
 class Calibrated(Combinator):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import yaml
 
+from .._support.atomic import write_atomically
 from ..benchmarks.gold.records import Gold
 from ..benchmarks.scoring.baselines import baselines
 from ..benchmarks.scoring.entries import Entry
@@ -18,7 +19,6 @@ from ..benchmarks.scoring.resample import Bootstrap, estimate
 from ..benchmarks.scoring.result import BenchResult
 from ..judge.spec import SPEC_VERSION
 from ..parsers import DataError
-from ..parsers.data.atomic import write_atomically
 from .calibrated import Calibrated
 from .fitting.fit import Fit
 

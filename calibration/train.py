@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
+from .._support.errors import suggest
+from .._support.extras import needs_extra
 from ..benchmarks.gold.records import Gold, Kind
 from ..benchmarks.scoring.entries import Progress
 from ..judge import Judge, SpecError, load
 from ..judge.spec import Spec
 from ..parsers import DataError
 from ..parsers.data.source import Source
-from ..parsers.errors import suggest
-from ..parsers.extras import needs_extra
 from .generative.student import as_teacher
 from .learning.options import GenerativeOptions, TrainOptions
 from .model.reward_model import RewardModel

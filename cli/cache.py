@@ -29,10 +29,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _verdicts(args: argparse.Namespace) -> None:
-    from ..judge import cache_upkeep as disk
-    from ..judge.cache import usual_folder
     from ..judge.redis import upkeep as redis
     from ..judge.redis.client import redis_url
+    from ..judge.store import upkeep as disk
+    from ..judge.store.cache import usual_folder
 
     shared, named = redis_url() is not None, None
     if args.dir is not None:  # With Redis, the folder may be on other machines only.

@@ -50,9 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _describe(error: Exception) -> str:
     import traceback
 
+    from .._support.extras import MissingExtraError
     from ..judge import JudgeError, SpecError
     from ..parsers import DataError
-    from ..parsers.extras import MissingExtraError
 
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"fairturn: {error.filename}: {error.strerror}"

@@ -5,10 +5,10 @@ from typing import Any, SupportsIndex
 
 from pydantic import SerializerFunctionWrapHandler, model_serializer
 
+from .._support.runtime import gather, run_sync
 from ..parsers import DataError, Rollout
 from .errors import JudgeError
 from .imports import import_object, import_path
-from .runtime import gather, run_sync
 from .score import Score
 from .settings import Settings
 from .types import type_name

@@ -1,11 +1,13 @@
 """Faults that must stop a run instead of becoming a score."""
 
+from .._support.errors import FairturnError
 
-class SpecError(ValueError):
+
+class SpecError(FairturnError, ValueError):
     """A spec does not describe a valid judge."""
 
 
-class JudgeError(RuntimeError):
+class JudgeError(FairturnError, RuntimeError):
     """A judge cannot work: a bad key, an unknown model, a dead provider, a broken function."""
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..parsers.errors import suggest
-from .runtime import shared
+from .._support.errors import suggest
+from .._support.runtime import shared
 
 _modules: dict[str, ModuleType] = {}
 """The modules that were imported from a file's path, by that path."""

@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from importlib import import_module
 from unittest.mock import patch
 
-from .runtime import shared
+from .._support.runtime import shared
 
 _LIBRARIES = ("transformers.", "peft.")
 _SWITCHES = {"is_fsdp_enabled", "is_deepspeed_zero3_enabled"}

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 
-from ..parsers.errors import suggest
+from .._support.errors import suggest
 from .errors import SpecError
 
 

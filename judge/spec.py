@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, SerializeAsAny, ValidationError, ValidationInfo
 
-from ..parsers.errors import suggest
+from .._support.errors import suggest
 from .base import Judge
 from .errors import SpecError
 from .imports import anchor, import_object

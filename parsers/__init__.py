@@ -1,5 +1,7 @@
 """Text to facts, with no model and no network."""
 
+from .._support.errors import FairturnError
+from .._support.extras import MissingExtraError
 from .answers.verdict import Verdict
 from .answers.verify import reference_problem, verify
 from .data.reader import read_rollouts
@@ -9,7 +11,9 @@ from .rollouts.records import Message, Rollout, ToolCall, ToolResult, Turn
 
 __all__ = [
     "DataError",
+    "FairturnError",
     "Message",
+    "MissingExtraError",
     "Rollout",
     "ToolCall",
     "ToolResult",

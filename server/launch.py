@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
+from .._support.extras import needs_extra
 from ..judge import Judge, SpecError
 from ..judge.redis import check_redis
-from ..parsers.extras import needs_extra
 from .access import KEYS_VARIABLE, is_loopback, read_keys
 from .catalogue import Judges, load_judges
 from .options import ServerOptions

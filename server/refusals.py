@@ -3,6 +3,8 @@
 import math
 from typing import Literal
 
+from .._support.errors import FairturnError
+
 Code = Literal[
     "bad_request",
     "unauthorized",
@@ -34,7 +36,7 @@ STATUSES: dict[Code, int] = {
 }
 
 
-class RefusalError(Exception):
+class RefusalError(FairturnError):
     def __init__(self, code: Code, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.code: Code = code

@@ -5,13 +5,13 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from .._support.addresses import without_secrets
+from .._support.runtime import gather
 from ..judge import Judge, JudgeError, Score
 from ..judge.base import checked_scores
 from ..judge.errors import FunctionError
 from ..judge.groups import group_indices
-from ..judge.providers.addresses import without_secrets
 from ..judge.remote.protocol import fault_of, row_fault
-from ..judge.runtime import gather
 from ..parsers import DataError, Rollout, read_rollout
 from ..parsers.data.cells import cell, label, rollout_arguments
 from ..parsers.data.layout import Layouts

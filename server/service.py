@@ -10,14 +10,14 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import Response
 
+from .._support.addresses import without_secrets
+from .._support.errors import suggest
+from .._support.runtime import shared, start_loop
 from ..judge import Judge, JudgeError, Score
-from ..judge.providers.addresses import without_secrets
 from ..judge.remote.protocol import HASH_HEADER, Catalogue, RequestLimits
-from ..judge.runtime import shared, start_loop
 from ..parsers import Rollout
-from ..parsers.data.json_values import json_text
 from ..parsers.data.record import Record
-from ..parsers.errors import suggest
+from ..parsers.json_values import json_text
 from ..parsers.rollouts.parsed import is_parsed
 from ..training.log import LOG_VERSION, append_rows
 from .access import Access, Allowance

@@ -60,7 +60,7 @@ def own_cache(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def warnings(caplog):
     """Gives the warnings so far, as if none had been given before this test."""
-    from fairturn.parsers.warn import warn_once
+    from fairturn._support.warn import warn_once
 
     warn_once.cache_clear()
     return lambda: [r.getMessage() for r in caplog.records if r.name == "fairturn"]

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-ORDER = ["parsers", "judge", "training", "benchmarks", "calibration", "server", "cli"]
+ORDER = ["_support", "parsers", "judge", "training", "benchmarks", "calibration", "server", "cli"]
 PACKAGES = [name for name in ORDER if (ROOT / name / "__init__.py").exists()]
 HEAVY = {"anthropic", "numpy", "openai", "pyarrow", "sympy", "torch", "transformers", "trl"}
 
@@ -56,4 +56,4 @@ def test_importing_a_package_loads_no_heavy_library(package):
 @pytest.mark.parametrize("package", PACKAGES)
 def test_every_public_name_exists(package):
     module = import_module(f"fairturn.{package}")
-    assert [name for name in module.__all__ if not hasattr(module, name)] == []
+    assert [name for name in getattr(module, "__all__", ()) if not hasattr(module, name)] == []

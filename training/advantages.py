@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from statistics import mean, stdev
 from typing import Literal, get_args
 
+from .._support.errors import suggest
 from ..judge import Score
-from ..parsers.errors import suggest
+from .group_rewards import level_ties, merge_turns
 from .masks import turn_spans
-from .rewards import level_ties, merge_turns
 
 Method = Literal["mt_grpo", "outcome", "merged"]
 

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..parsers.extras import needs_extra
+from .._support.extras import needs_extra
 from ..parsers.rollouts.prompts import opens_thinking
 
 with needs_extra("train", "ThinkingCutoff"):

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ..parsers.data.json_values import as_json
+from ..parsers.json_values import as_json
 
 LOG_VERSION = 1
 

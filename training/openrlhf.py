@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
 
-from ..judge.runtime import gather, run_sync
+from .._support.runtime import gather, run_sync
 from ..judge.spec import Spec
 from ..parsers import DataError
 from .adapter import Adapter, Rewarded

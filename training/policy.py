@@ -6,17 +6,17 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from .._support.extras import needs_extra
+from .._support.runtime import shared
+from .._support.warn import warn_once
 from ..judge import SpecError
-from ..judge.runtime import shared
-from ..parsers.data.json_values import as_json
 from ..parsers.data.model_columns import model_columns
-from ..parsers.extras import needs_extra
+from ..parsers.json_values import as_json
 from ..parsers.rollouts.families.choose import family_of_prompt, family_of_tokens
 from ..parsers.rollouts.families.family import Family
 from ..parsers.rollouts.families.markers import HEADERS, Markers, markers_of
 from ..parsers.rollouts.families.table import FAMILIES
 from ..parsers.rollouts.prompts import open_thought, opens_thinking
-from ..parsers.warn import warn_once
 
 _PROBE = [{"role": "user", "content": "Hello"}]
 _PROBE_IN_PARTS = [{"role": "user", "content": [{"type": "text", "text": "Hello"}]}]

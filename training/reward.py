@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
+from .._support.warn import warn_once
 from ..judge import Judge, JudgeError, Score, SpecError, load
 from ..judge.base import require_declared_turns
 from ..judge.spec import Spec
@@ -13,13 +14,12 @@ from ..parsers import DataError, Rollout
 from ..parsers.data.model_columns import model_columns
 from ..parsers.rollouts.families.choose import FamilySpec, family_named, find_family
 from ..parsers.rollouts.families.family import Family
-from ..parsers.warn import warn_once
 from .batch import Row, assign_roles, find_groups, read_columns, read_row
+from .group_rewards import Groups, fill_neutral, level_ties, merge_turns
 from .log import LOG_VERSION, append_rows
 from .metrics import summarise
 from .options import RewardOptions
 from .policy import Policy, load_tokenizer
-from .rewards import Groups, fill_neutral, level_ties, merge_turns
 from .trainer_call import Generation, trainer_policy, trl_trainer
 
 

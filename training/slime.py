@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from .._support.runtime import gather
 from ..judge import SpecError
-from ..judge.runtime import gather
 from ..judge.spec import Spec
 from ..parsers import DataError
 from .adapter import Adapter

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+from .._support.warn import warn_once
 from ..parsers import DataError, read_rollout
-from ..parsers.warn import warn_once
 from .batch import Row
 from .masks import turn_spans
 from .policy import Policy

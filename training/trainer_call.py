@@ -5,8 +5,8 @@ from itertools import groupby
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from .._support.warn import warn_once
 from ..parsers.rollouts.families.family import Family
-from ..parsers.warn import warn_once
 from .batch import Row
 from .policy import Policy
 from .token_rows import (

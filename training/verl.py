@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ..judge.runtime import shared
+from .._support.runtime import shared
 from ..judge.spec import Spec
 from ..parsers import DataError
 from ..parsers.data.columns import column_names, column_value, find_column

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
+from .._support.errors import suggest
 from ..judge import JudgeError, Score, SpecError
 from ..parsers import DataError
-from ..parsers.errors import suggest
 from .adapter import Adapter, Rewarded
 from .advantages import token_advantages, turn_advantages
 from .policy import Policy

@@ -7,12 +7,12 @@ from random import Random
 from statistics import fmean
 from typing import get_args
 
+from ..._support.errors import suggest
 from ...judge import Judge, load
 from ...judge.score import has_failed
 from ...judge.spec import Spec
 from ...parsers import DataError, Rollout
 from ...parsers.data.source import Source
-from ...parsers.errors import suggest
 from ...training.advantages import Method
 from . import rows as reading
 from .attempts import Attempts, attempts

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any, get_args
 
+from ..._support.errors import suggest
 from ...parsers import DataError, Rollout, read_rollout
 from ...parsers.data.cells import label as as_name
 from ...parsers.data.cells import rollout_arguments
@@ -17,7 +18,6 @@ from ...parsers.data.layout import Layout, Layouts
 from ...parsers.data.record import Record
 from ...parsers.data.responses import each_response, response_id
 from ...parsers.data.source import Source
-from ...parsers.errors import suggest
 from .labels import decoded, is_word, read_label, read_turn_labels
 from .records import Case, Gold, Kind
 from .scale import on_unit_scale

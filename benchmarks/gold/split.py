@@ -4,8 +4,8 @@ import hashlib
 from dataclasses import replace
 from typing import Literal, get_args
 
+from ..._support.errors import suggest
 from ...parsers import DataError
-from ...parsers.errors import suggest
 from .records import Gold
 
 Part = Literal["train", "calibration", "test"]

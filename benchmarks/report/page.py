@@ -10,8 +10,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from ..._support.atomic import replacing
 from ...parsers import DataError
-from ...parsers.data.atomic import replacing
 
 VERSION = 1
 _SCRIPTS = ("dom.js", "charts.js", "summaries.js", "rollout.js", "browser.js", "main.js")

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
+from ..._support.errors import suggest
 from ...judge import Score
 from ...parsers import DataError
-from ...parsers.errors import suggest
 from ..gold.labels import decoded, read_label, read_turn_labels
 from ..gold.records import Case, Gold
 from ..gold.scale import has_three_ways, turn_values

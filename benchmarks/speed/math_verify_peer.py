@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from ...parsers.extras import needs_extra
+from ..._support.extras import needs_extra
 
 with needs_extra("dev", "the comparison with math-verify"):
     from math_verify import (

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from ...parsers import verify
-from ..gold.plain import Row, plain_rows
 from ..gold.split import is_held_out
+from ..studies.plain import Row, plain_rows
 
 Checker = Callable[[Row], bool | None]
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from urllib.parse import quote
 from urllib.request import urlopen
 
+from ..._support.atomic import replacing
 from ...parsers import DataError
-from ...parsers.data.atomic import replacing
 from .catalog import Suite
 
 FILES_HOST = "https://raw.githubusercontent.com"

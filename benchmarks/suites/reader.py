@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 
-from ...judge.cache import usual_folder
+from ...judge.store.cache import usual_folder
 from ...parsers import DataError
 from ...parsers.data.files import data_files, is_file
 from ...parsers.data.formats import read_records

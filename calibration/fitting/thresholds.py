@@ -14,6 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._support.errors import FairturnError
 from ...benchmarks.scoring.items import Flags, Floats, Indices
 
 _CANDIDATES = 100
@@ -60,7 +61,7 @@ class Bounds:
             yield sample.by_question(excess) / (1 - self.false_credit) / most_rows
 
 
-class NotShownError(Exception):
+class NotShownError(FairturnError):
     def __init__(self, questions_needed: int | None) -> None:
         self.questions_needed = questions_needed
         """About how many would do. None if no threshold looks to meet the bound at all."""

@@ -8,12 +8,12 @@ from typing import Any
 
 import torch
 
+from ..._support.runtime import run_sync
 from ...benchmarks.gold.records import Gold, Kind
 from ...judge import Score, load
 from ...judge.llm.base import LLMJudge
 from ...judge.llm.recording import RECORD
-from ...judge.providers.hf_json import UnwritableError
-from ...judge.runtime import run_sync
+from ...judge.providers.hf.json_grammar import UnwritableError
 from ...judge.tools.toolbox import Toolbox
 from ...parsers import DataError
 from ..learning.run import Run, held_out, train_part

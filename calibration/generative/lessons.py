@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 from ...judge.llm.recording import RECORD
 from ...judge.providers.base import Call, Reply, Request
-from ...judge.providers.hf_json import UnwritableError, spell, to_json
-from ...judge.providers.hf_model import REASON_TOKENS, TEXT_TOKENS
-from ...judge.providers.hf_prompt import AFTER_THINKING, Prompter, call_id
-from ...judge.providers.hf_steps import Tokens, shared_length
-from ...judge.providers.hf_writer import Vocabulary
+from ...judge.providers.hf.json_grammar import UnwritableError, spell, to_json
+from ...judge.providers.hf.model import REASON_TOKENS, TEXT_TOKENS
+from ...judge.providers.hf.prompt import AFTER_THINKING, Prompter, call_id
+from ...judge.providers.hf.steps import Tokens, shared_length
+from ...judge.providers.hf.writer import Vocabulary
 from ...judge.tools.base import ToolError
 from ...judge.tools.messages import exchange, opening
 from ...judge.tools.settings import MOST_STEPS, ToolSettings

@@ -9,8 +9,8 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
+from ..._support.atomic import replacing
 from ...parsers import DataError
-from ...parsers.data.atomic import replacing
 
 VERSION = 1
 Weights = dict[str, torch.Tensor]

@@ -19,6 +19,7 @@ from accelerate.utils import (
     broadcast_object_list,
 )
 
+from ..._support.atomic import write_atomically
 from ...benchmarks.gold.reader import question_id
 from ...benchmarks.gold.records import Gold
 from ...benchmarks.gold.split import part_of, place
@@ -26,7 +27,6 @@ from ...benchmarks.scoring.entries import Progress
 from ...judge import Judge, JudgeError, Score
 from ...judge.spec import FOLDER_SPEC
 from ...parsers import DataError
-from ...parsers.data.atomic import write_atomically
 from ..model.provenance import save_questions
 from ..teacher import asking
 from .checkpoint import Checkpoint

@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..._support.atomic import write_atomically
 from ...parsers import DataError
-from ...parsers.data.atomic import write_atomically
 
 _QUESTIONS, _VERSION = "fairturn-questions.json", 1
 _SAMPLES, _SAMPLE_BYTES = 256, 4096

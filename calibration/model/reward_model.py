@@ -8,15 +8,15 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from ..._support.runtime import shared
 from ...judge import Judge, Score
 from ...judge.llm.transcript import is_blank, is_empty
-from ...judge.runtime import shared
 from ...judge.settings import spec_folder
 from ...judge.spec import FOLDER_SPEC
 from ...judge.spec_file import read_spec_file
 from ...parsers import Rollout
 from .encoding import Inputs
-from .ploys import is_bare_list, only_echoes
+from .non_answers import is_bare_list, only_echoes
 from .texts import Texts, texts_of
 from .worker import Worker
 

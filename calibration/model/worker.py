@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..._support.extras import needs_extra
 from ...judge import JudgeError
 from ...judge.loading import one_at_a_time
-from ...parsers.extras import needs_extra
 from .encoding import Encoded, Encoder
 from .provenance import weights_digest
 from .texts import Texts

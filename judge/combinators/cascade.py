@@ -5,10 +5,10 @@ from collections.abc import Hashable, Mapping, Sequence
 
 from pydantic import Field
 
+from ..._support.runtime import shared
 from ...parsers import Rollout
 from ..base import Judge, require_declared_turns
 from ..groups import group_key
-from ..runtime import shared
 from ..score import Score
 from ..spec import Child
 from .base import Combinator, combine, score_some, unique_names, verdict_of

@@ -8,10 +8,10 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from ..._support.runtime import gather
 from ...parsers import Rollout
 from ..base import Judge
 from ..llm.samples import MOST_SAMPLES, as_sample
-from ..runtime import gather
 from ..score import Score
 from ..spec import Child
 from .base import Combinator, combine, score_some, unique_names, verdict_of

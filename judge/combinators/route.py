@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
+from ..._support.errors import suggest
+from ..._support.runtime import gather
 from ...parsers import DataError, Rollout
-from ...parsers.errors import suggest
 from ..base import Judge
-from ..runtime import gather
 from ..score import Score
 from ..spec import Child
 from .base import Combinator, combine, score_some, verdict_of

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from ..._support.runtime import gather
 from ...parsers import Rollout
 from ..base import Judge
-from ..runtime import gather
 from ..score import Score
 from ..settings import Settings
 from ..spec import Child

@@ -7,10 +7,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
+from ..._support.runtime import run_sync
 from ...parsers.data.reader import Row
 from ..base import Judge, checked_scores
-from ..providers.modes import Mode, calling
-from ..runtime import run_sync
+from ..calls.context import Mode, calling
 from ..score import Score
 from .units import Unit
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..._support.runtime import run_sync
 from ...parsers import Rollout
 from ...parsers.data.source import Source
 from ..base import Judge
+from ..calls.context import Mode, Tally
 from ..combinators.base import Combinator
 from ..combinators.gate import Gate
-from ..providers.modes import Mode, Tally
-from ..runtime import run_sync
 from ..score import NO_USAGE, Score
 from ..settings import Settings
 from ..spec import Child

@@ -3,8 +3,8 @@
 import json
 
 from ...parsers import DataError
-from ...parsers.data.json_values import json_text, spelt_out
 from ...parsers.data.reader import Row, short_hash
+from ...parsers.json_values import json_text, spelt_out
 from ..base import Judge
 from ..score import Score
 from .hashed_settings import hashed_settings

@@ -8,15 +8,15 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from ..._support.runtime import shared
 from ...parsers import Rollout
 from ..base import Judge
+from ..fence import FENCE_RULE, Section
 from ..providers.base import Request
-from ..runtime import shared
 from ..score import Score
 from ..settings import Settings
 from ..tools.loop import consult
 from ..tools.settings import ToolSettings
-from .fence import FENCE_RULE, Section
 from .prompts import Case, check_template, placeholders
 from .recording import RECORD, is_recording
 from .rulings import Ruling, read_ruling

@@ -5,8 +5,8 @@ from functools import cache
 from itertools import combinations
 from string import ascii_uppercase
 
+from .formats.json_object import Form
 from .rulings import Ruling
-from .verdicts import Form
 
 IDS = ascii_uppercase
 _PLACES = "123456789"  # "10" would start as "1" does.

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import permutations
 from typing import Any
 
+from ..fence import Section
 from ..score import NO_USAGE, Score, Usage
 from .base import noting_cut
 from .comparisons import IDS, ranking_form, wins
-from .fence import Section
 from .rulings import Ruling
 from .tournament import Heat
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...parsers.errors import suggest
-from .fence import Section, fence_slots, sendable
-from .verdicts import Form
+from ..._support.errors import suggest
+from ..fence import Section, fence_slots, sendable
+from .formats.json_object import Form
 
 # Any other brace is text, so a template can hold JSON and LaTeX.
 _PLACEHOLDER = re.compile(r"\{\{(\s*\w+\s*)\}\}")

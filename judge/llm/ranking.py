@@ -8,15 +8,15 @@ from typing import ClassVar
 
 from pydantic import Field
 
+from ..._support.runtime import shared
 from ...parsers import DataError, Rollout, read_rollout
+from ..fence import Section
 from ..groups import group_indices
-from ..runtime import shared
 from ..score import Score
 from . import transcript
 from .base import EMPTY, Example, TranscriptJudge
 from .comparisons import IDS, ranking_form
 from .contest import Contest, Entrant
-from .fence import Section
 from .prompts import Case
 from .shorten import size
 from .tournament import Heat, heats, orders

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from ...parsers import Rollout, read_rollout
+from ..fence import Section
 from ..score import NO_USAGE, Score, Usage
 from .base import EMPTY, Example, LLMJudge, noting_cut
-from .fence import Section
+from .formats.json_object import Form
 from .prompts import Case
 from .rulings import Ruling
 from .transcript import is_blank, references
-from .verdicts import Form
 
 _VERDICT = {"verdict": ("correct", "incorrect")}
 _BARE = Form(_VERDICT, '{"verdict": "correct" or "incorrect"}')

@@ -8,14 +8,14 @@ from typing import ClassVar, Self
 from pydantic import Field, model_validator
 
 from ...parsers import DataError, Rollout, read_rollout
+from ..fence import Section
 from ..score import NO_USAGE, Score
 from . import transcript
 from .base import EMPTY, Example, TranscriptJudge, noting_cut
 from .criteria import MOST_CRITERIA, Criterion, row_criteria
-from .fence import Section
+from .formats.json_object import numbered_form
 from .prompts import Case
 from .rulings import Ruling
-from .verdicts import numbered_form
 
 
 class RubricExample(Example):

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..providers.caller import Outcome
+from ..calls.ask import Outcome
+from ..fence import sendable
 from ..score import Score, Status, Usage
-from .fence import sendable
 from .prompts import Case
 
 _SHOWN = 1000

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
-from .fence import Cut, Section
+from ..fence import Cut, Section
 
 _SHORTEST = 200
 _MARKERS = 48

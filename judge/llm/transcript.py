@@ -6,7 +6,7 @@ from typing import Any
 
 from ...parsers import Message, Rollout, ToolCall, Turn
 from ...parsers.invisible import is_blank
-from .fence import Cut, Section
+from ..fence import Cut, Section
 
 _ROLES = {"system": "SYSTEM", "developer": "SYSTEM", "user": "USER", "assistant": "ASSISTANT"}
 

@@ -10,9 +10,9 @@ from ...parsers import Rollout, Turn, read_rollout
 from ..score import NO_USAGE, Score
 from . import transcript
 from .base import EMPTY, Example, TranscriptJudge, noting_cut
+from .formats.json_object import numbered_form
 from .prompts import Case
 from .rulings import Ruling
-from .verdicts import numbered_form
 
 _VALUES = {"yes": 1.0, "partly": 0.5, "no": 0.0}
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
+from ..._support.errors import FairturnError
 from .settings import ModelSettings, Price
 
 Stop = Literal["done", "tools", "truncated", "refused", "overflow"]
@@ -83,7 +84,7 @@ class Reply:
         return (fresh * price.input + cache + self.output_tokens * price.output) / 1e6
 
 
-class OutageError(Exception):
+class OutageError(FairturnError):
     """The provider broke in a way that may pass."""
 
     def __init__(self, cause: str, retry_after: float = 0.0) -> None:
@@ -91,7 +92,7 @@ class OutageError(Exception):
         self.retry_after = retry_after
 
 
-class RejectedError(Exception):
+class RejectedError(FairturnError):
     """The provider will not take this request, and does not say whether it takes others."""
 
 

@@ -5,16 +5,16 @@ from typing import Literal, Self
 
 from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 
-from ...parsers.errors import suggest
+from ..._support.addresses import Address, KeyName
+from ..._support.errors import suggest
 from ..settings import Settings, spec_folder
-from .addresses import Address, KeyName
 from .limits import CallLimits
 
 PROVIDERS = {
-    "anthropic": "fairturn.judge.providers.anthropic_api:Anthropic",
-    "hf": "fairturn.judge.providers.hf:HuggingFace",
-    "litellm": "fairturn.judge.providers.litellm_api:LiteLLM",
-    "openai": "fairturn.judge.providers.openai_api:OpenAI",
+    "anthropic": "fairturn.judge.providers.http.anthropic_api:Anthropic",
+    "hf": "fairturn.judge.providers.hf.provider:HuggingFace",
+    "litellm": "fairturn.judge.providers.http.litellm_api:LiteLLM",
+    "openai": "fairturn.judge.providers.http.openai_api:OpenAI",
 }
 HARMLESS = frozenset({"api_key_env", "price", *CallLimits.model_fields})
 """The fields that cannot change a reply, so neither a cache key nor a score file's hash."""

@@ -7,7 +7,7 @@ import ssl
 from typing import Any
 from urllib.parse import urlsplit
 
-from ...parsers.extras import needs_extra
+from ..._support.extras import needs_extra
 from ..errors import JudgeError
 
 VARIABLE = "FAIRTURN_REDIS_URL"

@@ -13,8 +13,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...parsers.data.atomic import write_atomically
-from ..cache import FORMAT, usual_folder
+from ..._support.atomic import write_atomically
+from ..store.cache import FORMAT, usual_folder
 from .client import PREFIX, digest
 
 UNITS = 10**9

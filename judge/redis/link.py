@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
-from ..runtime import io_loop, shared
+from ..._support.runtime import io_loop, shared
 from . import scripts
 from .client import (
     PREFIX,

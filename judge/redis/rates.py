@@ -2,7 +2,7 @@
 
 import asyncio
 
-from ..providers.rates import BURST_SECONDS, RECHECK_SECONDS, Bucket
+from ..store.rates import BURST_SECONDS, RECHECK_SECONDS, Bucket
 from . import scripts
 from .client import PREFIX, digest
 from .link import Link

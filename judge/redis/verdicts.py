@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..cache import VerdictCache
+from ..store.cache import VerdictCache
 from .client import PREFIX, digest
 from .link import Link
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
+from ..._support.errors import suggest
+from ..._support.runtime import gather
 from ...parsers import Rollout
-from ...parsers.errors import suggest
 from ..errors import JudgeError
 from ..providers.base import OutageError
-from ..runtime import gather
 from ..score import Score, spread_fault
 from .link import Link, TooLargeError
 from .packing import batches, body, encode, halves

@@ -12,9 +12,9 @@ from typing import Any
 
 import aiohttp
 
+from ..._support.runtime import io_loop, shared
 from ..errors import JudgeError
 from ..providers.base import OutageError
-from ..runtime import io_loop, shared
 
 _CONNECT_SECONDS = 10
 _KEEP_ALIVE_SECONDS = 30  # Less than the server's, so that it never closes under a request.

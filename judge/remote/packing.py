@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from ...parsers import Rollout
-from ...parsers.data.json_values import as_json
+from ...parsers.json_values import as_json
 from ...parsers.rollouts.parsed import as_completion
 from ..errors import JudgeError
 from ..groups import group_indices

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field, field_validator
 
+from ..._support.addresses import KeyName, plain_address
+from ..._support.runtime import io_loop, on_io_loop, shared
 from ...parsers import DataError, Rollout
 from ..base import Judge
+from ..calls.context import NOT_ASKED, current_mode
 from ..errors import JudgeError
-from ..providers.addresses import KeyName, plain_address
-from ..providers.modes import NOT_ASKED, current_mode
-from ..runtime import io_loop, on_io_loop, shared
 from ..score import Score
 from .packing import encode
 from .protocol import ServedJudge, fault_of

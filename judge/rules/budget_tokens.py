@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ..._support.extras import needs_extra
+from ..._support.runtime import shared
+from ..._support.warn import warn_once
 from ...parsers import DataError, Rollout, Turn
 from ...parsers.data.columns import column_value
-from ...parsers.extras import needs_extra
 from ...parsers.rollouts.respelling import markers_in
-from ...parsers.warn import warn_once
 from ..errors import JudgeError
-from ..runtime import shared
 
 _MAX_COUNT = 10**12
 

@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationInfo, field_serializer, field_validator
 
+from ..._support.addresses import without_secrets
+from ..._support.runtime import shared
 from ...parsers import DataError, Rollout
 from ..base import Judge
 from ..errors import FunctionError, JudgeError
 from ..imports import anchor, import_object, import_path, path_for_spec
-from ..providers.addresses import without_secrets
-from ..runtime import shared
 from ..score import Score, spread_fault
 from ..settings import spec_folder
 

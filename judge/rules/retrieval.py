@@ -9,13 +9,13 @@ from typing import Any
 
 from pydantic import Field
 
+from ..._support.errors import suggest
+from ..._support.runtime import shared
 from ...parsers import DataError, Rollout, ToolCall, Turn
 from ...parsers import evidence as text
 from ...parsers.answers.find.extract import NoAnswerError, extract
-from ...parsers.errors import suggest
 from ...parsers.evidence import Words
 from ..base import Judge
-from ..runtime import shared
 from ..score import Score
 from .results import trusted_results
 from .retrieval_targets import Row, Targets, targets_of

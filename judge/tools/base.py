@@ -7,13 +7,14 @@ from typing import Any
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
+from ..._support.errors import FairturnError
 from ..settings import Settings
 
 NAME_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
 """The names that every provider takes."""
 
 
-class ToolError(Exception):
+class ToolError(FairturnError):
     """A call went wrong in a way that the judge should hear of."""
 
 

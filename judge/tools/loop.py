@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..llm.fence import sendable
+from ..._support.runtime import gather
+from ..calls.ask import Outcome, ask
+from ..calls.context import calling, current_mode
+from ..fence import sendable
 from ..providers.base import Reply, Request
-from ..providers.caller import Outcome, ask
-from ..providers.modes import calling, current_mode
-from ..runtime import gather
 from ..score import NO_USAGE
 from .messages import Message, closing, exchange, opening
 from .settings import ToolSettings

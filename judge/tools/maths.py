@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from ..._support.runtime import shared
 from ...parsers import DataError, verify
 from ...parsers.answers.limits import LENGTH, TooLargeError, UnreadableError
 from ...parsers.answers.markup import undress
 from ...parsers.answers.maths.read import read
 from ...parsers.answers.maths.symbolic import simplified
 from ...parsers.answers.maths.tree import Call, Number, Quantity, Symbol, call
-from ..runtime import shared
 from .base import Tool, ToolError, ToolSpec
 from .typed import typed_tool
 

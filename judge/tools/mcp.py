@@ -12,11 +12,11 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from ...parsers.errors import suggest
-from ...parsers.extras import needs_extra
+from ..._support.errors import suggest
+from ..._support.extras import needs_extra
+from ..._support.releases import release
+from ..._support.runtime import on_io_loop, shared
 from ..errors import JudgeError
-from ..releases import release
-from ..runtime import on_io_loop, shared
 from ..settings import spec_folder
 from .base import NAME_PATTERN, Tool, ToolSpec
 from .mcp_link import Link, over_http, over_stdio

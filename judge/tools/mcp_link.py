@@ -10,10 +10,10 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 from pathlib import Path
 from typing import Any
 
+from ..._support.runtime import io_loop
 from ..errors import JudgeError
-from ..runtime import io_loop
+from ..sandbox.tether import tethered
 from .base import ToolError
-from .tether import tethered
 
 _START_SECONDS, _CHECK_SECONDS, _STOP_SECONDS = 60, 10, 8
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..llm.fence import fence, sendable
+from ..fence import fence, sendable
 from ..providers.base import Call, Reply
 from .base import ToolError
 from .toolbox import Result, read_arguments

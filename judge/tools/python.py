@@ -11,12 +11,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from ...parsers.extras import needs_extra
-from ...parsers.workers import Pool
+from ..._support.extras import needs_extra
+from ..._support.runtime import shared
+from ..._support.workers import Pool
 from ..errors import JudgeError
-from ..runtime import shared
+from ..sandbox.tether import tethered
 from .base import Tool, ToolError, ToolSpec
-from .tether import tethered
 from .typed import typed_tool
 
 _WORKERS = min(8, os.cpu_count() or 1)
@@ -60,7 +60,7 @@ class Python(ToolSpec):
 def _start() -> Pool:
     with needs_extra("tools", "the python tool"):
         import_module("pydantic_monty")
-    script = Path(__file__).with_name("monty_worker.py")
+    script = Path(__file__).parents[1] / "sandbox" / "monty_worker.py"
     pool = Pool("sandbox", tethered([sys.executable, "-P", str(script)]), _WORKERS)
     try:
         Python()._run(pool, "1")

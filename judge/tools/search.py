@@ -8,10 +8,10 @@ from typing import Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from ..._support.extras import needs_extra
+from ..._support.runtime import shared
 from ...parsers import DataError
-from ...parsers.extras import needs_extra
 from ..errors import JudgeError
-from ..runtime import shared
 from ..settings import spec_folder
 from .base import NAME_PATTERN, Tool, ToolSpec
 from .corpus import read_passages

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo, field_validator
 
-from ...parsers.errors import suggest
+from ..._support.errors import suggest
 from ..providers.settings import ModelSettings
 from .base import ToolSpec
 from .function import Function

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ...parsers.errors import suggest
+from ..._support.errors import suggest
+from ..._support.runtime import gather
 from ..errors import JudgeError
-from ..llm.fence import sendable
+from ..fence import sendable
 from ..providers.base import Call
-from ..runtime import gather
 from .base import Tool, ToolError, ToolSpec
 
 MAX_CALLS = 8

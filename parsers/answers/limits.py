@@ -1,5 +1,7 @@
 """The caps that keep every check quick. `docs/verifier.md` states them for users."""
 
+from ..._support.errors import FairturnError
+
 WINDOW = 50_000
 """Characters at the end of a completion that are searched for its answer."""
 LENGTH = 2_000
@@ -21,9 +23,9 @@ SYMPY_SECONDS = 0.7
 SYMPY_MEMORY = 1 << 30
 
 
-class TooLargeError(Exception):
+class TooLargeError(FairturnError):
     """Past one of the limits."""
 
 
-class UnreadableError(Exception):
+class UnreadableError(FairturnError):
     """Prose, or notation that the rules do not know."""

@@ -2,7 +2,8 @@
 
 from typing import Literal, get_args
 
-from ..errors import DataError, suggest
+from ..._support.errors import suggest
+from ..errors import DataError
 from ..rollouts.ending import Ending
 from ..rollouts.thinking import visible_ending
 from . import limits

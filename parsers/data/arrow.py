@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
+from ..._support.extras import needs_extra
 from ..errors import DataError
-from ..extras import needs_extra
 from .json_files import parse_json
 from .record import Record
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..errors import DataError, suggest
+from ..._support.errors import suggest
+from ..errors import DataError
 
 # The first line of a role that matches decides. Names on one line are rivals.
 USUAL_NAMES = {

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ..errors import DataError, suggest
+from ..._support.errors import suggest
+from ..errors import DataError
 from .columns import RESPONSE_LISTS, USUAL_NAMES, column_names, find_column, plain_name
 
 ROLES = ("prompt", "completion", "reference", "id", "group")

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..._support.warn import warn_once
 from ..errors import DataError
 from ..rollouts.families.choose import FamilySpec, family_named, find_family
 from ..rollouts.inputs import is_missing, read_flag
-from ..warn import warn_once
 
 
 def model_columns(family: FamilySpec | None, starts_in_thinking: bool | None) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from ..._support.errors import FairturnError
+
 UNNAMED = "(unnamed file)"
 
 Event = Literal["created", "deleted", "renamed", "binary", "mode changed"]
@@ -31,5 +33,5 @@ Patch = dict[str, FileChange]
 """By path."""
 
 
-class UnreadablePatchError(ValueError):
+class UnreadablePatchError(FairturnError, ValueError):
     """The text makes changes that cannot be counted."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..warn import warn_once
+from ..._support.warn import warn_once
 from .families.choose import has_tokens
 from .families.family import Family
 from .protocol import Protocol

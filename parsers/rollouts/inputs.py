@@ -8,8 +8,8 @@ from decimal import Decimal
 from numbers import Integral, Number
 from typing import Any
 
+from ..._support.warn import warn_once
 from ..errors import DataError
-from ..warn import warn_once
 
 _REFERENCE_KEYS = (
     *("target", "ground_truth", "answer", "answers", "text", "value", "reference", "gold"),

@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from ..errors import DataError, suggest
+from ..._support.errors import suggest
+from ..errors import DataError
 from .content import (
     THINKING,
     Item,

@@ -5,8 +5,8 @@ from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from typing import Any
 
-from ..data.json_values import as_json
 from ..errors import DataError
+from ..json_values import as_json
 from .records import Rollout
 
 VERSION = 1

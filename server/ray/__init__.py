@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
+from ..._support.extras import needs_extra
+from ..._support.releases import release
 from ...judge import JudgeError
 from ...judge.files.batches import Scorer
-from ...judge.releases import release
-from ...parsers.extras import needs_extra
 from .options import RayOptions
 
 if TYPE_CHECKING:

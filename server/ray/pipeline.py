@@ -20,8 +20,8 @@ import ray
 import ray.data
 
 from ...judge import Score
+from ...judge.calls.context import Mode
 from ...judge.files.batches import score_in_order
-from ...judge.providers.modes import Mode
 from .mailbox import Mailbox
 from .options import RayOptions
 from .parcel import Parcel

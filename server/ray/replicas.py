@@ -25,7 +25,7 @@ from ray.serve.schema import LoggingConfig
 
 from ...judge import Judge, JudgeError, Score
 from ...parsers import Rollout
-from ...parsers.data.json_values import json_text
+from ...parsers.json_values import json_text
 from ..catalogue import warm_up
 from ..scoring import score_rows, written
 from ..service import Service

@@ -11,10 +11,10 @@ from collections.abc import Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from ..._support.extras import MissingExtraError
+from ..._support.runtime import shared
 from ...judge import JudgeError, SpecError
-from ...judge.runtime import shared
 from ...parsers import DataError
-from ...parsers.extras import MissingExtraError
 
 T = TypeVar("T")
 

@@ -47,7 +47,7 @@ def bases(root, tmp_path_factory):
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
-    sources = "llm/fence llm/reference tools/messages providers/hf_prompt".split()
+    sources = "fence llm/reference tools/messages providers/hf/prompt".split()
     texts = [(root / f"judge/{name}.py").read_text() for name in sources]
     core.train_from_iterator([*texts, Path(__file__).read_text()], trainer)
     config = transformers.LlamaConfig(
@@ -115,7 +115,7 @@ def test_it_learns_the_very_text_that_it_then_reads_and_writes(
     import torch
     from transformers import AutoTokenizer
 
-    from fairturn.judge.providers.hf_writer import Writer
+    from fairturn.judge.providers.hf.writer import Writer
 
     def script(last):
         if "BEGIN RESULT" in last:

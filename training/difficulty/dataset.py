@@ -9,13 +9,13 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from ..._support.atomic import replacing
+from ..._support.extras import needs_extra
 from ...parsers import DataError
-from ...parsers.data.atomic import replacing
 from ...parsers.data.files import is_among
 from ...parsers.data.formats import read_records
 from ...parsers.data.layout import Layouts
 from ...parsers.data.source import Files
-from ...parsers.extras import needs_extra
 from .questions import Tally
 from .samples import Sample
 

@@ -8,13 +8,13 @@ from typing import Any, cast
 
 from pydantic import ValidationError
 
+from ..._support.runtime import run_sync
 from ...judge import Score, SpecError, load
+from ...judge.calls.context import Mode
 from ...judge.files.batches import Scored, score_in_order
 from ...judge.files.score_file import MAX_REPORTED_ROWS
 from ...judge.files.summary import Summary
 from ...judge.files.units import units
-from ...judge.providers.modes import Mode
-from ...judge.runtime import run_sync
 from ...judge.score import NO_USAGE
 from ...judge.spec import Spec
 from ...parsers import DataError, Rollout

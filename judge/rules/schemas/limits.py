@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ...._support.errors import FairturnError
+
 STEPS_PER_CHARACTER = 5
 """Of the value as JSON. A step is one subschema applied to one value."""
 STEPS_PER_SCHEMA_CHARACTER = 0.25
@@ -18,5 +20,5 @@ class Reserve:
     seconds: float = 0.01
 
 
-class LimitError(Exception):
+class LimitError(FairturnError):
     """A check has used up its share and the reserve."""

@@ -5,7 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-from ....parsers.workers import Pool
+from ...._support.errors import FairturnError
+from ...._support.workers import Pool
 from . import limits, linear_patterns
 from .limits import LimitError, Reserve
 
@@ -19,7 +20,7 @@ _pool = Pool(
 )
 
 
-class WorkerError(Exception):
+class WorkerError(FairturnError):
     """The worker cannot do even a harmless search, so the text is not to blame."""
 
 

@@ -3,8 +3,8 @@
 import logging
 from typing import Any
 
+from ...._support.runtime import shared
 from ....parsers import DataError
-from ...runtime import shared
 from . import limits
 from .check import Check, Fault
 from .keywords import keywords_of

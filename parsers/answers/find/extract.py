@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from ...._support.errors import FairturnError
 from ...quoted import quoted_spans, without_quoted
 from .. import limits
 from .hedges import correction_after, rival_after, rival_before, second_thoughts
@@ -23,7 +24,7 @@ class Answer(NamedTuple):
     """Whether it runs to the very end of the text, so that a cut may have shortened it."""
 
 
-class NoAnswerError(Exception):
+class NoAnswerError(FairturnError):
     """The text commits to no answer."""
 
 

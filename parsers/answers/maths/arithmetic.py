@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
+from ...._support.errors import FairturnError
 from .. import limits
 from ..limits import TooLargeError
 
@@ -26,7 +27,7 @@ if hasattr(os, "register_at_fork"):
     )
 
 
-class UndefinedError(Exception):
+class UndefinedError(FairturnError):
     """The expression has no value, such as 1/0."""
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from functools import reduce
 
+from ...._support.errors import FairturnError
 from .. import limits
 from ..limits import TooLargeError, UnreadableError
 from . import arithmetic, functions
@@ -15,7 +16,7 @@ Point = Mapping[str, Value]
 _MOST_TERMS_ADDED = 300
 
 
-class NeedsAlgebraError(Exception):
+class NeedsAlgebraError(FairturnError):
     """Only sympy could tell."""
 
 

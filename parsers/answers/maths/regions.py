@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
+from ...._support.errors import FairturnError
 from .arithmetic import UndefinedError, bits, inexact, is_infinite, is_real, mp
 from .comparison import Comparison
 from .evaluate import Point
@@ -48,7 +49,7 @@ class Region(NamedTuple):
     """Membership changes nowhere else."""
 
 
-class _NotRegionError(Exception):
+class _NotRegionError(FairturnError):
     pass
 
 

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from ...workers import Pool
+from ...._support.workers import Pool
 from .. import limits
 from ..limits import TooLargeError, UnreadableError
 from . import arithmetic

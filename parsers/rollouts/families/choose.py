@@ -8,7 +8,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from ...errors import DataError, suggest
+from ...._support.errors import suggest
+from ...errors import DataError
 from ...quoted import without_quoted
 from .family import Family
 from .markers import HEADERS, Finder, Marker, markers_of

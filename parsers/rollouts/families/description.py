@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from ...errors import DataError, suggest
+from ...._support.errors import suggest
+from ...errors import DataError
 from .family import Call, Family, Result
 
 _MOST = 16

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairturn.judge import SpecError, load
-from fairturn.judge.llm.fence import fence
-from fairturn.judge.llm.verdicts import Form
+from fairturn.judge.fence import fence
+from fairturn.judge.llm.formats.json_object import Form
 from fairturn.parsers import DataError, read_rollout
 
 CORRECT = '{"reason": "same city", "verdict": "correct"}'

@@ -4,11 +4,11 @@ from dataclasses import asdict
 
 import pytest
 
+from fairturn._support.runtime import on_io_loop, run_sync
 from fairturn.judge.imports import import_object
-from fairturn.judge.providers import endpoint
 from fairturn.judge.providers.base import Request
+from fairturn.judge.providers.http import endpoint
 from fairturn.judge.providers.settings import PROVIDERS, ModelSettings
-from fairturn.judge.runtime import on_io_loop, run_sync
 
 
 class Model:

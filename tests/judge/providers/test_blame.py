@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from fairturn.judge import JudgeError, load
-from fairturn.judge.providers.window import Window
+from fairturn.judge.calls.window import Window
 
 CALL = {"id": "c", "type": "function", "function": {"name": "look", "arguments": "{}"}}
 

@@ -9,7 +9,7 @@ import pytest
 
 from fairturn.judge import JudgeError, load
 from fairturn.judge.providers.base import Request
-from fairturn.judge.providers.hf import HuggingFace
+from fairturn.judge.providers.hf.provider import HuggingFace
 from fairturn.judge.providers.settings import ModelSettings
 
 transformers = pytest.importorskip("transformers")
@@ -84,7 +84,7 @@ def tiny(tmp_path_factory):
 def test_reused_and_padded_steps_give_the_logits_of_a_plain_pass(window):
     import torch
 
-    from fairturn.judge.providers.hf_steps import steps_for
+    from fairturn.judge.providers.hf.steps import steps_for
 
     sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "vocab_size": 50}
     heads = {"num_attention_heads": 4, "num_key_value_heads": 2}

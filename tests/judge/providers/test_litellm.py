@@ -42,7 +42,7 @@ def watch(event, arguments):
 
 sys.addaudithook(watch)
 from fairturn.judge import load
-from fairturn.judge.providers.prices import listed_rates
+from fairturn.judge.providers.http.prices import listed_rates
 from fairturn.parsers import read_rollout
 
 assert listed_rates("anthropic", "claude-haiku-4-5") and "litellm" not in sys.modules

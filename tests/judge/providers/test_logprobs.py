@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairturn.judge.providers.logprobs import label_probabilities
+from fairturn.judge.providers.http.logprobs import label_probabilities
 
 
 def token(text, chance=1.0, rivals=None):

@@ -2,9 +2,9 @@
 
 import json
 
+from fairturn._support.runtime import run_sync
 from fairturn.judge import load
 from fairturn.judge.providers.base import Request
-from fairturn.judge.runtime import run_sync
 from fairturn.judge.tools.loop import consult
 
 SCHEMA = {

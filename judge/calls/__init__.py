@@ -1,0 +1,1 @@
+"""Many requests to a model: the cache, limits, retries, blame and fallbacks."""

@@ -1,0 +1,1 @@
+"""`hf/`: a transformers model in this process."""

@@ -1,0 +1,90 @@
+"""`openai/`: Chat Completions or Responses, on OpenAI or any compatible server."""
+
+import hashlib
+import re
+from dataclasses import replace
+from typing import Any
+
+import openai
+
+from ...errors import JudgeError
+from ..base import Reply, Request
+from ..settings import ModelSettings
+from .chat import chat_body, read_chat
+from .endpoint import Endpoint
+from .responses import read_response, responses_body
+from .served import ServedModel
+from .wire import split_system
+
+_FIRST_WITH_BREAKPOINTS = (5, 6)
+
+
+class OpenAI(ServedModel):
+    sdk = openai
+    post_options = {"security": {"bearer_auth": True}}  # noqa: RUF012
+
+    def __init__(self, settings: ModelSettings) -> None:
+        super().__init__(settings, Endpoint(settings, "openai"), settings.model_name)
+        if settings.thinking_budget is not None and self.endpoint.hosted:
+            raise JudgeError("OpenAI has no thinking_budget: set reasoning_effort")
+        version = re.match(r"gpt-(\d+)(?:\.(\d+))?", settings.model_name)
+        number = tuple(map(int, version.groups("0"))) if version else ()
+        self._has_breakpoints = number >= _FIRST_WITH_BREAKPOINTS
+        # Reasoning models reject most sampling parameters, so none is sent unasked.
+        self._common = {"model": settings.model_name, "temperature": settings.temperature}
+        if (budget := settings.thinking_budget) is not None:
+            self._common |= budget_fields(budget)
+
+    async def send(self, request: Request, enforce: bool) -> Reply:
+        if self._needs_responses(request):
+            return await self._respond(request, enforce)
+        settings, hosted = self.settings, self.endpoint.hosted
+        body = chat_body(request, enforce, hosted) | self._common
+        body["max_completion_tokens" if hosted else "max_tokens"] = settings.max_tokens
+        body["reasoning_effort"] = settings.reasoning_effort
+        if hosted:
+            self._cache_prefix(body, "messages", "text")
+        return await self.post("/chat/completions", body, read_chat, request)
+
+    def _needs_responses(self, request: Request) -> bool:
+        """OpenAI's Chat refuses tools with reasoning, and its models may reason unasked."""
+        if self.settings.api:
+            return self.settings.api == "responses"
+        effort = self.settings.reasoning_effort
+        return bool(request.tools) and effort != "none" and (self.endpoint.hosted or bool(effort))
+
+    async def _respond(self, request: Request, enforce: bool) -> Reply:
+        limit, hosted = self.settings.max_tokens, self.endpoint.hosted
+        body = responses_body(request, enforce, hosted) | self._common
+        body["max_output_tokens"] = limit
+        if effort := self.settings.reasoning_effort:
+            body["reasoning"] = {"effort": effort}
+        if hosted:
+            self._cache_prefix(body, "input", "input_text")
+        reply = await self.post("/responses", body, read_response, request)
+        # llama.cpp calls a reply that was cut off complete.
+        if not hosted and limit and (reply.output_tokens or 0) >= limit:
+            return replace(reply, stop="truncated", calls=(), raw=None)
+        return reply
+
+    def _cache_prefix(self, body: dict[str, Any], field: str, part_type: str) -> None:
+        """Left alone, newer models cache up to the rollout: a dearer write that is never read."""
+        system, rest = split_system(body[field])
+        if not system:
+            return
+        body["prompt_cache_key"] = hashlib.sha256(system.encode(errors="replace")).hexdigest()[:32]
+        if self._has_breakpoints:
+            part = {"type": part_type, "text": system}
+            marked = part | {"prompt_cache_breakpoint": {"mode": "explicit"}}
+            body[field] = [{"role": "system", "content": [marked]}, *rest]
+            if "tools" not in body:  # The next step of a loop does read it.
+                body["prompt_cache_options"] = {"mode": "explicit"}
+
+
+def budget_fields(tokens: int) -> dict[str, Any]:
+    """For vLLM, llama.cpp and SGLang. Each passes over the others' fields."""
+    return {
+        "thinking_token_budget": tokens,
+        "thinking_budget_tokens": tokens,
+        "custom_params": {"thinking_budget": tokens},
+    }

@@ -1,0 +1,1 @@
+"""The verdict cache, rate limits and spending, on one machine."""

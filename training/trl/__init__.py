@@ -1,0 +1,5 @@
+"""The TRL adapter."""
+
+from .trainer import TurnGRPOTrainer
+
+__all__ = ["TurnGRPOTrainer"]
