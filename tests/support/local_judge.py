@@ -33,15 +33,17 @@ def install_server():
 def convert(model, target):
     """Write a SmolLM2 model as 8-bit GGUF. conda-forge's llama.cpp comes with no converter."""
     import gguf
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download
 
-    source = Path(snapshot_download(model, allow_patterns=["*.json", "model.safetensors"]))
-    config = json.loads((source / "config.json").read_bytes())
+    def fetch(name):  # By name, since a mirror of the Hub may not list a model's files.
+        return Path(hf_hub_download(model, name))
+
+    config = json.loads(fetch("config.json").read_bytes())
     partial = target.with_suffix(f".{os.getpid()}.partial")
     writer = gguf.GGUFWriter(partial, arch="llama")
     _describe_network(writer, config)
-    _describe_tokenizer(writer, config, json.loads((source / "tokenizer.json").read_bytes()))
-    _add_weights(writer, config, source / "model.safetensors")
+    _describe_tokenizer(writer, config, json.loads(fetch("tokenizer.json").read_bytes()))
+    _add_weights(writer, config, fetch("model.safetensors"))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
