@@ -2,15 +2,19 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable
+import time
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import Field, ValidationInfo, field_serializer, field_validator
 
 from ..._support.addresses import without_secrets
-from ..._support.runtime import shared
+from ..._support.runtime import on_io_loop, shared
+from ..._support.threads import call_for_future, in_daemon_thread
+from ..._support.warn import warn_once
 from ...parsers import DataError, Rollout
 from ..base import Judge
 from ..errors import FunctionError, JudgeError
@@ -19,8 +23,38 @@ from ..score import Score, spread_fault
 from ..settings import spec_folder
 
 
+class _TimedOutError(FunctionError):
+    """The function ran past its `timeout`."""
+
+
+class Progress:
+    """The rollouts that wait for a function in this process. `fairturn serve` reads it."""
+
+    def __init__(self) -> None:
+        self.waiting: set[object] = set()
+        self.since = 0.0
+        """When the function last finished a rollout, or got one after it had none."""
+
+    @contextmanager
+    def waiting_for_one(self) -> Iterator[None]:
+        if not self.waiting:
+            self.since = time.monotonic()
+        self.waiting.add(token := object())
+        try:
+            yield
+        finally:
+            self.waiting.remove(token)
+            self.since = time.monotonic()
+
+
 class Function(Judge):
-    """Call a function, sync or async, from a `Rollout` to a number in [0, 1] or a `Score`."""
+    """Call a function, sync or async, from a `Rollout` to a number in [0, 1] or a `Score`.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> brief = Function(call=lambda rollout: len(rollout.final_text) <= 5, timeout=10)
+    >>> [s.value for s in brief.run([read_rollout("2+2?", text) for text in ("4", "It is 4.")])]
+    [1.0, 0.0]
+    """
 
     call: str | Callable[..., Any]
     """The function, or where to find it: `module:name` or `file.py:name`."""
@@ -30,6 +64,8 @@ class Function(Judge):
     """Run a blocking function in this many threads. With 0 it runs in the caller's."""
     turns: bool = False
     """Whether the function's scores have `turns`."""
+    timeout: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """Seconds for one call, after which its rollout earns no credit."""
 
     @field_validator("call")
     @classmethod
@@ -61,27 +97,59 @@ class Function(Judge):
     def scores_turns(self) -> bool:
         return self.turns
 
+    @property
+    def progress(self) -> Progress:
+        return shared(("progress", self._path, self.threads, self.timeout), Progress)
+
     async def score(self, rollout: Rollout) -> Score:
         function = import_object(self.call) if isinstance(self.call, str) else self.call
         try:
-            if self.threads:
-                key = ("threads", self._path, self.threads)
-                pool = shared(key, lambda: ThreadPoolExecutor(self.threads))
-                result = await asyncio.get_running_loop().run_in_executor(pool, function, rollout)
-            else:
-                result = function(rollout)
-            if inspect.isawaitable(result):
-                result = await result
+            with self.progress.waiting_for_one():
+                result = await self._start(function, rollout)
+                if inspect.isawaitable(result):
+                    result = await self._within_timeout(result)
+        except _TimedOutError:
+            problem = f"timed out after {self.timeout:g} s"
+            warn_once(f"{self._path} {problem}. Each rollout on which it does earns no credit.")
+            return self._undecided(rollout, problem)
         except (JudgeError, DataError):  # Faults of set-up, not of the rollout.
             raise
         except (Exception, SystemExit) as error:  # It may run the policy's code, which may exit.
             problem = f"raised {type(error).__name__}: {without_secrets(str(error))}"
             if self.on_error == "undecided":
-                score = Score.undecided(f"{self.name} {problem}")
-                return spread_fault(score, rollout) if self.turns else score
+                return self._undecided(rollout, problem)
             advice = "set on_error: undecided to give such rollouts no credit"
             raise self._error(rollout, f"{problem} ({advice})") from error
         return self._as_score(result, rollout)
+
+    async def _start(self, function: Callable[..., Any], rollout: Rollout) -> Any:
+        work = partial(function, rollout)
+        if self.timeout and not inspect.iscoroutinefunction(function):
+            return await on_io_loop(self._in_own_thread(work))
+        if not self.threads:
+            return work()
+        key = ("threads", self._path, self.threads)
+        pool = shared(key, lambda: ThreadPoolExecutor(self.threads))
+        return await asyncio.get_running_loop().run_in_executor(pool, call_for_future, work)
+
+    async def _in_own_thread(self, work: Callable[[], Any]) -> Any:
+        """The wait for a turn is not timed, and a call that times out gives up its turn."""
+        key = ("timed threads", self._path, self.threads)
+        async with shared(key, lambda: asyncio.Semaphore(self.threads or 1)):
+            return await self._within_timeout(in_daemon_thread(work))
+
+    async def _within_timeout(self, work: Awaitable[Any]) -> Any:
+        deadline = asyncio.timeout(self.timeout)
+        try:
+            async with deadline:
+                return await work
+        finally:  # The function may catch its cancellation, or raise a TimeoutError of its own.
+            if deadline.expired():
+                raise _TimedOutError
+
+    def _undecided(self, rollout: Rollout, problem: str) -> Score:
+        score = Score.undecided(f"{self.name} {problem}")
+        return spread_fault(score, rollout) if self.turns else score
 
     def _as_score(self, result: Any, rollout: Rollout) -> Score:
         if isinstance(result, Score):

@@ -1,4 +1,9 @@
+import asyncio
+import subprocess
+import sys
 import threading
+import time
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 
@@ -63,6 +68,63 @@ def test_threads_run_a_blocking_function_side_by_side():
     everyone = threading.Barrier(3, timeout=30)
     scores = run(lambda rollout: everyone.wait() / 2, count=3, threads=3)
     assert sorted(score.value for score in scores) == [0, 0.5, 1]
+
+
+def blocks(rollout):
+    return rollout.final_text == "A" or threading.Event().wait()
+
+
+async def waits(rollout):
+    return rollout.final_text == "A" or await asyncio.Event().wait()
+
+
+async def ignores_cancellation(rollout):
+    with suppress(asyncio.CancelledError):
+        await waits(rollout)
+    return 1
+
+
+@pytest.mark.parametrize("threads", [0, 2])
+@pytest.mark.parametrize("call", [blocks, waits, ignores_cancellation, lambda r: waits(r)])
+def test_a_rollout_that_times_out_earns_nothing_and_spares_the_others(call, threads):
+    judge = {"type": "function", "call": call, "threads": threads, "timeout": 0.2}
+    call = {"prompts": ["Q"] * 4, "completions": ["hang", "hang", "A", "A"]}
+    assert reward_function(judge)(**call) == [0, 0, 1, 1]
+
+
+def test_timed_calls_take_turns_and_the_wait_is_not_timed():
+    running = threading.Lock()
+
+    def alone(rollout):
+        assert running.acquire(blocking=False)
+        time.sleep(0.03)
+        running.release()
+        return 1
+
+    assert {score.value for score in run(alone, count=25, timeout=0.5)} == {1}
+
+
+@pytest.mark.parametrize("fields", [{"timeout": 30}, {"threads": 1}])
+@pytest.mark.parametrize("error", [TimeoutError, StopIteration, SystemExit])
+def test_an_error_in_a_thread_is_the_functions_own(error, fields):
+    def broken(rollout):
+        raise error
+
+    with pytest.raises(JudgeError, match=error.__name__):
+        run(broken, **fields)
+
+
+def test_the_process_exits_while_a_timed_out_call_still_runs():
+    code = """
+import threading
+from fairturn.judge import load
+from fairturn.parsers import read_rollout
+
+judge = load({"type": "function", "call": lambda _: threading.Event().wait(), "timeout": 0.05})
+print(judge.run([read_rollout("Q", "A")])[0].status)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (0, "undecided\n") and "timed out" in done.stderr
 
 
 def test_files_of_one_name_are_found_beside_their_own_specs(tmp_path):
