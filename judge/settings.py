@@ -52,9 +52,11 @@ def describe(error: ValidationError) -> str:
     problems = []
     for problem in error.errors():
         place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])
-        message = problem["msg"].removeprefix("Value error, ")
-        if problem["type"] == "literal_error":
-            allowed = problem.get("ctx", {})["expected"].split("'")[1::2]
+        message, context = problem["msg"], problem.get("ctx", {})
+        if problem["type"] == "value_error":
+            message = str(context["error"])
+        elif problem["type"] == "literal_error":
+            allowed = context["expected"].split("'")[1::2]
             if allowed and isinstance(given := problem["input"], str):
                 message = f"unknown value {given!r}; {suggest(given, allowed)}"
         problems.append(f"{place.lstrip('.')}: {message}" if place else message)

@@ -57,13 +57,15 @@ def measure_difficulty(
         require_tools: Leave out a question that any rollout passed without a tool.
         on_progress: Called with the number of rows done.
     """
-    criteria = _criteria(
-        threshold=threshold,
-        tolerance=tolerance,
-        confidence=confidence,
-        min_rate=min_rate,
-        max_rate=max_rate,
-        require_tools=require_tools,
+    criteria = Criteria.checked(
+        dict(
+            threshold=threshold,
+            tolerance=tolerance,
+            confidence=confidence,
+            min_rate=min_rate,
+            max_rate=max_rate,
+            require_tools=require_tools,
+        )
     )
     given, ledger = columns or {}, _Ledger(criteria, on_progress)
     files = data_files(source) if is_source(source) else None
@@ -89,15 +91,6 @@ def measure_difficulty(
     todo = units(samples(scorer.needs_reference), scorer)
     run_sync(score_in_order(scorer, todo, ledger.add, Mode(streaming=True)))
     return ledger.report()
-
-
-def _criteria(**given: Any) -> Criteria:
-    try:
-        return Criteria(**given)
-    except ValidationError as error:
-        first = error.errors()[0]
-        problem = first["msg"].removeprefix("Value error, ")
-        raise SpecError(": ".join([*map(str, first["loc"]), problem])) from None
 
 
 def _logged_score(sample: Sample) -> Score:
