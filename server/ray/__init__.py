@@ -18,7 +18,7 @@ def score_on_ray(given: Mapping[str, Any]) -> AbstractContextManager[Scorer]:
     options = RayOptions.checked(given)
     with needs_extra("ray", "scoring on Ray"):
         _check_release()
-        from .spread import on_ray
+        from .chunks import on_ray
     return on_ray(options)
 
 
@@ -33,7 +33,7 @@ def serve_on_ray(
 
 
 def _check_release() -> None:
-    """Another Ray may listen, or ask a metadata address, where `local` does not patch it."""
+    """Another Ray may listen, or ask a metadata address, in a way that we do not patch."""
     if (found := release("ray")) != (2, 61):
         raise JudgeError(
             f"fairturn runs on Ray 2.61, and this is {found[0]}.{found[1]}: "

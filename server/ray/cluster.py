@@ -1,7 +1,9 @@
 """Starts or joins a Ray, and says how many workers to run on it."""
 
 import logging
+import math
 import os
+import secrets
 import signal
 import socket
 import sys
@@ -9,17 +11,17 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import ray
 
 from ...judge import JudgeError, SpecError
 from ..access import is_loopback
-from . import local
+from . import patches
 from .options import RayOptions
 
 _CONNECT_SECONDS = 5
+_TOKEN = secrets.token_hex(32)  # One for the process, since Ray reads it once.
 
 _log = logging.getLogger("fairturn")
 
@@ -50,16 +52,15 @@ def connected(options: RayOptions) -> Iterator[int]:
 def _connect(options: RayOptions, stack: ExitStack) -> None:
     arguments: dict[str, Any]
     if (address := _address(options)) is None:
-        arguments = stack.enter_context(local.starting(options))
+        arguments = _make_private(options, stack)
     else:
         arguments = {"address": address}
         if address != "auto" and is_loopback(_host_and_port(address)[0]):
-            stack.enter_context(local.on_loopback())
+            stack.enter_context(patches.on_loopback())
     stack.callback(ray.shutdown)
     on_sigterm = signal.getsignal(signal.SIGTERM)
     try:
-        # Ray records the command line, where a Redis URL may have a password.
-        with patch("ray._private.utils.get_entrypoint_name", lambda: "fairturn"):
+        with patches.without_command_line():
             ray.init(**arguments, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, RuntimeError, ValueError) as error:
         what = "start Ray" if address is None else f"join the Ray at {address}"
@@ -67,6 +68,21 @@ def _connect(options: RayOptions, stack: ExitStack) -> None:
     finally:  # Ray's handler exits with a status of its own.
         if threading.current_thread() is threading.main_thread() and on_sigterm is not None:
             signal.signal(signal.SIGTERM, on_sigterm)
+
+
+def _make_private(options: RayOptions, stack: ExitStack) -> dict[str, Any]:
+    """Prepare for a Ray of our own, and give the arguments for `ray.init`."""
+    stack.enter_context(patches.on_loopback())
+    stack.enter_context(patches.without_api_server())
+    if "RAY_AUTH_MODE" not in os.environ:  # Else any local user could run code through its ports.
+        token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": _TOKEN}
+        stack.enter_context(patches.environment(token))
+    return {
+        "address": "local",
+        "include_dashboard": False,
+        "num_cpus": options.workers and math.ceil(options.workers * options.cpus_per_worker),
+        "resources": {"TPU": 0},  # Ray would ask the metadata address about one.
+    }
 
 
 def _address(options: RayOptions) -> str | None:

@@ -24,7 +24,7 @@ from ...judge.calls.context import Mode
 from ...judge.files.batches import score_in_order
 from .mailbox import Mailbox
 from .options import RayOptions
-from .parcel import Parcel
+from .packing import PackedJudges
 from .worker import keep_messages, on_judging_loop, start_fault, write_reply
 
 CHUNKS_AT_ONCE = 2
@@ -35,7 +35,7 @@ _STOP_SECONDS = 10
 
 
 class Pipeline:
-    def __init__(self, parcel: Parcel, workers: int, options: RayOptions) -> None:
+    def __init__(self, packed: PackedJudges, workers: int, options: RayOptions) -> None:
         self._mailbox: Any = ray.remote(num_cpus=0)(Mailbox).remote()
         self.replies: queue.SimpleQueue[tuple[int, bytes] | Exception] = queue.SimpleQueue()
         """Each chunk's number and reply, in any order, until an error ends the pipeline."""
@@ -53,7 +53,7 @@ class Pipeline:
         )
         replies = chunks.map_batches(
             ScoringWorker,
-            fn_constructor_args=[parcel],
+            fn_constructor_args=[packed],
             batch_format="pyarrow",
             compute=pool,
             max_task_retries=_TASK_RETRIES,
@@ -100,11 +100,11 @@ def _stream(mailbox: Any, _: object) -> Iterator[pyarrow.Table]:
 
 
 class ScoringWorker:
-    def __init__(self, parcel: Parcel) -> None:
+    def __init__(self, packed: PackedJudges) -> None:
         keep_messages()
         self._fault: Exception | None = None
         try:
-            [self._judge] = parcel.open().values()
+            [self._judge] = packed.open().values()
         except Exception as error:
             self._fault = start_fault(error)
 

@@ -24,15 +24,16 @@ from ray.serve.exceptions import RayServeException
 from ray.serve.schema import LoggingConfig
 
 from ...judge import Judge, JudgeError, Score
+from ...judge.combinators.base import Combinator
 from ...parsers import Rollout
 from ...parsers.json_values import json_text
 from ..catalogue import warm_up
 from ..scoring import score_rows, written
 from ..service import Service
 from .cluster import check_cluster, connected
-from .local import keep_replica_on_loopback
 from .options import RayOptions
-from .parcel import Parcel, pack
+from .packing import PackedJudges, pack
+from .patches import keep_replica_on_loopback
 from .worker import keep_messages, on_judging_loop, read_reply, start_fault, write_reply
 
 _TRIES = 4
@@ -138,11 +139,11 @@ def _fault(message: str) -> JudgeError:
 
 
 class Replica:
-    def __init__(self, parcel: Parcel) -> None:
+    def __init__(self, packed: PackedJudges) -> None:
         keep_replica_on_loopback()
         keep_messages()
         try:
-            self._judges = parcel.open()
+            self._judges = packed.open()
             for judge in self._judges.values():
                 warm_up(judge)
         except Exception as error:  # It reaches the server as text, inside Ray's traceback.
@@ -158,7 +159,7 @@ class Replica:
             return write_reply(None, error)
 
 
-class _OnReplicas(Judge):
+class _OnReplicas(Combinator):
     """Stands in for a judge. A request goes whole to one replica, and to another if that dies."""
 
     judge: Judge
@@ -187,25 +188,10 @@ class _OnReplicas(Judge):
             "out of memory on it"
         )
 
-    def check(self, rollout: Rollout) -> None:
-        self.judge.check(rollout)
+    @property
+    def children(self) -> Sequence[Judge]:
+        return [self.judge]
 
     @property
     def name(self) -> str:
         return self.judge.name
-
-    @property
-    def needs_reference(self) -> bool:
-        return self.judge.needs_reference
-
-    @property
-    def needs_groups(self) -> bool:
-        return self.judge.needs_groups
-
-    @property
-    def scores_outcome(self) -> bool:
-        return self.judge.scores_outcome
-
-    @property
-    def scores_turns(self) -> bool:
-        return self.judge.scores_turns

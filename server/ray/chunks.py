@@ -1,4 +1,4 @@
-"""Deals a file's rows to Ray's workers in chunks, and hands back their scores in order."""
+"""Sends a file's rows to Ray's workers in chunks, and gives their scores in order."""
 
 import logging
 import os
@@ -14,9 +14,9 @@ from ...judge import Judge, JudgeError
 from ...judge.files.batches import MAX_BATCH_ROWS, Scored, Scorer
 from ...judge.files.units import Unit
 from .cluster import check_cluster, connected
-from .local import environment
 from .options import RayOptions
-from .parcel import pack
+from .packing import pack
+from .patches import environment
 from .pipeline import CHUNKS_AT_ONCE, Pipeline
 from .worker import read_reply
 
@@ -37,7 +37,7 @@ def on_ray(options: RayOptions) -> Iterator[Scorer]:
     # Ray Data sets off a false alarm about lost arguments in Ray's core, on each run.
     quiet = {} if _LOG_LEVEL in os.environ else {_LOG_LEVEL: "fatal"}
     with environment(quiet), ExitStack() as stack:
-        yield _Spreader(options, stack).score
+        yield _ChunkScorer(options, stack).score
 
 
 @dataclass
@@ -48,7 +48,7 @@ class _Chunk:
     reply: bytes | None = None
 
 
-class _Spreader:
+class _ChunkScorer:
     """A chunk is kept until its scores are delivered, so nothing that dies can lose it."""
 
     def __init__(self, options: RayOptions, stack: ExitStack) -> None:
@@ -102,18 +102,18 @@ class _Spreader:
 
     def _start_again(self, judge: Judge, error: Exception) -> None:
         """Ray replaces a scoring worker by itself. This is for whatever else has died."""
-        owed = {number: chunk for number, chunk in self._chunks.items() if chunk.reply is None}
-        first = next(iter(owed), None)
+        unscored = {number: chunk for number, chunk in self._chunks.items() if chunk.reply is None}
+        first = next(iter(unscored), None)
         if first is not None and first == self._stuck_at:
             raise JudgeError(
-                f"Ray's workers keep dying on the rows from {owed[first].units[0][0].place} on: "
-                "the judge may crash or run out of memory there"
+                f"Ray's workers keep dying on the rows from {unscored[first].units[0][0].place} "
+                "on: the judge may crash or run out of memory there"
             )
         self._stuck_at = first
         _log.warning("Ray's pipeline broke, and starts again: %s", _cause(error))
         self._stack.close()  # Only leaving Ray is sure to free the old workers' CPUs.
         pipeline = self._start(judge)
-        for number, chunk in owed.items():
+        for number, chunk in unscored.items():
             pipeline.send(number, chunk.content)
 
     def _deliver(self, deliver: Callable[[Scored], None]) -> None:

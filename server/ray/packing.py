@@ -1,4 +1,4 @@
-"""Judges on their way to a worker. No value of the environment travels, so Ray can log none."""
+"""Packs judges for a worker. No value of the environment is sent, so Ray can log none."""
 
 import logging
 import os
@@ -21,14 +21,14 @@ _log = logging.getLogger("fairturn")
 
 
 @dataclass(frozen=True)
-class Parcel:
+class PackedJudges:
     specs: dict[str, dict[str, Any]]
     variables: list[str]
     """Those that are set here, and whose lack on a worker would go unnoticed."""
     version: str
 
     def open(self) -> dict[str, Judge]:
-        """On a worker."""
+        """Load the judges. This runs on a worker."""
         if (own := version("fairturn")) != self.version:
             raise JudgeError(f"it has fairturn {own}, and the command has {self.version}")
         if missing := [name for name in self.variables if not os.environ.get(name)]:
@@ -41,7 +41,7 @@ class Parcel:
         return {name: load(spec) for name, spec in self.specs.items()}
 
 
-def pack(judges: Mapping[str, Judge], workers: int) -> Parcel:
+def pack(judges: Mapping[str, Judge], workers: int) -> PackedJudges:
     models = _models(judges.values())
     limits = [name for name in _SHARED_LIMITS if any(getattr(m, name) is not None for m in models)]
     if limits and workers > 1 and not os.environ.get(REDIS_VARIABLE):
@@ -55,7 +55,7 @@ def pack(judges: Mapping[str, Judge], workers: int) -> Parcel:
     for model in models:
         if isinstance(model, ModelSettings) and not model.base_url:
             needed.add(f"{model.model.partition('/')[0].upper()}_BASE_URL")
-    return Parcel(
+    return PackedJudges(
         {name: judge.model_dump() for name, judge in judges.items()},
         sorted(filter(os.environ.get, needed)),
         version("fairturn"),
