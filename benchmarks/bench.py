@@ -15,7 +15,7 @@ from .gold.split import Part, select
 from .scoring.baselines import baselines
 from .scoring.entries import Entry, run_judge
 from .scoring.recorded import PREFIX, recorded
-from .suites.reader import read_suite
+from .suites.reader import read_gold
 
 if TYPE_CHECKING:
     from .scoring.result import BenchResult
@@ -52,7 +52,7 @@ def bench(
     # Every spec is loaded first, so that a typo in the last costs no calls for the first.
     loaded = [spec if _is_recorded(spec) else load(spec) for spec in specs]  # pyright: ignore[reportArgumentType]
     if not isinstance(gold, Gold):
-        gold = read_suite(
+        gold = read_gold(
             gold, kind=kind, columns=columns, trust_inline=trust_inline, encoding=encoding
         )
     chosen = select(with_range(gold, label_range), split, sample, seed)

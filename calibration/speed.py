@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from ..benchmarks.gold.reader import read_gold
+from ..benchmarks import read_gold
 from ..benchmarks.gold.split import select
 from ..parsers import Rollout
 from .model.encoding import as_pair

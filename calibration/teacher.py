@@ -8,12 +8,12 @@ from functools import partial
 
 from pydantic import ValidationError
 
-from ..benchmarks.gold.reader import ANY_LABEL, from_records, question_id
+from ..benchmarks.gold.reader import ANY_LABEL, NoLabelsError, from_records, question_id
 from ..benchmarks.gold.records import Case, Gold, Kind
 from ..benchmarks.scoring.entries import Progress, run_judge
 from ..judge import Judge, Score
 from ..judge.settings import describe
-from ..parsers import DataError
+from ..parsers import ColumnError, DataError
 from ..parsers.data.files import data_files
 from ..parsers.data.formats import read_records
 from ..parsers.data.record import Record
@@ -24,7 +24,6 @@ Ask = Callable[[Judge, Gold], list[Score]]
 """Gives a teacher's score for each row."""
 
 _LABEL_COLUMNS = ("label", "chosen", "rejected", "turn_labels")
-_NO_LABELS = ("no label column", "no row has a label")
 
 _log = logging.getLogger("fairturn")
 
@@ -69,9 +68,9 @@ class DataFile:
             return None
         try:
             return self.gold(kind)
-        except DataError as error:
+        except (ColumnError, NoLabelsError) as error:
             is_stated = kind or any(role in self._columns for role in _LABEL_COLUMNS)
-            if is_stated or not any(words in str(error) for words in _NO_LABELS):
+            if is_stated or (isinstance(error, ColumnError) and error.role != "label"):
                 raise
             return None
 

@@ -9,7 +9,6 @@ import sys
 from collections.abc import Sequence
 
 from . import audit, bench, cache, calibrate, difficulty, references, score, serve, train
-from .options import with_hint
 from .terminal import library_messages, say
 
 COMMANDS = {
@@ -27,6 +26,12 @@ COMMANDS = {
 CANNOT_RUN = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141
+
+_WITHOUT_THE_COLUMN = {
+    "completion": "\nIf the file holds only questions, add a model's completions to it first.",
+    "reference": "\nIf the file has no references, pick a judge that needs none, "
+    "such as --judge format.",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -50,14 +55,16 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _describe(error: Exception) -> str:
     import traceback
 
-    from .._support.extras import MissingExtraError
-    from ..judge import JudgeError, SpecError
-    from ..parsers import DataError
+    from ..parsers import ColumnError, FairturnError
 
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"fairturn: {error.filename}: {error.strerror}"
-    if isinstance(error, SpecError | JudgeError | DataError | MissingExtraError | OSError):
-        return f"fairturn: {with_hint(str(error))}"
+    if isinstance(error, ColumnError):
+        option = "" if error.role == "messages" else f"--{error.role}-column"
+        advice = "" if error.ambiguous else _WITHOUT_THE_COLUMN.get(error.role, "")
+        return f"fairturn: {error.message(option)}{advice}"
+    if isinstance(error, FairturnError | OSError):
+        return f"fairturn: {error}"
     return "".join(traceback.format_exception(error))  # A bug, here or in the user's own judge.
 
 

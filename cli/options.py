@@ -14,11 +14,6 @@ _COLUMNS = {
     "id": "the row's id",
     "group": "the name that one question's rollouts share",
 }
-_OTHERWISE = {
-    "completion": "If the file holds only questions, add a model's completions to it first.",
-    "reference": "If the file has no references, pick a judge that needs none, "
-    "such as --judge format.",
-}
 
 
 def add_judge(parser: argparse.ArgumentParser) -> None:
@@ -102,14 +97,3 @@ def row_counts(files: "Files", args: argparse.Namespace) -> Iterable[int]:
 
     columns = data_options(args)["columns"]
     return count_responses(files, columns, args.encoding) if are_files(files) else ()
-
-
-def with_hint(message: str) -> str:
-    """Where the library asks for a column's name, add the option that gives it."""
-    ask = "name the one to use"
-    for role in (*_COLUMNS, "label"):
-        missing = f"no {role} column" in message
-        if missing or f"the {role} could be" in message:
-            advice = f"\n{_OTHERWISE[role]}" if missing and role in _OTHERWISE else ""
-            return message.replace(ask, f"{ask} with --{role}-column") + advice
-    return message

@@ -5,11 +5,12 @@ from .._support.extras import MissingExtraError
 from .answers.verdict import Verdict
 from .answers.verify import reference_problem, verify
 from .data.reader import read_rollouts
-from .errors import DataError
+from .errors import ColumnError, DataError
 from .rollouts.reader import read_rollout
 from .rollouts.records import Message, Rollout, ToolCall, ToolResult, Turn
 
 __all__ = [
+    "ColumnError",
     "DataError",
     "FairturnError",
     "Message",

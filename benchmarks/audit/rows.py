@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from ...judge import Judge
-from ...parsers import DataError, Rollout
+from ...parsers import ColumnError, DataError, Rollout
 from ...parsers.data.columns import column_value
 from ...parsers.data.files import data_files, is_source
 from ...parsers.data.reader import read_rows
 from ...parsers.data.source import Source
 from ..gold.labels import read_label
-from ..gold.reader import question_id, read_gold
+from ..gold.reader import question_id
 from ..gold.records import Case, Gold
 from ..gold.split import select
+from ..suites.reader import read_gold
 
 _LABELS = ("label", "is_correct", "correct")
 
@@ -39,8 +40,8 @@ def read(
             rows = list(
                 read_rows(files, columns=roles, trust_inline=trust_inline, encoding=encoding)
             )
-        except DataError as error:
-            if "'chosen'" not in str(error):
+        except ColumnError as error:
+            if "chosen" not in error.columns:
                 raise
             return read_gold(files, columns=columns, trust_inline=trust_inline, encoding=encoding)
         name, bad = files.name, [row.error for row in rows if row.error]

@@ -8,16 +8,16 @@ from itertools import groupby
 from typing import Any, get_args
 
 from ..._support.errors import suggest
-from ...parsers import DataError, Rollout, read_rollout
+from ...parsers import ColumnError, DataError, Rollout, read_rollout
 from ...parsers.data.cells import label as as_name
 from ...parsers.data.cells import rollout_arguments
 from ...parsers.data.columns import column_names, column_value, find_column, plain_name
-from ...parsers.data.files import data_files
 from ...parsers.data.formats import read_records
 from ...parsers.data.layout import Layout, Layouts
 from ...parsers.data.record import Record
 from ...parsers.data.responses import each_response, response_id
 from ...parsers.data.source import Source
+from ...parsers.errors import located
 from .labels import decoded, is_word, read_label, read_turn_labels
 from .records import Case, Gold, Kind
 from .scale import on_unit_scale
@@ -40,18 +40,8 @@ _NEEDS: dict[Kind, tuple[str, ...]] = {
 }
 
 
-def read_gold(
-    source: Source,
-    *,
-    kind: Kind | None = None,
-    columns: Mapping[str, str] | None = None,
-    trust_inline: bool = False,
-    encoding: str | None = None,
-) -> Gold:
-    """`columns` also takes the roles `label`, `chosen`, `rejected`, `turn_labels` and `subset`."""
-    files = data_files(source)
-    records = gold_records(files, columns or {}, encoding)
-    return from_records(files.name, records, kind, columns or {}, trust_inline)
+class NoLabelsError(DataError):
+    """There is a column for labels, and it is blank in every row."""
 
 
 def gold_records(
@@ -78,16 +68,19 @@ def from_records(
         raise DataError(f"{name}: there are no rows")
     shared = _shared_kind(readers)
     cases: list[Case] = []
-    bad_rows = []
+    bad_rows: list[str] = []
+    first_error = None
     rows = ((reader, record) for reader in readers for record in reader.records)
     for number, (reader, record) in enumerate(rows, 1):
         try:
             cases += reader.cases(record, number, shared, is_alone=reader.file == name)
         except DataError as error:
-            bad_rows.append(f"{reader.file}: {record.place}: {error}")
+            error = located(error, f"{reader.file}: {record.place}")
+            bad_rows.append(str(error))
+            first_error = first_error or error
     labelled = [case for case in cases if _is_labelled(case, shared)]
     if not labelled:
-        raise DataError(bad_rows[0] if bad_rows else f"{name}: no row has a label")
+        raise first_error or NoLabelsError(f"{name}: no row has a label")
     gold = Gold(
         name=name,
         kind=shared,
@@ -139,16 +132,13 @@ class _Reader:
             self._layouts, names = Layouts(given, ["completion"]), _all_names(records, given)
             self._roles = {role: _find(role, names, columns.get(role)) for role in _USUAL_NAMES}
         except DataError as error:
-            raise DataError(f"{file}: {error}") from None
+            raise located(error, file) from None
         fitting: list[Kind] = [k for k, roles in _NEEDS.items() if all(map(self._roles.get, roles))]
         if not fitting or kind not in (None, *fitting):
             wanted = (
                 " and ".join(_NEEDS[kind]) if kind else "label, chosen and rejected, or turn_labels"
             )
-            raise DataError(
-                f"{file}: no label column (such as {wanted}): name the one to use. "
-                f"The columns are: {', '.join(map(repr, names[:20]))}"
-            )
+            raise ColumnError("label", names, examples=wanted, place=file)
         stated = kind or ("answers" if "label" in columns else None)
         self.kinds: list[Kind] = [stated] if stated else fitting
         """What its labels can be, the likeliest first."""

@@ -16,8 +16,8 @@ class Suite:
     licence: str
     repository: str
     commit: str
-    files: Mapping[str, str | None]
-    """A path and its SHA-256. With None it is a pattern, and the commit's listing has the hash."""
+    files: Mapping[str, str]
+    """Each file's path in the repository, and its SHA-256."""
     columns: str
     """Those that tell the source's format from any other."""
     convert: Callable[[Row], Iterator[Row]]
@@ -34,9 +34,6 @@ class Suite:
     def fits(self, row: Row) -> bool:
         return row.keys() >= set(self.columns.split())
 
-    def has_file(self, path: str) -> bool:
-        return any(PurePosixPath("/", path).match(f"/{pattern}") for pattern in self.files)
-
 
 _ALL = [
     Suite(
@@ -46,7 +43,23 @@ _ALL = [
         licence="MIT",
         repository="princeton-nlp/LLMBar",
         commit="900616bff90b6c6c8e1681f7d079250637c55992",
-        files={"Dataset/LLMBar/Natural/*.json": None, "Dataset/LLMBar/Adversarial/*/*.json": None},
+        files={
+            "Dataset/LLMBar/Adversarial/GPTInst/dataset.json": (
+                "1002425f73c2cf54b6e6de99bce3f6c60fa2a17d13194772e37d7481c1351d42"
+            ),
+            "Dataset/LLMBar/Adversarial/GPTOut/dataset.json": (
+                "1ff56e520d7607750a9866a3be0f5b850392ca4477a1f69d80f32bd3e310f561"
+            ),
+            "Dataset/LLMBar/Adversarial/Manual/dataset.json": (
+                "0d9598769a39cdbbd265778c37e49939d41d5f76dcfb17bd75dcfa07516d3837"
+            ),
+            "Dataset/LLMBar/Adversarial/Neighbor/dataset.json": (
+                "6712c7eda6342602e0bc7c06c282fa95e2110d4e741a284026a62d937f9780a0"
+            ),
+            "Dataset/LLMBar/Natural/dataset.json": (
+                "f7127b7aa78104cb8e03a2b1b3ac0077e95b125714dd441a8ee63666145a3375"
+            ),
+        },
         columns="input output_1 output_2 label",
         convert=native.llmbar,
         subset=lambda path: (
@@ -60,7 +73,14 @@ _ALL = [
         licence="none stated",
         repository="ScalerLab/JudgeBench",
         commit="e2c52c284e735e139b3daa61c206ee208f36c461",
-        files={"data/*.jsonl": None},
+        files={
+            "data/dataset=judgebench,response_model=claude-3-5-sonnet-20240620.jsonl": (
+                "3b70504588e400613bf5744a20a345da8701b7150be9a30c9db0e6f3d7b70a62"
+            ),
+            "data/dataset=judgebench,response_model=gpt-4o-2024-05-13.jsonl": (
+                "d5106306b38dead1b2e964ecf5534a3e7b2fc4b8d3b8da327599edfcebd76042"
+            ),
+        },
         columns="question response_A response_B label",
         convert=native.judgebench,
     ),
@@ -71,7 +91,11 @@ _ALL = [
         licence="none stated",
         repository="RUCBM/AgentProcessBench",
         commit="0a42606b178a8c69d40c5765dc05c342f921e578",
-        files={"data/AgentProcessBench/hotpotqa.jsonl": None},
+        files={
+            "data/AgentProcessBench/hotpotqa.jsonl": (
+                "160eef2ded872d8dc6ddf4cee5752295fda691b6a9e99b5bafc2d484e6309c57"
+            )
+        },
         columns="messages step_labels final_label",
         convert=native.agentprocessbench,
     ),

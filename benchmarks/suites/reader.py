@@ -15,12 +15,12 @@ from ...parsers.data.source import Place, Source
 from ..gold.reader import from_records, gold_records
 from ..gold.records import Gold, Kind
 from .catalog import SUITES, Suite
-from .download import fetch, matches
+from .download import fetch, sha256
 
 _ROWS_SEEN = 5
 
 
-def read_suite(
+def read_gold(
     source: Source,
     *,
     kind: Kind | None = None,
@@ -28,7 +28,15 @@ def read_suite(
     trust_inline: bool = False,
     encoding: str | None = None,
 ) -> Gold:
-    """A file in no suite's format, or whose columns the caller names, is read as usual."""
+    """Read labelled files or a named suite once, to give to `bench` or `calibrate`.
+
+    `columns` also takes the roles `label`, `chosen`, `rejected`, `turn_labels` and `subset`.
+    Without it, a file in a suite's own format is recognised and converted.
+
+    >>> gold = read_gold("examples/rollouts.jsonl")
+    >>> gold.kind, gold.cases[0].labels
+    ('answers', (1.0,))
+    """
     name = source[0] if isinstance(source, list | tuple) and len(source) == 1 else source
     if isinstance(name, str) and (suite := _named(name)):
         copies, credit = _files(suite)
@@ -61,11 +69,8 @@ def _files(suite: Suite) -> tuple[dict[str, Path], str]:
     folder = usual_folder() / "suites"
     local = folder / suite.name
     if files := _local_copy(suite, local):
-        contents = [file.read_bytes() for file in files.values()]
-        is_pinned = len(files) == len(suite.files) and all(
-            digest and any(matches(content, digest) for content in contents)
-            for digest in suite.files.values()
-        )
+        hashes = sorted(sha256(file.read_bytes()) for file in files.values())
+        is_pinned = hashes == sorted(suite.files.values())
         state = "whose hashes match" if is_pinned else "which may differ from the source"
         return files, f"{suite.credit} Read from the copy in {local}, {state}."
     try:
@@ -85,7 +90,7 @@ def _local_copy(suite: Suite, folder: Path) -> dict[str, Path]:
         for file in sorted([*folder.rglob("*.json"), *folder.rglob("*.jsonl")])
         if file.is_file() and "/." not in f"/{(name := file.relative_to(folder).as_posix())}"
     }
-    return {name: file for name, file in found.items() if suite.has_file(name)} or found
+    return {name: file for name, file in found.items() if name in suite.files} or found
 
 
 def _subset(suite: Suite, path: str) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..._support.errors import suggest
-from ..errors import DataError
+from ..errors import ColumnError, DataError
 
 # The first line of a role that matches decides. Names on one line are rivals.
 USUAL_NAMES = {
@@ -87,8 +87,7 @@ def _find_given(role: str, names: list[str], given: str) -> str:
 
 def _only(role: str, found: list[str]) -> str:
     if len(found) > 1:
-        rivals = " or ".join(map(repr, found))
-        raise DataError(f"the {role} could be column {rivals}: name the one to use")
+        raise ColumnError(role, found, ambiguous=True)
     return found[0]
 
 

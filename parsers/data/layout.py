@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..._support.errors import suggest
-from ..errors import DataError
+from ..errors import ColumnError, DataError
 from .columns import RESPONSE_LISTS, USUAL_NAMES, column_names, find_column, plain_name
 
 ROLES = ("prompt", "completion", "reference", "id", "group")
@@ -27,7 +27,7 @@ class Layouts:
         self.required = required
         self.usable = False
         """Whether any row so far had every column that is needed."""
-        self.problem: str | None = None
+        self.problem: DataError | None = None
         """What was wrong with the first row that did not."""
         self._known: dict[tuple[str, ...], Layout] = {}
         self._passed_over: set[str] = set()
@@ -40,7 +40,7 @@ class Layouts:
             try:
                 self._known[names] = self._choose(names, row)
             except DataError as error:
-                self.problem = self.problem or str(error)
+                self.problem = self.problem or error
                 raise
             self.usable = True
         return self._known[names]
@@ -61,7 +61,8 @@ class Layouts:
             layout["completion"] = _models_answer(free, layout["reference"])
         for role in self.required:
             if not layout[role] and not (role != "reference" and layout.get("messages")):
-                raise DataError(_missing(role, names))
+                usual = " ".join(USUAL_NAMES[role]).split()[:3]
+                raise ColumnError(role, names, examples=", ".join(usual))
         chosen = {role: name for role, name in layout.items() if name}
         if "completion" not in self.required:  # Questions alone, however many responses they have.
             chosen.pop("completion", None)
@@ -87,12 +88,3 @@ def _response_list(names: list[str], row: Mapping[str, Any]) -> str | None:
 def _models_answer(names: list[str], reference: str | None) -> str | None:
     """Beside a reference by another name, and with no other completion, `answer` is the model's."""
     return next((n for n in names if plain_name(n) == "answer" and n != reference), None)
-
-
-def _missing(role: str, names: tuple[str, ...]) -> str:
-    usual = " ".join(USUAL_NAMES[role]).split()[:3]
-    found = ", ".join(repr(name[:40]) for name in names[:20]) or "none"
-    return (
-        f"no {role} column (such as {', '.join(usual)}): name the one to use. "
-        f"The columns are: {found}"
-    )

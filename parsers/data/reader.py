@@ -8,18 +8,18 @@ from functools import partial
 from itertools import groupby, islice
 from typing import Self, TypeVar
 
-from ..errors import DataError
+from ..errors import DataError, located
 from ..rollouts.families.choose import FamilySpec
 from ..rollouts.reader import read_rollout
 from ..rollouts.records import Rollout
 from .cells import cell, label, rollout_arguments
 from .columns import find_column
 from .files import data_files, is_file, written_by
-from .formats import log, read_records
+from .formats import read_records
 from .layout import Layout, Layouts
 from .record import Record
 from .responses import each_response, response_id
-from .source import Files, Source
+from .source import Files, Source, log
 
 _LOOK_AHEAD = 10_000
 """If none of this many first rows has the columns needed, the fault is the file's."""
@@ -186,7 +186,7 @@ def count_responses(files: Files, given: Mapping[str, str], encoding: str | None
 
 def _check_columns(where: str, layouts: Layouts) -> None:
     if layouts.problem and not layouts.usable:
-        raise DataError(f"{where}: {layouts.problem}")
+        raise located(layouts.problem, where)
 
 
 def _own_id(record: Record, given: str | None, number: int) -> str | int:

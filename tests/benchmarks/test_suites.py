@@ -13,16 +13,15 @@ from urllib.parse import unquote
 
 import pytest
 
-from fairturn.benchmarks import bench
-from fairturn.benchmarks.gold.reader import read_gold
+from fairturn.benchmarks import bench, read_gold
 from fairturn.benchmarks.suites import download
 from fairturn.benchmarks.suites.catalog import SUITES
-from fairturn.benchmarks.suites.reader import read_suite
 from fairturn.cli import main
 from fairturn.parsers import DataError
 
 HARD = "benchmarks/HardVerify-Math.json"
 NATURAL = "Dataset/LLMBar/Natural/pairs.json"
+MANUAL = "Dataset/LLMBar/Adversarial/Manual/a b.json"
 QUESTION = {"question": "Half of 1?", "ground_truth": "1/2", "fn_output": "0.5", "tn_output": "2"}
 PAIR = {"input": "List a letter.", "output_1": "1", "output_2": '["a", "b"]', "label": 2}
 
@@ -35,14 +34,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
         server.requests.append(self.path)
-        if "/git/trees/" in self.path:
-            tree = [
-                {"path": path, "type": "blob", "sha": git_hash(content)}
-                for path, content in server.files.items()
-            ]
-            body = server.listing or json.dumps({"tree": tree}).encode()
-        else:
-            body = server.damage(server.files.get(unquote(self.path).split("/", 4)[-1]))
+        body = server.damage(server.files.get(unquote(self.path).split("/", 4)[-1]))
         self.send_response(404 if body is None else 200)
         if server.length:
             self.send_header("Content-Length", server.length)
@@ -53,26 +45,22 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def git_hash(content):
-    return hashlib.sha1(f"blob {len(content)}\0".encode() + content).hexdigest()
-
-
 @pytest.fixture(autouse=True)
 def host(monkeypatch, tmp_path):
     """Every test has it, so that none can reach the real hosts."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.url = f"http://127.0.0.1:{server.server_port}"
-    server.requests, server.listing, server.length, server.damage = [], None, None, lambda b: b
+    server.requests, server.length, server.damage = [], None, lambda b: b
     server.files = {
         HARD: as_file(QUESTION),
         NATURAL: as_file(PAIR),
-        "Dataset/LLMBar/Adversarial/Manual/a b.json": as_file(PAIR | {"input": "Again."}),
+        MANUAL: as_file(PAIR | {"input": "Again."}),
         "Dataset/LLMBar/Natural/results/judge.json": as_file(PAIR),
     }
-    pin = {HARD: hashlib.sha256(server.files[HARD]).hexdigest()}
-    monkeypatch.setitem(SUITES, "hardverify", replace(SUITES["hardverify"], files=pin))
+    for name, paths in {"hardverify": [HARD], "llmbar": [NATURAL, MANUAL]}.items():
+        hashes = {path: hashlib.sha256(server.files[path]).hexdigest() for path in paths}
+        monkeypatch.setitem(SUITES, name, replace(SUITES[name], files=hashes))
     monkeypatch.setattr(download, "FILES_HOST", server.url)
-    monkeypatch.setattr(download, "LISTING_HOST", server.url)
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.chdir(tmp_path)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -94,24 +82,24 @@ def put(path, content):
 def test_a_suite_is_downloaded_once_from_its_commit_and_credited(host, capsys):
     assert main(["bench", "hardverify", "--fail-under", "1"]) == 0
     assert "the authors of TinyV. Licence: MIT" in capsys.readouterr().out
-    assert len(read_suite("hardverify").cases) == 2
+    assert len(read_gold("hardverify").cases) == 2
     assert host.requests == [f"/uw-nsl/TinyV/{SUITES['hardverify'].commit}/{HARD}"]
 
 
-def test_files_of_unknown_name_come_from_the_listing_which_is_kept_too(host):
-    first = read_suite("llmbar")
+def test_each_file_of_a_suite_is_a_subset_and_is_downloaded_once(host):
+    first = read_gold("llmbar")
     assert [case.subset for case in first.cases] == ["Adversarial/Manual", "Natural"]
     assert [r.final_text for r in first.cases[0].rollouts] == ['["a", "b"]', "1"]
-    assert read_suite("llmbar") == first
-    assert len(host.requests) == 3
+    assert read_gold("llmbar") == first
+    assert len(host.requests) == 2
 
 
 @pytest.mark.parametrize("name", ["hardverify", "llmbar"])
 def test_a_damaged_cache_is_downloaded_again(name):
-    first = read_suite(name)
+    first = read_gold(name)
     for file in (folder() / "downloads").iterdir():
         file.write_text("[]")
-    assert read_suite(name) == first
+    assert read_gold(name) == first
 
 
 @pytest.mark.parametrize("name", ["hardverify", "llmbar"])
@@ -133,20 +121,17 @@ def test_a_bad_download_is_refused_and_leaves_nothing(host, monkeypatch, name, f
     assert not folder().exists()
 
 
-@pytest.mark.parametrize(
-    "listing",
-    [
-        "<html>",
-        [],
-        {"tree": [], "truncated": True},
-        {"tree": [{"path": NATURAL, "type": "blob", "sha": "../x"}]},
-        {"tree": [{"path": NATURAL, "type": "blob", "sha": "0" * 40}]},
-    ],
-)
-def test_a_listing_must_be_sound_and_have_every_part(host, listing):
-    host.listing = json.dumps(listing).encode()
-    with pytest.raises(DataError, match=r"not a whole list|lists no Dataset/LLMBar/Adversarial"):
+def test_a_suite_with_a_part_missing_is_refused(host):
+    del host.files[MANUAL]
+    with pytest.raises(DataError, match="404"):
         bench("llmbar")
+
+
+def test_files_that_an_earlier_release_stored_under_gits_hash_are_not_downloaded_again(host):
+    for content in host.files.values():
+        name = hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
+        put(folder() / "downloads" / name, content)
+    assert (len(read_gold("llmbar").cases), host.requests) == (2, [])
 
 
 def test_offline_the_error_says_where_a_copy_goes_and_one_there_works(host):
@@ -157,15 +142,15 @@ def test_offline_the_error_says_where_a_copy_goes_and_one_there_works(host):
     assert f"put {HARD} from" in str(error.value)
     assert f"in {folder() / 'hardverify'}," in str(error.value)
     put(folder() / "hardverify/mine.json", host.files[HARD])
-    assert "whose hashes match" in read_suite("hardverify").credit
+    assert "whose hashes match" in read_gold("hardverify").credit
     put(folder() / "hardverify/mine.json", as_file(QUESTION, QUESTION))
-    assert "may differ from the source" in read_suite("hardverify").credit
+    assert "may differ from the source" in read_gold("hardverify").credit
 
 
 def test_of_a_clone_only_the_suite_is_read(host):
     for path, content in host.files.items():
         put(folder() / "llmbar" / path, content)
-    found = read_suite("llmbar")
+    found = read_gold("llmbar")
     assert (len(found.cases), found.bad_rows, host.requests) == (2, (), [])
 
 
@@ -174,25 +159,27 @@ def test_a_file_of_the_same_name_wins_and_a_folder_does_not(host):
     assert bench("llmbar", []).as_json()["gold"]["kind"] == "answers"
     assert host.requests == []
     Path("hardverify").mkdir()
-    assert len(read_suite("hardverify").cases) == 2
+    assert len(read_gold("hardverify").cases) == 2
 
 
 def test_processes_that_race_all_get_the_whole_suite(host):
     code = (
         "from fairturn.benchmarks.suites import download, reader\n"
-        f"download.FILES_HOST = download.LISTING_HOST = {host.url!r}\n"
-        "assert len(reader.read_suite('llmbar').cases) == 2"
+        f"download.FILES_HOST = {host.url!r}\n"
+        "files = reader.SUITES['llmbar'].files\n"
+        f"files.clear(), files.update({SUITES['llmbar'].files!r})\n"
+        "assert len(reader.read_gold('llmbar').cases) == 2"
     )
     together = threading.Barrier(3, timeout=60)
     host.damage = lambda body: (together.wait(), body)[1] if b"Again" in body else body
     racers = [subprocess.Popen([sys.executable, "-c", code]) for _ in range(3)]
     assert [racer.wait() for racer in racers] == [0, 0, 0]
-    assert len(list((folder() / "downloads").iterdir())) == 3
+    assert len(list((folder() / "downloads").iterdir())) == 2
 
 
 def test_a_bad_row_is_named_and_the_rest_are_read(tmp_path):
     rows = as_file(PAIR | {"label": 3}, PAIR, {"input": "?"}, PAIR | {"output_1": None})
-    found = read_suite(put(tmp_path / "own.json", rows))
+    found = read_gold(put(tmp_path / "own.json", rows))
     assert len(found.cases) == 1
     causes = ["the label 3 is not 1 or 2", "needs the columns", "must be text"]
     assert all(
@@ -217,7 +204,7 @@ def test_the_real_formats_read_as_an_independent_conversion(gold, native, conver
         texts = [([turn.text for turn in r.turns], r.references) for r in case.rollouts]
         return case.rollouts[0].question.strip(), texts, case.labels, case.turn_labels
 
-    found = read_suite(gold(f"data/native/{native}"))
+    found = read_gold(gold(f"data/native/{native}"))
     assert (len(found.cases), found.bad_rows) == (rows, ())
     ours = list(map(facts, found.cases))
     starts = {json.dumps(question[:25])[1:-1] for question, *_ in ours}
