@@ -1,5 +1,6 @@
 """Reading a spec's text, within stated limits."""
 
+import io
 import json
 import re
 from collections.abc import Mapping
@@ -7,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+
+from ..parsers.data.source import text_pieces
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 50
@@ -58,23 +61,25 @@ def read_spec_file(source: Path | str) -> Any:
             content = source.encode()
         if len(content) > MAX_BYTES:
             raise ValueError(f"a spec may have at most {MAX_BYTES:,} bytes")
-        return _parse(content)
+        if isinstance(source, Path):
+            source = "".join(text_pieces(io.BufferedReader(io.BytesIO(content)), None, str(source)))
+        return _parse(source)
     except OSError as error:
         raise ValueError(f"cannot read it: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise ValueError(f"line {line}: not valid YAML: {error.problem}") from None
     except yaml.YAMLError:
-        raise ValueError("not UTF-8 or UTF-16 text") from None
+        raise ValueError("not text: it holds control characters") from None
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
 
 
-def _parse(content: bytes) -> Any:
+def _parse(text: str) -> Any:
     try:  # YAML misreads some JSON: tabs, and characters escaped as surrogate pairs.
-        return json.loads(content, object_pairs_hook=_no_repeats)
-    except (json.JSONDecodeError, UnicodeDecodeError):
-        return yaml.load(content, _Loader)
+        return json.loads(text, object_pairs_hook=_no_repeats)
+    except json.JSONDecodeError:
+        return yaml.load(text, _Loader)
 
 
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

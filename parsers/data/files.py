@@ -3,7 +3,6 @@
 import errno
 import glob
 import json
-import logging
 import os
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,9 +13,7 @@ from ..errors import DataError
 from ..rollouts.families.choose import FamilySpec
 from .model_columns import model_columns
 from .side_files import has_data_suffix, without_side_files
-from .source import STDIN, Files, Place, Source, place_name
-
-log = logging.getLogger("fairturn.data")
+from .source import STDIN, Files, Place, Source, log, place_name
 
 _MOST_NAMED = 5
 

@@ -1,6 +1,5 @@
 """Tells a data file's format from its content, and reads its rows."""
 
-import logging
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
@@ -17,8 +16,6 @@ from .record import Record
 from .source import Source, open_bytes, place_name, text_pieces, whole_lines
 from .tables import table
 
-log = logging.getLogger("fairturn.data")
-
 _ARRAY = re.compile(r"\[\s*(?:[{\]]|$)")
 
 
@@ -33,13 +30,10 @@ def read_records(
     files = data_files(source)
     added = dict(files.columns)
     for path in files.paths:
-        name, warned = place_name(path), False
+        name = place_name(path)
         try:
             with open_bytes(path) as stream:
                 for record in arrow_records(stream) or _text_records(stream, name, encoding, known):
-                    if record.mended and not warned:
-                        log.warning("%s: %s is not UTF-8; read as Windows-1252", name, record.place)
-                        warned = True
                     values = record.values | added if added else record.values
                     yield replace(record, file=name, values=values)
         except DataError as error:
@@ -49,7 +43,7 @@ def read_records(
 def _text_records(
     stream: Any, name: str, encoding: str | None, expected: Collection[str]
 ) -> Iterator[Record]:
-    rest = text_pieces(stream, encoding)
+    rest = text_pieces(stream, encoding, name)
     head: list[str] = []
 
     def next_line() -> str:

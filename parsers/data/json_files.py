@@ -3,13 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 from ..errors import DataError
 from .columns import KNOWN_NAMES, plain_name
 from .record import MAX_ROW_CHARS, TOO_LONG, Record
-from .source import mend
 
 MAX_DEPTH = 100
 REMARK = re.compile(r"[ \t]*+(?:#|//|```)")
@@ -97,12 +95,11 @@ def _items(pieces: Iterable[str]) -> Iterator[tuple[int, str, bool]]:
         yield line, stray, True
 
 
-def _record(raw: str, line: int) -> Record:
+def _record(text: str, line: int) -> Record:
     place = f"line {line}"
     try:
-        if len(raw) > MAX_ROW_CHARS:
+        if len(text) > MAX_ROW_CHARS:
             raise DataError(TOO_LONG)
-        text = mend(raw)
         values, exact = parse_json(text)
     except json.JSONDecodeError as error:
         where = f"line {line + error.lineno - 1}, " if error.lineno > 1 else ""
@@ -110,7 +107,7 @@ def _record(raw: str, line: int) -> Record:
         return Record(place, error=f"not valid JSON: {cause} at {where}character {error.colno}")
     except DataError as error:
         return Record(place, error=str(error))
-    return replace(_as_record(place, values, exact), mended=text is not raw)
+    return _as_record(place, values, exact)
 
 
 def _as_record(place: str, values: Any, exact: Any) -> Record:
@@ -163,6 +160,6 @@ def _unwrap(record: Record) -> Iterator[Record]:
         ):
             for index, row in enumerate(rows):
                 exact = record.exact and record.exact[name][index]
-                yield replace(_as_record(f"row {index + 1}", row, exact), mended=record.mended)
+                yield _as_record(f"row {index + 1}", row, exact)
             return
     yield record

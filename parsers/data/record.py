@@ -19,7 +19,5 @@ class Record:
     """The same values with each decimal number as it was written, if the row has any."""
     all_text: bool = False
     """Whether the format has only text, so that lists and messages are spelt out in cells."""
-    mended: bool = False
-    """Whether it was read as Windows-1252."""
     file: str = ""
     """The name of its file, if it has one."""

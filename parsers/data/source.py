@@ -1,11 +1,12 @@
 """A file or standard input as bytes, and those bytes as text."""
 
-import codecs
 import gzip
 import io
+import logging
 import os
 import re
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from typing import Any
 
 from ..errors import DataError
 from .record import MAX_ROW_CHARS
+
+log = logging.getLogger("fairturn.data")
 
 STDIN = "-"
 Place = str | os.PathLike[str]
@@ -32,12 +35,7 @@ Source = Place | Sequence[Place] | Files
 """A file, a folder, a pattern such as `runs/*.jsonl`, or a list of those."""
 
 _PIECE = 1 << 16
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_UNICODE = "utf-8 utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be".split()
 _UNREAD_FORMATS = {
     b"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or save it as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel workbook; save it as CSV",
@@ -45,9 +43,11 @@ _UNREAD_FORMATS = {
     b"\xfd7zX": "compressed with xz; pipe it through xzcat",
     b"BZh9": "compressed with bzip2; pipe it through bzcat",
 }
-_UNDECODED = re.compile("[\udc80-\udcff]")
-# Western text has accents here and there. Other scripts, and damage, come in runs of bytes.
-_NOT_WESTERN = re.compile("[\udc80-\udcff]{4}|[\udcfe\udcff]|[^\x00-\x7f\udc80-\udcff]")
+_UNDECODED = re.compile("[\udc80-\udcff]+")
+# Western text has a byte over 127 here and there, too few for chardet to go by: it takes `10÷2`
+# for Cyrillic. Other scripts have runs of such bytes, of which some may pass for UTF-8.
+_OTHER_SCRIPT = re.compile("[\udc80-\udcff]{4}|[^\0-\x7f\udc80-\udcff][\udc80-\udcff]")
+_WESTERN = "cp1252"
 
 
 def place_name(place: Place) -> str:
@@ -70,28 +70,49 @@ def open_bytes(source: Place) -> Iterator[Any]:
             raise DataError(f"the gzip data is damaged or cut short: {error}") from None
 
 
-def text_pieces(stream: Any, encoding: str | None) -> Iterator[str]:
-    """The text line by line, a long line in several pieces. Bad bytes are left for `mend`."""
+def text_pieces(stream: Any, encoding: str | None, name: str = "the text") -> Iterator[str]:
+    """The text line by line, a long line in several pieces.
+
+    Files that were joined end to end can mix encodings, so a line that does not fit the file's
+    encoding is given its own.
+    """
+    encoding = encoding or _detect(stream.peek(64)[:64], _UNICODE) or "utf-8"
+    encoding = re.sub("(?i)[-_]sig$", "", encoding)  # The byte-order mark is removed below.
     try:
-        name = encoding or _detect_encoding(stream.peek(4)[:4])
-        text = io.TextIOWrapper(stream, name, errors="surrogateescape", newline="")
+        text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
     except LookupError:
         raise DataError(f"unknown encoding {encoding!r}") from None
+    misfits: deque[str] = deque(maxlen=8)  # One short line is too little to tell by.
+    announced: set[str] = set()
     try:
-        yield text.readline(_PIECE).removeprefix("\ufeff")
-        while piece := text.readline(_PIECE):
+        piece, line = text.readline(_PIECE).removeprefix("\ufeff"), 1
+        while piece:
+            if not piece.isascii() and _UNDECODED.search(piece):
+                misfits.appendleft(piece)
+                sample, own = "".join(misfits), _WESTERN
+                if _OTHER_SCRIPT.search(sample):
+                    own = _detect(sample.encode(encoding, "surrogateescape")) or own
+                piece = mend(piece, encoding, own)
+                if own not in announced:
+                    announced.add(own)
+                    log.warning("%s: line %s is not %s; read as %s", name, line, encoding, own)
             yield piece
+            line += piece.endswith(("\n", "\r"))
+            piece = text.readline(_PIECE)
     except UnicodeError as error:
-        raise DataError(f"not valid {name} text: {error}") from None
+        raise DataError(f"not valid {encoding} text: {error}") from None
 
 
-def _detect_encoding(start: bytes) -> str:
-    for bom, name in _BOMS.items():
-        if start.startswith(bom):
-            return name
-    zeros = tuple(byte == 0 for byte in start)
-    without_bom = {(False, True) * 2: "utf-16-le", (True, False) * 2: "utf-16-be"}
-    return without_bom.get(zeros, "utf-8")
+def _detect(sample: bytes, candidates: list[str] | None = None) -> str | None:
+    import chardet
+
+    return chardet.detect(
+        sample,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        include_encodings=candidates,
+        no_match_encoding=candidates[0] if candidates else _WESTERN,
+        compat_names=False,
+    )["encoding"]
 
 
 def whole_lines(pieces: Iterable[str]) -> Iterator[str]:
@@ -109,13 +130,12 @@ def whole_lines(pieces: Iterable[str]) -> Iterator[str]:
         yield "".join(parts)
 
 
-def mend(text: str) -> str:
-    """Read bytes that were not UTF-8 as Windows-1252, if they look like it; else refuse them."""
-    if text.isascii() or not _UNDECODED.search(text):
-        return text
-    if not _NOT_WESTERN.search(text):
-        try:
-            return text.encode("ascii", "surrogateescape").decode("cp1252")
-        except UnicodeError:
-            pass
-    raise DataError("not valid UTF-8; save the file as UTF-8, or give its encoding")
+def mend(text: str, tried: str = "utf-8", own: str = _WESTERN) -> str:
+    """Read as `own` the bytes that the encoding `tried` left undecoded."""
+
+    def decode(part: str) -> str:
+        return part.encode(tried, "surrogateescape").decode(own, "replace")
+
+    if own == _WESTERN:  # Each byte is a character, so the rest of the line can stay as it is.
+        return _UNDECODED.sub(lambda run: decode(run[0]), text)
+    return decode(text)

@@ -5,13 +5,17 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from itertools import chain, zip_longest
 
+from ..._support.errors import FairturnError
 from ..errors import DataError
 from .columns import plain_name
 from .headers import Header, find_header, joined_header, later_header
 from .record import MAX_ROW_CHARS, TOO_LONG, Record
-from .source import mend
 
 _REREAD_LINES = 1_000_000  # Keeps a file full of stray quotes from taking quadratic time.
+
+
+class _RowTooLongError(FairturnError, csv.Error):
+    """Raised while `csv.reader` is being fed, and handled with its own errors."""
 
 
 def table(lines: Iterator[str], expected: Collection[str]) -> Iterator[Record]:
@@ -31,7 +35,7 @@ def table(lines: Iterator[str], expected: Collection[str]) -> Iterator[Record]:
 def _names(header: Header, expected: Collection[str]) -> list[str]:
     names: list[str] = []
     for position, cell in enumerate(header.cells, 1):
-        name = mend(cell).strip()
+        name = cell.strip()
         if name and name in names:
             if plain_name(name) in expected:
                 raise DataError(f"line {header.line}: two columns are called {name!r}")
@@ -67,7 +71,7 @@ def _split(
             size = len(line) + (size if taken else 0)
             taken.append(line)
             if size > MAX_ROW_CHARS:
-                raise csv.Error(TOO_LONG)
+                raise _RowTooLongError
             yield line
 
     number, reread = header.line + 1, 0
@@ -107,7 +111,7 @@ def _as_plain_rows(lines: list[str], cells: list[str], header: Header) -> list[l
 
 
 def _without_quoting(line: str, header: Header, error: csv.Error) -> list[str] | str:
-    if str(error) == TOO_LONG:
+    if isinstance(error, _RowTooLongError):
         return TOO_LONG
     cells = line.rstrip("\r\n").split("\t")
     if header.delimiter == "\t" and len(cells) == len(header.cells):
@@ -119,10 +123,6 @@ def _record(place: str, cells: list[str], names: list[str]) -> Record:
     if any(cell.strip() for cell in cells[len(names) :]):
         problem = f"{len(cells)} cells under {len(names)} column names"
         return Record(place, error=f"{problem}; quote any cell that holds the delimiter")
-    try:
-        texts = [mend(cell) for cell in cells]
-    except DataError as error:
-        return Record(place, error=str(error))
     # A short row keeps every name, so that no other column takes over a missing cell's role.
-    values = {name: text for name, text in zip_longest(names, texts) if name}
-    return Record(place, values, all_text=True, mended=texts != cells)
+    values = {name: text for name, text in zip_longest(names, cells) if name}
+    return Record(place, values, all_text=True)

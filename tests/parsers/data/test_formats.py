@@ -67,13 +67,49 @@ def test_encodings_are_detected(read, text, encoding):
     assert read(text.encode(encoding), "rows") == ROWS
 
 
-def test_other_encodings_are_refused_until_named(read):
-    content = "question,response\nСтолица?,Москва\n".encode("cp1251")
-    with pytest.raises(DataError, match="line 2: not valid UTF-8"):
-        read(content, "rows.csv")
-    assert read(content, "rows.csv", encoding="cp1251") == [("Столица?", "Москва", None)]
+@pytest.mark.parametrize(
+    ("encoding", "row"),
+    [
+        ("cp1251", "Какой город столица?,Москва"),
+        ("gbk", "中国的首都是哪里？,北京"),
+        ("cp1252", "10÷2,£5"),
+        ("cp1252", "Größe,ação"),
+    ],
+)
+def test_an_older_encoding_is_read_with_a_warning(read, caplog, encoding, row):
+    content = f"question,response\n{row}\n".encode(encoding)
+    assert read(content, "rows.csv") == [(*row.split(","), None)]
+    assert "rows.csv: line 2 is not utf-8; read as" in caplog.text
+
+
+def test_a_named_encoding_overrides_detection(read):
+    content = "question,response\nДа,Он\n".encode("cp1251")
+    assert read(content, "rows.csv") != [("Да", "Он", None)]
+    assert read(content, "rows.csv", encoding="cp1251") == [("Да", "Он", None)]
     with pytest.raises(DataError, match="unknown encoding 'cp12'"):
         read(content, "rows.csv", encoding="cp12")
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16-le", "cp1252"])
+def test_one_accent_late_in_a_large_file_is_read(read, encoding, pack):
+    text = "question,response\n" + f"{'1+' * 5000}1,5001\n" * 30 + "Angle?,90°\n"
+    assert read(pack(text.encode(encoding)), "rows.csv")[-1] == ("Angle?", "90°", None)
+
+
+def test_rows_and_cells_in_different_encodings_each_keep_their_text(read):
+    western, chinese = "café".encode("cp1252"), "北京".encode()
+    lines = [b"question,response", western + b",1", chinese + b",2", western + b"," + chinese]
+    assert [row[:2] for row in read(b"\n".join(lines), "rows.csv")] == [
+        ("café", "1"),
+        ("北京", "2"),
+        ("café", "北京"),
+    ]
+
+
+@pytest.mark.parametrize("start", ["BM25", "ID3", "+ADw-", "~{<:~}"])
+def test_a_start_that_looks_like_another_format_is_still_text(read, start):
+    assert read(f"{start},question,response\n1,é,b\n".encode(), "rows.csv") == [("é", "b", None)]
 
 
 TABLES = {
