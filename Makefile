@@ -47,7 +47,7 @@ bench-endpoint: .venv/.dev
 	$(BIN)/python -m fairturn.benchmarks.speed.endpoint $(FLAGS) $(FAIRTURN_GOLD)/data/answers/verifybench_hard.jsonl
 
 bench-tables: .venv/.dev
-	$(BIN)/python -m fairturn.benchmarks.studies.tables $(FLAGS) $(FAIRTURN_GOLD)/data docs/benchmarks.md
+	$(BIN)/python -m fairturn.benchmarks.tables $(FLAGS) $(FAIRTURN_GOLD)/data docs/benchmarks.md
 
 bench-verifier: .venv/.dev
 	$(BIN)/python -m fairturn.benchmarks.speed.verifier $(FLAGS) $(FAIRTURN_GOLD)/data/answers/*.jsonl

@@ -3,26 +3,33 @@
 import asyncio
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from ..._support.extras import needs_extra
 from ..._support.runtime import shared
-from ...judge import Judge, Score
+from ...judge import Judge, JudgeError, Score
 from ...judge.llm.transcript import is_blank, is_empty
+from ...judge.loading import one_at_a_time
 from ...judge.settings import spec_folder
 from ...judge.spec import FOLDER_SPEC
 from ...judge.spec_file import read_spec_file
 from ...parsers import Rollout
-from .encoding import Inputs
+from .encoding import Encoder, Inputs
 from .non_answers import is_bare_list, only_echoes
+from .provenance import weights_digest
 from .texts import Texts, texts_of
-from .worker import Worker
+from .worker import Network, Worker
 
 _EMPTY = Score(value=0, reason="no answer")
 _LISTED = Score.undecided("the reference is one item of a list, which may be guesses")
 _AS_TRAINED = ("inputs", "use_reference", "target", "max_length")
+_LONGEST_BY_DEFAULT = 4096
+_CPU_BATCH_TOKENS = 1024  # More spills out of the cache, and is slower.
+_GPU_BATCH_TOKENS = 16384
 
 
 class RewardModel(Judge):
@@ -116,7 +123,26 @@ class RewardModel(Judge):
         # A folder that is trained again must not be scored by the weights that it had before.
         config = Path(self.model, "config.json")
         written = config.stat().st_mtime_ns if config.is_file() else None
-        return shared(("reward model", self, written), lambda: Worker(self))
+        return shared(("reward model", self, written), lambda: Worker(partial(_load, self)))
+
+
+def _load(judge: RewardModel) -> tuple[Network, Encoder]:
+    with needs_extra("train", "a reward model"), one_at_a_time():
+        from .network import input_length, open_model, predict, skip_unread_tokens, usual_device
+    if judge.weights and weights_digest(Path(judge.model)) not in (judge.weights, None):
+        raise JudgeError(f"{judge.model} has other weights than were calibrated: calibrate again")
+    is_int8 = judge.dtype == "int8"
+    model, tokenizer = open_model(judge.model, dtype="float32" if is_int8 else judge.dtype)
+    length = input_length(judge.model, model, tokenizer, judge.max_length, _LONGEST_BY_DEFAULT)
+    encoder = Encoder(tokenizer, judge.inputs, length)
+    skip_unread_tokens(model.eval())
+    if is_int8:
+        with needs_extra("train", "a reward model in int8"):
+            from .quantised import Quantised
+        return Quantised(judge.model, model, encoder), encoder
+    model.to(device := judge.device or usual_device())
+    tokens = judge.batch_tokens or (_CPU_BATCH_TOKENS if device == "cpu" else _GPU_BATCH_TOKENS)
+    return lambda rows: predict(model, encoder, rows, tokens).tolist(), encoder
 
 
 def _score(logit: float) -> Score:

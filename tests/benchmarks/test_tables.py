@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fairturn.benchmarks.studies.tables import main
+from fairturn.benchmarks.tables import main
 
 PAGE = "Before.\n<!-- table: {} -->\nstale\n<!-- end -->\nAfter.\n"
 PASSAGES = [

@@ -1,6 +1,6 @@
 """Rebuild the tables of docs/benchmarks.md, in place.
 
-python -m fairturn.benchmarks.studies.tables FOLDER PAGE [--model SPEC] [--sample N]
+python -m fairturn.benchmarks.tables FOLDER PAGE [--model SPEC] [--sample N]
 
 FOLDER has JSON Lines sets in answers/, pairs/, turns/, rollouts/, retrieval/ and patches/.
 PAGE has `<!-- table: NAME -->` and `<!-- end -->` around each table to rebuild.
@@ -17,15 +17,15 @@ from typing import Any
 
 import yaml
 
-from ..._support.atomic import write_atomically
-from ...judge import load
-from ...parsers import read_rollout
-from ...parsers.data.record import Record
-from ..bench import bench
-from ..gold.reader import from_records
-from ..gold.split import is_held_out
-from ..scoring.table import cell
-from .plain import Row, plain_rows
+from .._support.atomic import write_atomically
+from ..judge import load
+from ..parsers import read_rollout
+from ..parsers.data.record import Record
+from .bench import bench
+from .gold.reader import from_records
+from .gold.split import is_held_out
+from .scoring.table import cell
+from .studies.plain import Row, plain_rows
 
 _BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _PEER = "math-verify"
@@ -46,7 +46,7 @@ class Plan:
 
 
 def _answers(rows: list[Row]) -> Plan:
-    from ..speed.math_verify_peer import are_bare, is_credited
+    from .speed.math_verify_peer import are_bare, is_credited
 
     rows = [row for row in rows if is_held_out(row["group"], 4)]
     bare = are_bare([row["completion"] for row in rows])
