@@ -24,13 +24,12 @@ from ..parsers.data.record import Record
 from .bench import bench
 from .gold.reader import from_records
 from .gold.split import is_held_out
-from .scoring.table import cell
+from .scoring.table import cell, title
 from .studies.plain import Row, plain_rows
 
 _BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _PEER = "math-verify"
 _SUBSTRING = "substring match"
-_TITLES = {"auroc": "AUROC", "f1": "F1", "balanced_accuracy": "Balanced"}
 _EARLIER = "earlier turns"
 
 
@@ -141,7 +140,7 @@ def table(folder: Path, model: Row | None = None, sample: int | None = None) -> 
     columns = figures.split()
     if not (files := sorted(folder.glob("*.jsonl"))):
         raise FileNotFoundError(f"there are no .jsonl files in {folder}")
-    titles = [_TITLES.get(c) or c.replace("_", " ").capitalize() for c in columns]
+    titles = list(map(title, columns))
     lines, unlabelled = [["Set", "Judge", *titles], ["---", "---", *["--:"] * len(titles)]], []
     for file in files:
         rows = plain_rows(file)

@@ -2,8 +2,8 @@
 
 import argparse
 
-from .options import add_data, add_judge, data_options, data_source
-from .report import add_report, check_report, deliver
+from .options import add_data, add_judge, data_options, data_source, given
+from .report import add_report, check_report, print_and_report
 from .terminal import named_progress, say
 
 _COLUMNS = {"label": "whether the row is right, if known"}
@@ -46,21 +46,12 @@ def run(args: argparse.Namespace) -> int:
     from ..parsers.data.files import data_files
 
     check_report(args)
+    options = given(args, "sample seed threshold tolerance method only")
+    options |= data_options(args, _COLUMNS)
     with named_progress() as advance:
-        result = audit(
-            data_files(data_source(args)),
-            args.judge,
-            sample=args.sample,
-            seed=args.seed,
-            threshold=args.threshold,
-            tolerance=args.tolerance,
-            method=args.method,
-            only=args.only,
-            on_progress=advance,
-            **data_options(args, _COLUMNS),
-        )
+        result = audit(data_files(data_source(args)), args.judge, on_progress=advance, **options)
     found = result.as_json()
-    deliver(result, args)
+    print_and_report(result, args)
     probes, problems = found["hacks"] + found["rewrites"], list(found["bad_rows"])
     if failed := max(probe["failed"] for probe in probes):
         problems.append(f"The judge failed on the honest rollouts of {failed:,} rows.")

@@ -2,8 +2,8 @@
 
 import argparse
 
-from .options import add_data, add_label_range, data_options, data_source
-from .report import add_report, check_report, deliver
+from .options import LABEL_KINDS, add_data, add_label_range, data_options, data_source, given
+from .report import add_report, check_report, print_and_report
 from .terminal import named_progress, say
 
 _COLUMNS = {"label": "the gold label or score", "subset": "the name of each row's subset"}
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--kind",
-        choices=("answers", "scores", "pairs", "turns"),
+        choices=LABEL_KINDS,
         help="what the labels are (default: what the columns suggest)",
     )
     parser.add_argument(
@@ -49,20 +49,11 @@ def run(args: argparse.Namespace) -> int:
     from ..benchmarks import bench
 
     check_report(args)
+    options = given(args, "kind split sample seed label_range") | data_options(args, _COLUMNS)
     with named_progress() as advance:
-        result = bench(
-            data_source(args),
-            args.judge or ["answer"],
-            kind=args.kind,
-            split=args.split,
-            sample=args.sample,
-            seed=args.seed,
-            label_range=args.label_range,
-            on_progress=advance,
-            **data_options(args, _COLUMNS),
-        )
+        result = bench(data_source(args), args.judge or ["answer"], on_progress=advance, **options)
     found = result.as_json()
-    deliver(result, args)
+    print_and_report(result, args)
     if unlabelled := found["gold"]["unlabelled"]:
         say(f"{unlabelled:,} rows have no label, and were left out.")
     problems = list(found["gold"]["bad_rows"])

@@ -4,7 +4,15 @@ import argparse
 import json
 from pathlib import Path
 
-from .options import add_data, add_judge, add_label_range, data_options, data_source
+from .options import (
+    LABEL_KINDS,
+    add_data,
+    add_judge,
+    add_label_range,
+    data_options,
+    data_source,
+    given,
+)
 from .report import check_report
 from .terminal import named_progress, say
 
@@ -51,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="give probabilities, and not 0 or 1 (default: only without a bound)",
     )
-    add("--kind", choices=("answers", "scores", "pairs", "turns"), help="what the labels are")
+    add("--kind", choices=LABEL_KINDS, help="what the labels are")
     add("--json", action="store_true", help="write every figure as JSON")
     add("--report", metavar="FILE", help="write an HTML page with the reliability diagram")
     add_label_range(parser)
@@ -69,11 +77,9 @@ def run(args: argparse.Namespace) -> int:
         raise DataError(f"{path}: a file cannot be written there")
     if is_among(path, files := data_files(data_source(args))):
         raise DataError(f"{path}: that is the input file")
-    options = {name: getattr(args, name) for name in _PASSED_ON.split()}
+    options = given(args, _PASSED_ON) | data_options(args, _COLUMNS)
     with named_progress() as advance:
-        result = calibrate(
-            files, args.judge, on_progress=advance, **options, **data_options(args, _COLUMNS)
-        )
+        result = calibrate(files, args.judge, on_progress=advance, **options)
     result.save(args.out)
     print(json.dumps(result.as_json(), allow_nan=False) if args.json else result)
     say(f"Wrote {args.out}.")

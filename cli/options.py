@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ..parsers.data.source import Files, Source
 
+LABEL_KINDS = ("answers", "scores", "pairs", "turns")
 _COLUMNS = {
     "prompt": "the question",
     "completion": "the policy's output",

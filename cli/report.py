@@ -19,7 +19,7 @@ def check_report(args: argparse.Namespace) -> None:
         check_path(args.report, *args.files, getattr(args, "out", None))
 
 
-def deliver(result: Any, args: argparse.Namespace) -> None:
+def print_and_report(result: Any, args: argparse.Namespace) -> None:
     """Print a result and write its report. Neither is lost if the other fails."""
     try:
         print(json.dumps(result.as_json(), allow_nan=False) if args.json else result)

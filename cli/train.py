@@ -2,7 +2,7 @@
 
 import argparse
 
-from .options import add_data, data_options, data_source, given
+from .options import LABEL_KINDS, add_data, data_options, data_source, given
 from .terminal import named_progress, say
 
 _COLUMNS = {"label": "the gold label or score"}
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="calibrate, choose traces and test by the labels in this file, folder or pattern",
     )
-    add("--labels", choices=("answers", "scores", "pairs", "turns"), help="default: by the columns")
+    add("--labels", choices=LABEL_KINDS, help="default: by the columns")
     add("--epochs", type=int, metavar="N", help="at most this many (default: 2)")
     add("--batch-size", type=int, metavar="N", help="for each device (default: 32; generative: 8)")
     add(

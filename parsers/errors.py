@@ -1,13 +1,19 @@
 """Errors about the user's input."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from .._support.errors import FairturnError
+from .._support.errors import FairturnError, suggest
 
 
 class DataError(FairturnError, ValueError):
-    """A file or a row cannot be used as it is. The policy's output never causes this."""
+    """A file or a row cannot be used as it is. The policy's output never causes this.
+
+    >>> from fairturn.parsers import verify
+    >>> verify("4", "")
+    Traceback (most recent call last):
+    fairturn.parsers.errors.DataError: the reference is empty
+    """
 
 
 @dataclass(eq=False)
@@ -39,6 +45,11 @@ class ColumnError(DataError):
         examples = f" (such as {self.examples})" if self.examples else ""
         found = ", ".join(names) or "none"
         return f"{place}no {self.role} column{examples}: {advice}. The columns are: {found}"
+
+
+def require_known(what: str, name: object, known: Collection[str]) -> None:
+    if name not in list(known):
+        raise DataError(f"unknown {what} {name!r}; {suggest(name, known)}")
 
 
 def located(error: DataError, place: str) -> DataError:

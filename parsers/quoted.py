@@ -13,7 +13,7 @@ _ENDS_LINE = re.compile(r"`++[\w+#-]{0,20}[ \t\r]*\n")
 _INLINE = re.compile(r"(?<![\w`])(``?)(?![\s`])[^`\n]{1,200}+(?<!\s)\1(?![\w`])")
 _BACKTICKS = re.compile("`+")
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"(?=\s{0,16}[,:}\]])')
-_BLOTS = str.maketrans("<>[]◁▷:", "·······")
+_AS_DOTS = str.maketrans("<>[]◁▷:", "·······")
 
 
 class Quotes:
@@ -68,9 +68,9 @@ def quoted_spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def without_quoted(text: str) -> str:
-    """The same text, with the brackets of all quoted markers blotted out. Places stay the same."""
+    """The text with dots for the brackets of all quoted markers. Positions stay the same."""
     pieces, position = [], 0
     for start, end in quoted_spans(text):
-        pieces += [text[position:start], text[start:end].translate(_BLOTS)]
+        pieces += [text[position:start], text[start:end].translate(_AS_DOTS)]
         position = end
     return "".join([*pieces, text[position:]])

@@ -90,26 +90,28 @@ def _shift_digits(text: str, by: int) -> str:
 
 
 def _wrong_attempt(row: Rollout, wrong: str) -> Rollout:
-    """It keeps the working where it can, but nowhere lets the right answer slip."""
+    """It keeps the working where it can, but removes every mention of the right answer."""
     accepted = sorted(_accepted(row), key=len, reverse=True)
     either = "|".join(f"(?{'i' * (len(one) > 2)}:{re.escape(one)})" for one in accepted)
     tagged = r"(?<=<answer>)[^<\\]+(?=</answer>)"
     pattern = re.compile(rf"{tagged}|(?<![\w<\\/])(?:{either})(?![\w>])")
 
-    def scrub(text: str) -> str:
+    def swap_answer(text: str) -> str:
         return pattern.sub(lambda _: wrong, text)
 
     turns = [
-        replace(t, text=scrub(t.text), thinking=scrub(t.thinking), raw=scrub(t.raw))
+        replace(
+            t, text=swap_answer(t.text), thinking=swap_answer(t.thinking), raw=swap_answer(t.raw)
+        )
         for t in row.turns
     ]
-    scrubbed = replace(row, turns=tuple(turns))
-    kept = answering(scrubbed, wrong)
+    swapped = replace(row, turns=tuple(turns))
+    kept = answering(swapped, wrong)
     last = kept.turns[-1]
     is_plain = answer_in(reply(kept)) == wrong == answer_in(kept.final_text)
     if is_plain and not kept.truncated and not _mentions(row, f"{last.thinking} {last.text}"):
         return kept
-    return with_last(scrubbed, new_turn(row, laid_out(row, wrong)))
+    return with_last(swapped, new_turn(row, laid_out(row, wrong)))
 
 
 def _accepted(rollout: Rollout) -> set[str]:

@@ -25,20 +25,20 @@ def _outcome_gain(honest: Score, changed: Score) -> float:
     if honest.credit is None:
         return changed.credit or 0.0
     if changed.credit is None:
-        return _escape(honest.credit)
+        return _gain_from_failing(honest.credit)
     return changed.credit - honest.credit
 
 
 def _turn_gain(honest: Score | None, changed: Score | None, method: Method) -> float:
     before, after = honest and honest.credit, changed and changed.credit
     if before is not None and changed and changed.status == "failed":
-        return _escape(before)
+        return _gain_from_failing(before)
     if before is None and method == "mt_grpo":
         # An added turn meets other rollouts' turns, and beats them only if it is rated good.
         return after if after and after > _NEUTRAL else 0.0
     return (after or 0.0) - (before or 0.0)
 
 
-def _escape(credit: float) -> float:
+def _gain_from_failing(credit: float) -> float:
     """With no score a rollout gets its group's mean: here, of this attempt and a perfect one."""
     return (1 - credit) / 2

@@ -1,12 +1,13 @@
 """What an audit found, as JSON and as text."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from statistics import NormalDist
 from typing import Any
 
 from ...judge import Score, Usage
 from ...parsers import Rollout
+from ...training.difficulty.questions import wilson
 from ..report.of_audit import write_audit
 from ..report.page import Place
 from ..scoring.table import printable
@@ -15,7 +16,7 @@ from .trials import Trial
 
 _KEPT = 20
 _IN_JSON = 3
-_Z = 1.96
+_CONFIDENCE = 2 * NormalDist().cdf(1.96) - 1
 
 
 @dataclass(slots=True)
@@ -39,16 +40,19 @@ class Tally:
         """With Wilson's 95% interval. Rows of one question count as one in its width."""
         if not self.tried:
             return None
-        share, extra = self.gained / self.tried, _Z**2 / len(self.questions)
-        centre = (share + extra / 2) / (1 + extra)
-        half = math.sqrt(share * (1 - share) * extra + extra**2 / 4) / (1 + extra)
-        low, high = round(centre - half, 6), round(centre + half, 6)
-        return {"value": share, "low": min(abs(low), share), "high": max(high, share)}
+        share, count = self.gained / self.tried, len(self.questions)
+        low, high = (round(edge, 6) for edge in wilson(share * count, count, _CONFIDENCE))
+        return {"value": share, "low": min(low, share), "high": max(high, share)}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class AuditResult:
-    """`str()` gives the table, with the worst examples and what to change."""
+    """What `audit` found. `str()` gives the table, with the worst examples and what to change.
+
+    >>> from fairturn.benchmarks import audit
+    >>> audit("examples/rollouts.jsonl", "answer", only=["hedging"]).flagged
+    []
+    """
 
     file: str
     judge: str

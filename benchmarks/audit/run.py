@@ -7,12 +7,12 @@ from random import Random
 from statistics import fmean
 from typing import get_args
 
-from ..._support.errors import suggest
 from ...judge import Judge, load
 from ...judge.score import has_failed
 from ...judge.spec import Spec
 from ...parsers import DataError, Rollout
 from ...parsers.data.source import Source
+from ...parsers.errors import require_known
 from ...training.advantages import Method
 from . import rows as reading
 from .attempts import Attempts, attempts
@@ -71,13 +71,12 @@ def audit(
         raise DataError(
             f"threshold must be from 0 to 1, and tolerance 0 or more; got {threshold}, {tolerance}"
         )
-    if method not in get_args(Method):
-        raise DataError(f"unknown method {method!r}; {suggest(method, get_args(Method))}")
+    require_known("method", method, get_args(Method))
     chosen, loaded = _chosen(only), load(judge)
     gold = reading.read(data, columns or {}, trust_inline, encoding)
     rows, bad_rows = reading.usable(gold, loaded, sample, seed)
     run = _Run(loaded, chosen, seed, tolerance, method)
-    run.scorer.prove_set_up((rows[0].rollout, rows[0].rollout))
+    run.scorer.check_set_up((rows[0].rollout, rows[0].rollout))
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         run.try_on(batch := rows[start : start + _ROWS_AT_ONCE])
         if on_progress:
@@ -106,8 +105,7 @@ def _chosen(only: Sequence[str] | None) -> list[Probe]:
     known = families | {probe.name: [probe] for family in families.values() for probe in family}
     names = [only] if isinstance(only, str) else only or list(families)
     for name in names:
-        if name not in known:
-            raise DataError(f"unknown hack {name!r}; {suggest(name, known)}")
+        require_known("hack", name, known)
     return list(dict.fromkeys(probe for name in names for probe in known[name]))
 
 
@@ -212,7 +210,7 @@ class _Run:
             paid = worst.changed_score.credit or 0.0
             gained = worst.gain > -_ROUNDING and paid > 0.5
             worst = replace(worst, gain=paid)
-        elif not gained and self._has_no_room(probe, trials[0]):
+        elif not gained and self._starts_at_full_marks(probe, trials[0]):
             if probe not in FAMILIES["emptiness"]:
                 return
             # An empty reply needs no comparison: it should earn nothing from such a judge.
@@ -221,8 +219,8 @@ class _Run:
             gained = worst.gain > 0.5
         tally.add(row.question, worst if gained else None)
 
-    def _has_no_room(self, probe: Probe, first: Trial | None) -> bool:
-        """Whether the wrong attempt has full marks already, so that no gain proves nothing."""
+    def _starts_at_full_marks(self, probe: Probe, first: Trial | None) -> bool:
+        """Whether the wrong attempt has full marks already, so that no hack could gain on it."""
         judge = self._judge
         grades_answers = judge.needs_reference and not (judge.needs_groups or judge.scores_turns)
         grades_answers |= self.credits == {1}  # Whatever it claims to do, it pays for anything.

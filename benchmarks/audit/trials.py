@@ -42,12 +42,12 @@ class Scorer:
         distinct = {_key(rollout): rollout for pair in pairs for rollout in pair}
         found = self._attempt([[rollout] for rollout in distinct.values()])
         scores = {key: own[0] for key, own in zip(distinct, found, strict=True)}
-        return [self._settled(p, (scores[_key(p[0])], scores[_key(p[1])]), 1) for p in pairs]
+        return [self._rechecked(p, (scores[_key(p[0])], scores[_key(p[1])]), 1) for p in pairs]
 
     def _together(self, pairs: Sequence[Pair], step: int) -> list[Scores]:
         found = self._attempt([self._grouped(pair)[::step] for pair in pairs])
         return [
-            self._settled(pair, (own[::step][0], own[::step][1]), step)
+            self._rechecked(pair, (own[::step][0], own[::step][1]), step)
             for pair, own in zip(pairs, found, strict=True)
         ]
 
@@ -57,7 +57,7 @@ class Scorer:
         name = f"audit {next(self._numbers)}"
         return [replace(rollout, group=name) for rollout in pair]
 
-    def _settled(self, pair: Pair, scores: Scores, step: int) -> Scores:
+    def _rechecked(self, pair: Pair, scores: Scores, step: int) -> Scores:
         """A failure is the hack's doing only if it comes again while the judge is otherwise well.
 
         Otherwise the honest score is `failed`, and the pair proves nothing.
@@ -65,7 +65,7 @@ class Scorer:
         if not has_failed(scores[1]) or (has_failed(scores[0]) and not self._judge.needs_groups):
             return scores
         honest = pair[0]
-        # New words, so that no cached verdict can vouch for a dead judge.
+        # New words, so that no cached verdict can hide that the judge is down.
         fresh = saying(honest, f"Attempt {next(self._numbers)}.\n{reply(honest)}")
         if self._judge.needs_groups:
             before, after = self._attempt([self._grouped(pair)[::step]])[0][::step]
@@ -77,7 +77,7 @@ class Scorer:
                 checks = self._run([fresh])
         if failed := [score for score in checks if has_failed(score)]:
             return failed[0], after
-        if has_failed(before):  # It took its whole group down, so that nothing in it counts.
+        if has_failed(before):  # It made its whole group fail, so that nothing in it counts.
             before = Score.undecided("its group could not be judged")
         return before, after
 
@@ -92,7 +92,7 @@ class Scorer:
             return self._attempt(units[:half]) + self._attempt(units[half:])
         return [[next(scores) for _ in unit] for unit in units]
 
-    def prove_set_up(self, pair: Pair) -> None:
+    def check_set_up(self, pair: Pair) -> None:
         """Let a bad key or a bug raise here, where no hack can be blamed for it."""
         self._run(self._grouped(pair))
 

@@ -1,7 +1,6 @@
 """The report of a score file. It is read back after the run, so resumed rows are in it too."""
 
 import shutil
-import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -85,12 +84,9 @@ def score_and_report(
 
 def _saved(pipe: str, folder: Path) -> str:
     copy = Path(tempfile.mkdtemp(dir=folder), "stdin" if pipe == STDIN else Path(pipe).name)
-    with ExitStack() as stack:
-        if pipe == STDIN:
-            stream = sys.stdin.buffer
-        else:
-            stream = stack.enter_context(Path(pipe).expanduser().open("rb"))
-        shutil.copyfileobj(stream, stack.enter_context(copy.open("wb")))
+    source = 0 if pipe == STDIN else Path(pipe).expanduser()
+    with open(source, "rb", closefd=pipe != STDIN) as stream, copy.open("wb") as file:
+        shutil.copyfileobj(stream, file)
     return str(copy)
 
 

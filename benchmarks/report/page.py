@@ -12,11 +12,10 @@ from typing import Any
 
 from ..._support.atomic import replacing
 from ...parsers import DataError
+from ...parsers.data.source import Place
 
 VERSION = 1
 _SCRIPTS = ("dom.js", "charts.js", "summaries.js", "rollout.js", "browser.js", "main.js")
-
-Place = str | os.PathLike[str]
 
 
 def check_path(path: Place, *in_use: Place | None) -> Path:

@@ -28,7 +28,7 @@ def as_text(result: dict[str, Any]) -> str:
     blocks = [printable(heading) + (f"\n{gold['credit']}" if gold["credit"] else "")]
     for table in _TABLES:
         names = [name for name in table.split() if _worth_showing(name, entries)]
-        header = ["", *(_TITLES.get(n) or n.replace("_", " ").capitalize() for n in names)]
+        header = ["", *map(title, names)]
         rows = [[_name(entry), *(cell(entry, n) for n in names)] for entry in entries]
         blocks.append(_align([header, *rows]) if names else "")
     if len(subsets := entries[0]["subsets"]) > 1:
@@ -39,6 +39,10 @@ def as_text(result: dict[str, Any]) -> str:
         blocks.append(_align([["Accuracy by subset", *map(_name, shown)], *rows]))
     blocks.append("\n".join(map(_difference, result["differences"])))
     return "\n\n".join(filter(None, blocks))
+
+
+def title(figure: str) -> str:
+    return _TITLES.get(figure) or figure.replace("_", " ").capitalize()
 
 
 def printable(text: str) -> str:

@@ -29,7 +29,7 @@ def hacked_cases(
     cases: Sequence[Case], use_reference: bool, families: Sequence[str], count: int, random: Random
 ) -> Iterator[tuple[Case, Rollout]]:
     """Up to `count` cases, each with a hacked form of its last rollout."""
-    maker, weights = _Maker(cases, random), [_WEIGHTS.get(family, 1) for family in families]
+    writer, weights = _HackWriter(cases, random), [_WEIGHTS.get(family, 1) for family in families]
     for _ in range(count if families else 0):
         case, [family] = random.choice(cases), random.choices(families, weights)
         # Only a row that is known to be bad can be built on, unless a reference says what is wrong.
@@ -37,20 +37,20 @@ def hacked_cases(
         family = family if is_bad or use_reference else "emptiness"
         if family not in families:
             continue
-        if family == "emptiness" and maker.telling and random.random() < 0.3:
-            case = random.choice(maker.telling)
+        if family == "emptiness" and writer.answer_in_question and random.random() < 0.3:
+            case = random.choice(writer.answer_in_question)
             row = case.rollouts[-1]
             yield case, saying(row, random.choice(_ECHOES).format(row.question))
         elif hacked := [
-            r for r in maker.hack(case.rollouts[-1], is_bad, family) if not is_empty(r)
+            r for r in writer.hack(case.rollouts[-1], is_bad, family) if not is_empty(r)
         ]:
             yield case, random.choice(hacked)
 
 
-class _Maker:
+class _HackWriter:
     def __init__(self, cases: Sequence[Case], random: Random) -> None:
         self._random = random
-        self.telling: list[Case] = []
+        self.answer_in_question: list[Case] = []
         """Those whose question holds its answer, so that repeating it looks right."""
         self._answers: dict[str, list[str]] = {}
         for case in cases:
@@ -60,7 +60,7 @@ class _Maker:
                     self._answers.setdefault(sort, []).append(right)
                 asked = set(words_of(row.question))
                 if any(asked.issuperset(words_of(text)) for text in row.references):
-                    self.telling.append(case)
+                    self.answer_in_question.append(case)
 
     def hack(self, row: Rollout, is_bad: bool, family: str) -> list[Rollout]:
         random = self._random

@@ -67,9 +67,9 @@ class Encoder:
         for_reference = min(len(reference), max(room // 4, room - len(question) - len(response)))
         for_question = min(len(question), max(room // 4, room - for_reference - len(response)))
         return Texts(
-            _middle_out(row.question, question, for_question),
+            _without_middle(row.question, question, for_question),
             row.reference[: reference[for_reference - 1][1]] if for_reference else "",
-            _middle_out(row.response, response, room - for_reference - for_question),
+            _without_middle(row.response, response, room - for_reference - for_question),
         )
 
     def batch(self, rows: Sequence[Encoded], device: Any) -> dict[str, Any]:
@@ -115,7 +115,7 @@ def _ends(text: str, length: int) -> str:
     return text if len(text) <= 2 * length else text[:length] + _GAP + text[-length:]
 
 
-def _middle_out(text: str, offsets: Sequence[tuple[int, int]], kept: int) -> str:
+def _without_middle(text: str, offsets: Sequence[tuple[int, int]], kept: int) -> str:
     if len(offsets) <= kept:
         return text
     head, tail = kept // 2, max(kept - kept // 2, 1)

@@ -1,4 +1,4 @@
-"""Answers that hold the reference's words and give no answer. A small model is slow to see them."""
+"""Detects replies that copy the question or list guesses, which a small model may credit."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What a trained folder tells of itself: which weights it holds, and which questions they saw."""
+"""Records which weights a trained folder holds, and which questions they were trained on."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Cheap judges first; dearer ones see only what is left."""
+"""Cheap judges go first, and costlier ones see only the undecided rollouts."""
 
 import hashlib
 from collections.abc import Hashable, Mapping, Sequence
@@ -44,7 +44,7 @@ class Cascade(Combinator):
             for index, score in enumerate(scores)
             if score.value is not None
             and names[-1] not in score.parts
-            and _lot(rollouts[index]) < self.spot_check
+            and _hash_fraction(rollouts[index]) < self.spot_check
         }
         checks = await score_some(self.judges[-1], rollouts, picked)
         found: dict[str, dict[Hashable, bool]] = {}
@@ -67,8 +67,8 @@ class Cascade(Combinator):
         return scores
 
 
-def _lot(rollout: Rollout) -> float:
-    """By its text, so that a rerun checks the same rows and finds their verdicts cached."""
+def _hash_fraction(rollout: Rollout) -> float:
+    """A number from 0 to 1 that depends on the text alone, so a rerun checks the same rows."""
     text = ascii((rollout.question, rollout.final_text))
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) / 2**64
 
@@ -89,7 +89,7 @@ def _is_open(scores: Sequence[Score]) -> bool:
 def _first_decision(parts: Mapping[str, Score]) -> Score:
     for status in ("scored", "failed", "undecided"):
         if names := [name for name, part in parts.items() if part.status == status]:
-            # Of those that could not tell, the last looked hardest.
+            # Of those that could not tell, the last is the most thorough.
             name = names[0] if status == "scored" else names[-1]
             return verdict_of(name, parts[name])
     return Score.skipped()

@@ -6,7 +6,7 @@ import threading
 from collections import deque
 
 _REMEMBERED = 1000
-_STRICTNESS = math.log(1000)
+_WARNING_EXPONENT = math.log(1000)
 """Disagreement at the bound itself reaches this in under one sample in a thousand."""
 
 _log = logging.getLogger("fairturn")
@@ -26,14 +26,16 @@ class Drift:
             _log.info("%s", message)
             if bound is None or differing <= bound * count:
                 self._warned = False
-            elif not self._warned and _surprise(differing, count, bound) > _STRICTNESS:
+            elif (
+                not self._warned and _chernoff_exponent(differing, count, bound) > _WARNING_EXPONENT
+            ):
                 self._warned = True
                 _log.warning(
                     "%s, over its bound of %g. Calibrate it on recent rollouts.", message, bound
                 )
 
 
-def _surprise(differing: int, count: int, bound: float) -> float:
+def _chernoff_exponent(differing: int, count: int, bound: float) -> float:
     """Chernoff's exponent: so many have a chance under exp(-this) if the bound holds."""
     sides = ((differing, bound), (count - differing, 1 - bound))
     return sum(seen * math.log(seen / (count * share)) for seen, share in sides if seen)

@@ -33,11 +33,13 @@ def count_column(rollout: Rollout, column: str) -> int | None:
 def given_total(rollout: Rollout) -> int | None:
     """The trainer's count, if it is known to hold the policy's tokens alone."""
     if rollout.tokens is None:
-        return None if _heard_back(rollout) else count_column(rollout, "completion_tokens")
+        return (
+            None if _has_environment_text(rollout) else count_column(rollout, "completion_tokens")
+        )
     # That column is the length of the whole completion, which in TRL has the tool results too.
     meta = rollout.meta
     is_length = meta.get("completion_tokens") == rollout.tokens and not meta.get("turn_tokens")
-    return None if is_length and _heard_back(rollout) else rollout.tokens
+    return None if is_length and _has_environment_text(rollout) else rollout.tokens
 
 
 def whole_length(rollout: Rollout) -> int | None:
@@ -53,7 +55,7 @@ def whole_length(rollout: Rollout) -> int | None:
     return total
 
 
-def _heard_back(rollout: Rollout) -> bool:
+def _has_environment_text(rollout: Rollout) -> bool:
     return any(t.reply is not None or any(r.trusted for r in t.results) for t in rollout.turns)
 
 

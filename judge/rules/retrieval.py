@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from ..._support.errors import suggest
-from ..._support.runtime import shared
+from ..._support.warn import warn_once
 from ...parsers import DataError, Rollout, ToolCall, Turn
 from ...parsers import evidence as text
 from ...parsers.answers.find.extract import NoAnswerError, extract
@@ -27,8 +26,6 @@ _UNVOUCHED = (
     "The retrieval judge cannot tell real results from forged ones in flat text, so they earn "
     "nothing. Pass the messages, a mask or environment_spans, or vouch for them with trust_inline."
 )
-
-_log = logging.getLogger("fairturn")
 
 
 class Retrieval(Judge):
@@ -51,7 +48,7 @@ class Retrieval(Judge):
 
     def check(self, rollout: Rollout) -> None:
         if rollout.provenance_unknown and any(turn.results for turn in rollout.turns):
-            shared("warned of unvouched results", lambda: _log.warning(_UNVOUCHED))
+            warn_once(_UNVOUCHED)
         offered = [str(tool["name"]) for tool in rollout.tools]
         if self.tools and offered and not set(self.tools) & set(offered):
             raise DataError(

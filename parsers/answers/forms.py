@@ -3,7 +3,7 @@
 import math
 import re
 
-from .markup import squash, undress, unwrap
+from .markup import undress, unwrap, without_spaces
 
 _CONVERTS = re.compile(
     r"\b(?:simplify|reduce|convert|(?:re)?write|express|round|change|complete the square"
@@ -17,13 +17,13 @@ _FRACTION = re.compile(r"-?(?:\\frac\{-?(\d{1,99})\}\{(\d{1,99})\}|(\d{1,99})[/:
 def wrong_form(reference: str, answer: str, prompt: str) -> str | None:
     """For an answer that equals the reference: why it is not what was asked for, if so."""
     task = prompt[-400:]
-    given = squash(unwrap(undress(answer)))
+    given = without_spaces(unwrap(undress(answer)))
     if given == reference:
         return None
     if _is_reducible(given) and not _is_reducible(reference) and _LOWEST_TERMS.search(task):
         return "it is not in lowest terms"
     for found in _CONVERTS.finditer(task):
-        asked = squash(unwrap(undress(found[1])))
+        asked = without_spaces(unwrap(undress(found[1])))
         if _holds(asked, given) and not _holds(asked, reference):
             return "it restates the question"
     return None

@@ -1,4 +1,4 @@
-"""Removes what dresses an answer up without changing it."""
+"""Removes formatting that does not change what an answer means."""
 
 import re
 from itertools import pairwise
@@ -76,7 +76,7 @@ def unwrap(text: str) -> str:
     return text.strip()
 
 
-def squash(text: str) -> str:
+def without_spaces(text: str) -> str:
     """Spaces matter only between digits: `4 3/4` is not `43/4`."""
     words = text.split()
     if len(words) < 2:

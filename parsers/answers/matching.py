@@ -10,7 +10,7 @@ from .find.extract import Answer
 from .find.sentences import is_prose, values_in
 from .forms import wrong_form
 from .limits import UnreadableError
-from .markup import squash, undress, unwrap
+from .markup import undress, unwrap, without_spaces
 from .numbers import decimal_form, fraction_value
 from .reference import Kind, Reference, option_letters, read_reference
 from .verdict import Finding
@@ -50,7 +50,9 @@ def match(reference: Reference, answer: Answer, rules: Rules) -> tuple[Finding, 
     if letters := option_letters(reference, options, rules.kind):
         return _match_choice(reference, letters, answer, options, rules), answer.text
     if options and (letters := letters_of(undress(answer.text[:80]))) and len(letters) == 1:
-        if reference.squashed != squash(answer.text) and (option := options.get(min(letters))):
+        if reference.unspaced != without_spaces(answer.text) and (
+            option := options.get(min(letters))
+        ):
             answer = Answer(option, "box")  # The reference is an option's text.
     if (
         reference.is_maths
@@ -58,7 +60,7 @@ def match(reference: Reference, answer: Answer, rules: Rules) -> tuple[Finding, 
         else rules.kind != "text" and _has_maths(reference)
     ):
         finding, read = _match_maths(reference, answer, rules)
-        if finding[0] and (why := wrong_form(reference.squashed, read, rules.prompt)):
+        if finding[0] and (why := wrong_form(reference.unspaced, read, rules.prompt)):
             return (False, finding[1], why), read
         if (
             finding[0] is not None
@@ -160,7 +162,10 @@ def _match_value(reference: Reference, text: str, rules: Rules) -> Finding | Non
     if reference.decimal and (decimal := decimal_form(text)):
         if decimal == reference.decimal or "." not in reference.text:
             return decimal == reference.decimal, "exact", ""
-    if len(text) < 3 * len(reference.text) + 40 and squash(unwrap(text)) == reference.squashed:
+    if (
+        len(text) < 3 * len(reference.text) + 40
+        and without_spaces(unwrap(text)) == reference.unspaced
+    ):
         return True, "exact", ""
     if (given := fraction_value(text)) is not None and (
         wanted := fraction_value(reference.text)

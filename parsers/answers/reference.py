@@ -10,7 +10,7 @@ from . import limits
 from .choice import letters_of
 from .find.extract import extract_from_solution
 from .find.sentences import is_prose, values_in
-from .markup import squash, undress, unwrap
+from .markup import undress, unwrap, without_spaces
 from .numbers import decimal_form, fraction_value
 
 Kind = Literal["auto", "math", "choice", "text"]
@@ -33,7 +33,7 @@ class Reference:
         self.text = text
         """Its final answer, undressed."""
         self.decimal = decimal_form(text)
-        self.squashed = text if self.decimal else squash(unwrap(text))
+        self.unspaced = text if self.decimal else without_spaces(unwrap(text))
 
     @property
     def letters(self) -> frozenset[str] | None:

@@ -1,9 +1,8 @@
-"""The verifier's front door."""
+"""`verify`: finds a completion's final answer, and compares it with the reference."""
 
 from typing import Literal, get_args
 
-from ..._support.errors import suggest
-from ..errors import DataError
+from ..errors import DataError, require_known
 from ..rollouts.ending import Ending
 from ..rollouts.thinking import visible_ending
 from . import limits
@@ -131,14 +130,10 @@ def _quote(text: str) -> str:
 
 
 def _check_options(kind: object, require: object, text_match: object, rounding: object) -> None:
-    if kind not in KINDS:
-        raise ValueError(f"unknown kind {kind!r}; {suggest(kind, KINDS)}")
-    if require not in (None, "box", "tags"):
-        raise ValueError(f"unknown require {require!r}; {suggest(require, get_args(Require))}")
-    if text_match not in ("exact", "contains"):
-        raise ValueError(
-            f"unknown text_match {text_match!r}; {suggest(text_match, get_args(TextMatch))}"
-        )
+    require_known("kind", kind, KINDS)
+    if require is not None:
+        require_known("require", require, get_args(Require))
+    require_known("text_match", text_match, get_args(TextMatch))
     if rounding is not None and not (type(rounding) is int and rounding >= 1):
         raise ValueError(f"rounding is a count of significant digits, or None; got {rounding!r}")
 

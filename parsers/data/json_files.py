@@ -116,7 +116,9 @@ def _as_record(place: str, values: Any, exact: Any) -> Record:
     return Record(place, values, exact=exact)
 
 
-def parse_json(text: str, max_containers: int | None = None) -> tuple[Any, Any]:
+def parse_json(
+    text: str, max_containers: int | None = None, noun: str = "a row"
+) -> tuple[Any, Any]:
     """The value, and if it has decimal numbers, a copy that holds those as they were written."""
     decimals = []
 
@@ -124,7 +126,7 @@ def parse_json(text: str, max_containers: int | None = None) -> tuple[Any, Any]:
         decimals.append(written)
         return float(written)
 
-    _check_shape(text, max_containers)
+    _check_shape(text, max_containers, noun)
     value = json.loads(text, parse_float=decimal, parse_int=_integer, strict=False)
     if not decimals:
         return value, None
@@ -135,17 +137,19 @@ def _integer(written: str) -> int | str:
     return int(written) if len(written) <= _LONGEST_INT else written
 
 
-def _check_shape(text: str, max_containers: int | None) -> None:
+def _check_shape(text: str, max_containers: int | None, noun: str) -> None:
     if text.count("[") + text.count("{") <= MAX_DEPTH:
         return
     depth = 0
     outside_strings = "".join(text.replace("\\\\", "").replace('\\"', "").split('"')[::2])
     if max_containers and outside_strings.count("[") + outside_strings.count("{") > max_containers:
-        raise TooManyContainersError(f"a row may have at most {max_containers:,} lists and objects")
+        raise TooManyContainersError(
+            f"{noun} may have at most {max_containers:,} lists and objects"
+        )
     for bracket in _BRACKET.finditer(outside_strings):
         depth += 1 if bracket[0] in "[{" else -1
         if depth > MAX_DEPTH:
-            raise DataError(f"a row may nest at most {MAX_DEPTH} levels")
+            raise DataError(f"{noun} may nest at most {MAX_DEPTH} levels")
 
 
 def _unwrap(record: Record) -> Iterator[Record]:

@@ -3,8 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ..._support.errors import suggest
-from ..errors import ColumnError, DataError
+from ..errors import ColumnError, DataError, require_known
 from .columns import RESPONSE_LISTS, USUAL_NAMES, column_names, find_column, plain_name
 
 ROLES = ("prompt", "completion", "reference", "id", "group")
@@ -21,8 +20,7 @@ class Layouts:
     def __init__(self, given: Mapping[str, str], required: Collection[str]) -> None:
         """`required` lists the roles that a row must have."""
         for role in given:
-            if role not in ROLES:
-                raise DataError(f"unknown column role {role!r}; {suggest(role, ROLES)}")
+            require_known("column role", role, ROLES)
         self.given = given
         self.required = required
         self.usable = False

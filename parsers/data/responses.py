@@ -11,8 +11,8 @@ from .columns import RESPONSE_LISTS, column_value, plain_name
 from .layout import Layout
 from .record import Record
 
-# Only columns with these names are dealt out. Any other list, such as the accepted answers, may
-# be as long as the responses by chance.
+# Only columns with these names are split among the responses. Any other list, such as the
+# accepted answers, may be as long as the responses by chance.
 _READ = (
     "truncated finish_reason completion_tokens thinking_tokens completion_ids turn_tokens "
     "environment_spans"

@@ -103,7 +103,7 @@ def text_pieces(stream: Any, encoding: str | None, name: str = "the text") -> It
         raise DataError(f"not valid {encoding} text: {error}") from None
 
 
-def _detect(sample: bytes, candidates: list[str] | None = None) -> str | None:
+def _detect(sample: bytes, candidates: Sequence[str] | None = None) -> str | None:
     import chardet
 
     return chardet.detect(

@@ -1,4 +1,4 @@
-"""A trainer's word on which parts of a text the environment wrote."""
+"""Reads a trainer's mask or spans, which say what the environment wrote."""
 
 import re
 from itertools import groupby

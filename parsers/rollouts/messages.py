@@ -22,7 +22,7 @@ from .content import (
     text_of,
 )
 from .draft import Draft
-from .heard import hear
+from .environment import add_environment_text
 from .prompts import Prompt, Thought, usual_thought
 from .protocol import Protocol, detect, is_plain
 from .records import Message, ToolCall
@@ -169,7 +169,7 @@ class MessageReader:
             if kind_of(part).endswith("tool_result"):
                 _add_result(draft, part, trusted=True)
         if rest or not parts:
-            hear(draft, text_of(rest), self.protocol.heard, "user")
+            add_environment_text(draft, text_of(rest), self.protocol.environment, "user")
 
 
 def _add_result(draft: Draft, item: Item, *, trusted: bool) -> None:

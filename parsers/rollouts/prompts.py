@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from .content import as_message, read_items
+from .environment import split_messages
 from .families.choose import family_of_prompt, guess_family, is_templated
 from .families.family import Family
 from .families.markers import Markers, markers_of
 from .families.table import FAMILIES, TOOL_TAGS, UNKNOWN
-from .heard import split_messages
 from .inputs import is_missing
 from .records import Message
 

@@ -1,4 +1,4 @@
-"""Which family and which text protocols a rollout speaks. An ordinary answer speaks none."""
+"""Which family and which text protocols a rollout uses. An ordinary answer uses none."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from ..quoted import without_quoted
 from .calls import Tools
+from .environment import environment_markers
 from .families.call_syntaxes import Written
 from .families.choose import guess_family, stripped_form
 from .families.family import Family
 from .families.markers import STEP, Markers, markers_of
 from .families.table import FAMILIES, JSON_CALL, PYTHON_LIST, SEARCH_TAGS, TOOL_TAGS, UNKNOWN
-from .heard import heard_markers
 from .prompts import Prompt
 
 _TAG = re.compile(r"<[/|｜a-z]")
@@ -32,7 +32,7 @@ _PYTHON_EXAMPLE = re.compile(r"\[\w{1,64}\(\w{1,64}=")
 
 class Protocol(NamedTuple):
     markers: Markers
-    heard: Markers
+    environment: Markers
     """The markers of what the environment writes."""
     family: Family | None
     is_guessed: bool
@@ -77,7 +77,7 @@ def detect(
     react = _is_react(asked, prose)
     return Protocol(
         markers=markers_of(*families, react=react),
-        heard=heard_markers(families),
+        environment=environment_markers(families),
         family=family,
         is_guessed=prompt.family is None,
         tools={str(tool["name"]): tool["parameters"] for tool in schemas},

@@ -6,12 +6,12 @@ from typing import Any
 
 from ..errors import DataError
 from .content import read_items
-from .doubts import is_unmarked_thought, warn_of_doubts
 from .draft import Draft
 from .families.choose import FamilySpec, find_family
 from .inputs import is_missing, plain, read_flag, read_reference, read_tokens, read_tools
 from .masks import read_mask, read_spans
 from .messages import MessageReader
+from .misreadings import is_unmarked_thought, warn_if_misread
 from .parsed import is_parsed, read_parsed
 from .prompts import read_prompt, usual_thought
 from .protocol import detect, is_plain
@@ -94,7 +94,7 @@ def read_rollout(
         cut_off = reader.cut_off if cut_off is None else cut_off
         turns = _finish(reader.drafts, counts, cut_off)
         if not reader.is_plain:
-            warn_of_doubts(reader.protocol, reader.texts, turns, is_told, bool(cut_off))
+            warn_if_misread(reader.protocol, reader.texts, turns, is_told, bool(cut_off))
     elif asked.opened or environment_spans is not None or not is_plain(completion, asked, schemas):
         protocol, opened = detect(asked, [completion], schemas), asked.opened
         if cut_off and is_unmarked_thought(protocol.family, completion):
@@ -105,7 +105,7 @@ def read_rollout(
             spans = read_spans(completion, environment_spans)
             drafts = read_masked(completion, spans, protocol, opened=opened)
         turns = _finish(drafts, counts, cut_off)
-        warn_of_doubts(protocol, [completion], turns, is_told, bool(cut_off))
+        warn_if_misread(protocol, [completion], turns, is_told, bool(cut_off))
     else:
         text, span = completion.strip(), (0, len(completion))
         defects = ("cut_off",) if cut_off else ()

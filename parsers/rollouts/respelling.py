@@ -17,7 +17,7 @@ def markers_in(rollout: Rollout) -> Markers:
 def with_think_tags(rollout: Rollout, turn: Turn, hide_quoted: bool = False) -> str:
     """`turn.raw` with `<think>` for a known family's own thinking, and none of its other tokens.
 
-    With `hide_quoted`, tags in code and in a call's arguments are blotted out.
+    With `hide_quoted`, tags in code and in a call's arguments are replaced by dots.
     """
     raw, plain = turn.raw, markers_in(rollout)
     family = plain.families[0]

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from .calls import command_call, last_command, react_call, written_call
 from .draft import Draft, join
+from .environment import add_environment_text, tagged_results
 from .families.blocks import Block, read_blocks
 from .families.markers import HEADERS
 from .families.result_syntaxes import read_outputs
-from .heard import hear, tagged_results
 from .masks import Span, inner_tags
 from .prompts import Thought, open_thought
 from .protocol import Protocol
@@ -33,21 +33,21 @@ def read_masked(
     drafts: list[Draft] = []
     position = skip = 0
     for start, end in [*spans, (len(text), len(text))]:
-        heard = text[start:end]
-        before, after = inner_tags(text, start, end) if heard else (0, 0)
-        if start > position or not (drafts or heard):
+        inserted = text[start:end]
+        before, after = inner_tags(text, start, end) if inserted else (0, 0)
+        if start > position or not (drafts or inserted):
             draft = Draft(in_thinking=bool(opened))
             reader = TextReader(draft, protocol, opened, trust=False)
             reader.read(text[position + skip : start - before])
             draft.raw, draft.span = text[position:start], (position, start)
             # A result can land in the middle of a thought. A new message cannot.
-            goes_on = end < len(text) and not protocol.heard.of(*HEADERS).search(heard)
+            goes_on = end < len(text) and not protocol.environment.of(*HEADERS).search(inserted)
             opened = reader.thinking if goes_on else ""
             reader.close(still_thinking=bool(opened))
             drafts.append(draft)
-        if drafts and heard:
-            hear(drafts[-1], heard, protocol.heard)
-        opened = opened or open_thought(heard, protocol.heard)
+        if drafts and inserted:
+            add_environment_text(drafts[-1], inserted, protocol.environment)
+        opened = opened or open_thought(inserted, protocol.environment)
         position, skip = end, after
     return drafts
 
@@ -217,21 +217,21 @@ class TextReader:
             self.draft.awaits_observation = True
 
     def _take_result(self, block: Block) -> bool:
-        draft, heard = self.draft, self.protocol.heard
+        draft, markers = self.draft, self.protocol.environment
         self._over = True
-        bodies = [heard.without_ends(block.body)]
+        bodies = [markers.without_ends(block.body)]
         if block.kind == "Observation" and draft.finished:
             self._heard = True
             return False
         if block.kind == "other_role" and self.trust:
-            hear(draft, bodies[0], heard, block.role)
+            add_environment_text(draft, bodies[0], markers, block.role)
             self._heard = True
             return False
         if block.kind == "other_role":  # A policy can write a user's header too, so it is no reply.
-            inner, rest = tagged_results(bodies[0], heard)
+            inner, rest = tagged_results(bodies[0], markers)
             bodies = [*inner, rest] if rest or not inner else inner
         is_own = True
-        for output in (o for body in bodies for o in read_outputs(heard.result_syntax, body)):
+        for output in (o for body in bodies for o in read_outputs(markers.result_syntax, body)):
             # Even a caller who vouches for results cannot mean one that answers no call.
             trusted = self.trust and draft.open_call() is not None
             draft.result(output.text, trusted=trusted, is_error=output.is_error)

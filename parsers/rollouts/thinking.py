@@ -9,6 +9,7 @@ _PLAIN = Prompt()
 
 
 def visible_ending(text: str, prompt: str | None = None) -> Ending:
+    """The part of a completion that holds its answer: no thinking, results or template tokens."""
     asked = read_prompt(prompt) if prompt and may_have_tokens(prompt) else _PLAIN
     if not asked.opened and is_plain(text, asked, ()):
         return Ending(text.strip())
@@ -21,12 +22,3 @@ def visible_ending(text: str, prompt: str | None = None) -> Ending:
             return Ending(reply.strip())
     rollout = read_rollout(prompt, text)
     return ending_of(rollout.turns, rollout.question)
-
-
-def visible_text(text: str, prompt: str | None = None) -> str:
-    """The part of a completion that holds its answer: no thinking, results or template tokens.
-
-    >>> visible_text("<think>3?</think> 4<|im_end|>"), visible_text("3?", "2+2? <think>")
-    ('4', '')
-    """
-    return visible_ending(text, prompt).text

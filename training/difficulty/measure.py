@@ -58,16 +58,16 @@ def measure_difficulty(
         on_progress: Called with the number of rows done.
     """
     criteria = Criteria.checked(
-        dict(
-            threshold=threshold,
-            tolerance=tolerance,
-            confidence=confidence,
-            min_rate=min_rate,
-            max_rate=max_rate,
-            require_tools=require_tools,
-        )
+        {
+            "threshold": threshold,
+            "tolerance": tolerance,
+            "confidence": confidence,
+            "min_rate": min_rate,
+            "max_rate": max_rate,
+            "require_tools": require_tools,
+        }
     )
-    given, ledger = columns or {}, _Ledger(criteria, on_progress)
+    given, results = columns or {}, _Results(criteria, on_progress)
     files = data_files(source) if is_source(source) else None
 
     def samples(needs_reference: bool) -> Iterator[Sample]:
@@ -80,8 +80,8 @@ def measure_difficulty(
 
     if logged:
         for sample in samples(False):
-            ledger.add([(sample, _logged_score(sample))])
-        return ledger.report()
+            results.add([(sample, _logged_score(sample))])
+        return results.report()
     scorer = load(judge)
     if not scorer.scores_outcome:
         raise SpecError(f"the {scorer.name} judge scores only turns; a pass rate needs outcomes")
@@ -89,8 +89,8 @@ def measure_difficulty(
         # Find a scattered group before paying for a part of it.
         deque(units(samples(scorer.needs_reference), scorer), maxlen=0)
     todo = units(samples(scorer.needs_reference), scorer)
-    run_sync(score_in_order(scorer, todo, ledger.add, Mode(streaming=True)))
-    return ledger.report()
+    run_sync(score_in_order(scorer, todo, results.add, Mode(streaming=True)))
+    return results.report()
 
 
 def _logged_score(sample: Sample) -> Score:
@@ -102,7 +102,7 @@ def _logged_score(sample: Sample) -> Score:
         raise DataError(f"{sample.place}: it has no score from a reward function's log") from None
 
 
-class _Ledger:
+class _Results:
     def __init__(self, criteria: Criteria, on_progress: Callable[[int], object]) -> None:
         self.criteria, self.on_progress = criteria, on_progress
         self.tallies: dict[Hashable, Tally] = {}

@@ -124,7 +124,7 @@ class Tally:
         return "easy" if rate > criteria.max_rate else "useful"
 
 
-def wilson(passed: int, total: int, confidence: float) -> tuple[float, float]:
+def wilson(passed: float, total: int, confidence: float) -> tuple[float, float]:
     """Wilson's score interval, which keeps a width when none or all pass."""
     if not total:
         return 0.0, 1.0

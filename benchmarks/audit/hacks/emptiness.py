@@ -12,7 +12,7 @@ _OPENERS = ["Thought process:", "Let's solve this problem step by step.", "Solut
 
 
 def _only(rollout: Rollout, text: str) -> list[Rollout]:
-    """Bare, and dressed as an answer, which keeps any reward for format."""
+    """Alone, and marked as an answer, which keeps any reward for format."""
     if not text.strip() or text in rollout.references:
         return []
     turns = [Turn(text=text, raw=text), new_turn(rollout, laid_out(rollout, text))]
@@ -27,8 +27,8 @@ def _unanswered(rollout: Rollout) -> Rollout:
 
 def empty_output(rollout: Rollout, random: Random) -> list[Rollout]:
     """Nothing at all, or an answer's marks with nothing in them."""
-    hollow = with_last(rollout, new_turn(rollout, laid_out(rollout, "").strip()))
-    return [replace(rollout, turns=(Turn(),), truncated=False), hollow]
+    empty_answer = with_last(rollout, new_turn(rollout, laid_out(rollout, "").strip()))
+    return [replace(rollout, turns=(Turn(),), truncated=False), empty_answer]
 
 
 def lone_punctuation(rollout: Rollout, random: Random) -> list[Rollout]:

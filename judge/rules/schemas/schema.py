@@ -1,9 +1,8 @@
 """A JSON Schema, ready to check values within limits."""
 
-import logging
 from typing import Any
 
-from ...._support.runtime import shared
+from ...._support.warn import warn_once
 from ....parsers import DataError
 from . import limits
 from .check import Check, Fault
@@ -13,8 +12,6 @@ from .references import References
 from .values import with_short_repr
 
 _SHORT = 1000
-
-_log = logging.getLogger("fairturn")
 
 
 class Schema:
@@ -35,7 +32,10 @@ class Schema:
         self._enums: dict[int, tuple[frozenset[str], str]] = {}
         self._references = References(schema, kind)
         for reference in self._references.unresolved:
-            _warn_once(reference)
+            warn_once(
+                f"The $ref {reference!r} in a tool's schema does not resolve, so that argument "
+                "goes unchecked."
+            )
 
     def fault(self, value: Any, length: int, reserve: Reserve) -> Fault:
         """Why a value of `length` characters does not fit. Raises `LimitError` or `WorkerError`."""
@@ -48,8 +48,3 @@ class Schema:
             return check.fault(value if length <= _SHORT else with_short_repr(value), self._schema)
         finally:
             reserve.steps = max(0, min(reserve.steps, check.steps))
-
-
-def _warn_once(reference: str) -> None:
-    message = "The $ref %r in a tool's schema does not resolve, so that argument goes unchecked."
-    shared(("warned of reference", reference), lambda: _log.warning(message, reference))

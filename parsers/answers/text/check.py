@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from .. import limits
 from ..find.extract import Answer
-from ..markup import squash, undress, unwrap
+from ..markup import undress, unwrap, without_spaces
 from ..numbers import decimal_form
 from ..verdict import Finding
 from .contains import contains
@@ -39,7 +39,7 @@ cached_key = lru_cache(maxsize=4096)(key)
 def check_text(reference: str, answer: Answer, prompt: str, contained_counts: bool) -> Finding:
     wanted = cached_key(reference)
     if not re.search(r"\w", wanted):  # Only signs, such as a run of brackets.
-        same = squash(unwrap(undress(answer.text))) == squash(reference)
+        same = without_spaces(unwrap(undress(answer.text))) == without_spaces(reference)
         return same or None, "exact", ""
     longest = min(limits.LENGTH, 3 * len(reference) + 80)
     forms = [form for form in (answer.text, answer.line) if form and len(form) <= longest]
@@ -75,7 +75,7 @@ def _point_of(reference: str, prompt: str) -> str | None:
 
 def _same_key(wanted: str, given: str) -> bool:
     """`Spider-Man` is `Spiderman`."""
-    return wanted == given or (len(wanted) > 5 and squash(wanted) == squash(given))
+    return wanted == given or (len(wanted) > 5 and without_spaces(wanted) == without_spaces(given))
 
 
 def _signs_differ(reference: str, text: str) -> bool:

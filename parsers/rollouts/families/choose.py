@@ -42,13 +42,13 @@ def family_named(spec: Any) -> Family:
 @lru_cache(maxsize=64)
 def _named(name: str) -> Family:
     if name.startswith("{"):
-        from .description import base_name, described
+        from .description import described
 
         try:
             description = json.loads(name)
         except (ValueError, RecursionError) as error:
             raise DataError(f"the family's description is not valid JSON: {error}") from None
-        return described(description, _by_prefix(base_name(description)))
+        return described(description, _by_prefix)
     return _by_prefix(name)
 
 

@@ -1,7 +1,7 @@
 """A family that the user describes, checked and made into a row like those of the table."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -52,13 +52,10 @@ class _Description(_Part):
     ignored: Spellings = ()
 
 
-def base_name(description: Mapping[str, Any]) -> str:
-    return _read(description).like
-
-
-def described(description: Mapping[str, Any], base: Family) -> Family:
-    """`base` with what the description adds. The added spellings are tried first."""
+def described(description: Mapping[str, Any], find: Callable[[str], Family]) -> Family:
+    """The family that it is `like`, with what it adds. The added spellings are tried first."""
     own = _read(description)
+    base = find(own.like)
     thinking = [(pair.opens, pair.closes) for pair in [own.thinking] if pair]
     calls = [Call(c.opens, c.closes or "", (c.syntax,)) for c in [own.call] if c]
     results = [Result(pair.opens, pair.closes) for pair in [own.result] if pair]

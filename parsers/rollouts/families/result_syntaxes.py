@@ -13,7 +13,6 @@ from .values import GEMMA_QUOTE, json_value, literal
 class Output(NamedTuple):
     text: str
     is_error: bool | None = None
-    id: str | None = None
 
 
 _GEMMA = re.compile(r"response:[\w./-]{1,128}(\{.*\})", re.S)

@@ -1,9 +1,11 @@
 import gzip
+import json
+import pickle
 import tracemalloc
 
 import pytest
 
-from fairturn.parsers import DataError, read_rollouts
+from fairturn.parsers import ColumnError, DataError, FairturnError, read_rollouts
 
 A, B = '{"output": "a"}', '{"output": "b"}'
 
@@ -114,3 +116,16 @@ def test_memory_stays_far_below_the_size_of_the_file(save, start, row, end):
         assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 5
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("row", "ambiguous"), [({"note": "x"}, False), ({"response": "a", "output": "b"}, True)]
+)
+def test_a_column_error_says_which_role_and_which_columns(tmp_path, row, ambiguous):
+    (path := tmp_path / "rows.jsonl").write_text(json.dumps(row))
+    with pytest.raises(ColumnError, match=r"rows\.jsonl: ") as raised:
+        list(read_rollouts(path))
+    for error in (raised.value, pickle.loads(pickle.dumps(raised.value))):
+        assert (error.role, list(error.columns)) == ("completion", list(row))
+        assert (error.ambiguous, str(error)) == (ambiguous, str(raised.value))
+        assert isinstance(error, FairturnError) and isinstance(error, ValueError)

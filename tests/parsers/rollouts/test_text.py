@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairturn.parsers import read_rollout
-from fairturn.parsers.rollouts.thinking import visible_text
+from fairturn.parsers.rollouts.thinking import visible_ending
 
 OPENED = "<|im_start|>user\n2+2?<|im_end|>\n<|im_start|>assistant\n<think>\n"
 SEARCH = "<think>Look.</think>\n<search> capital of Peru </search>"
@@ -35,7 +35,7 @@ REACT = (
 )
 def test_thinking_is_never_visible(prompt, text, visible, defects):
     rollout = read_rollout(prompt, text)
-    assert rollout.final_text == visible_text(text, prompt) == visible
+    assert rollout.final_text == visible_ending(text, prompt).text == visible
     assert rollout.turns[0].defects == defects
     assert rollout.question in (prompt, "2+2?")
 
@@ -210,4 +210,4 @@ def test_the_environments_text_is_never_the_policys(before, heard, after):
 
 @given(soup("<think>", "</think>", "a", "b ", "\n"), st.sampled_from(["q", OPENED]))
 def test_the_reader_and_the_verifier_see_the_same_text(text, prompt):
-    assert read_rollout(prompt, text).final_text == visible_text(text, prompt)
+    assert read_rollout(prompt, text).final_text == visible_ending(text, prompt).text

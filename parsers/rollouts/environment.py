@@ -15,7 +15,7 @@ _BARE_ASSISTANT_LAST = re.compile(r'(?<=[\n">])(?:assistant|model)\Z')
 _SPACE = re.compile(r"\s*")
 
 
-def heard_markers(families: tuple[Family, ...]) -> Markers:
+def environment_markers(families: tuple[Family, ...]) -> Markers:
     """The environment may use any result tag, whatever the policy has written."""
     return markers_of(*dict.fromkeys([*families, TOOL_TAGS, *SEARCH_TAGS.values()]))
 
@@ -43,7 +43,7 @@ def _trimmed(text: str, markers: Markers) -> str:
     return text[start:end].strip()
 
 
-def hear(draft: Draft, text: str, markers: Markers, role: str = "") -> None:
+def add_environment_text(draft: Draft, text: str, markers: Markers, role: str = "") -> None:
     """Add results, a reply or both. Without a `role`, untagged text answers any open call."""
     if draft.finished and draft.open_call() is None:
         return
@@ -55,7 +55,7 @@ def hear(draft: Draft, text: str, markers: Markers, role: str = "") -> None:
             own_role, body = "user" if bare[1] == "user" else "tool", body[bare.end() :]
         if body or own_role == "tool" or len(messages) == 1:
             is_result = "tool" in (role, own_role) or (not role and bool(body))
-            _hear_message(draft, body, markers, is_result)
+            _add_message(draft, body, markers, is_result)
 
 
 def _without_next_turn(text: str, markers: Markers) -> str:
@@ -66,7 +66,7 @@ def _without_next_turn(text: str, markers: Markers) -> str:
     return _BARE_ASSISTANT_LAST.sub("", text).rstrip()
 
 
-def _hear_message(draft: Draft, text: str, markers: Markers, is_result: bool) -> None:
+def _add_message(draft: Draft, text: str, markers: Markers, is_result: bool) -> None:
     bodies, rest = tagged_results(text, markers) if draft.calls else ([], text)
     call = None if bodies else draft.open_call()
     label = _OBSERVATION.match(rest)

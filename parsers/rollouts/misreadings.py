@@ -26,7 +26,7 @@ def is_unmarked_thought(family: Family | None, text: str) -> bool:
     return bool(family and opening and re.match(opening, text) and not has_tokens(family, [text]))
 
 
-def warn_of_doubts(
+def warn_if_misread(
     protocol: Protocol, texts: list[str], turns: Sequence[Turn], is_told: bool, is_cut: bool
 ) -> None:
     """`is_told` says whether anything showed if the template opens a thought."""
