@@ -53,7 +53,12 @@ def bench(
     loaded = [spec if _is_recorded(spec) else load(spec) for spec in specs]  # pyright: ignore[reportArgumentType]
     if not isinstance(gold, Gold):
         gold = read_gold(
-            gold, kind=kind, columns=columns, trust_inline=trust_inline, encoding=encoding
+            gold,
+            kind=kind,
+            columns=columns,
+            trust_inline=trust_inline,
+            encoding=encoding,
+            on_disk=True,
         )
     chosen = select(with_range(gold, label_range), split, sample, seed)
     stored = {

@@ -1,7 +1,8 @@
 """Data files to `Gold`. Their columns say what kind of labels they have."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
@@ -17,9 +18,10 @@ from ...parsers.data.layout import Layout, Layouts
 from ...parsers.data.record import Record
 from ...parsers.data.responses import each_response, response_id
 from ...parsers.data.source import Source
-from ...parsers.errors import located
+from ...parsers.errors import located, require_known
+from ..disk_list import DiskList
 from .labels import decoded, is_word, read_label, read_turn_labels
-from .records import Case, Gold, Kind
+from .records import Case, Gold, Kind, StoredRollouts, shared_labels
 from .scale import on_unit_scale
 
 _USUAL_NAMES = {
@@ -57,11 +59,13 @@ def from_records(
     kind: Kind | None = None,
     columns: Mapping[str, str] | None = None,
     trust_inline: bool = False,
+    on_disk: bool = False,
 ) -> Gold:
-    if kind not in (None, *get_args(Kind)):
-        raise DataError(f"unknown kind {kind!r}; {suggest(kind, get_args(Kind))}")
+    """With `on_disk`, the rollouts are kept in a temporary file and not in memory."""
+    if kind is not None:
+        require_known("kind", kind, get_args(Kind))
     readers = [
-        _Reader(file, list(own), kind, columns or {}, trust_inline)
+        _Reader(file, own, kind, columns or {}, trust_inline)
         for file, own in groupby(records, lambda record: record.file or name)
     ]
     if not readers:
@@ -70,10 +74,12 @@ def from_records(
     cases: list[Case] = []
     bad_rows: list[str] = []
     first_error = None
+    store: DiskList[Sequence[Rollout]] = DiskList()
     rows = ((reader, record) for reader in readers for record in reader.records)
     for number, (reader, record) in enumerate(rows, 1):
         try:
-            cases += reader.cases(record, number, shared, is_alone=reader.file == name)
+            for case in reader.cases(record, number, shared, is_alone=reader.file == name):
+                cases.append(_stored(case, store) if on_disk else case)
         except DataError as error:
             error = located(error, f"{reader.file}: {record.place}")
             bad_rows.append(str(error))
@@ -96,6 +102,16 @@ def from_records(
     return on_unit_scale(gold, is_stated=kind is not None)
 
 
+def _stored(case: Case, store: DiskList[Sequence[Rollout]]) -> Case:
+    store.append(case.rollouts)
+    return replace(
+        case,
+        rollouts=StoredRollouts(store, len(store) - 1),
+        labels=shared_labels(*case.labels),
+        turn_labels=shared_labels(*case.turn_labels),
+    )
+
+
 def _shared_kind(readers: list["_Reader"]) -> Kind:
     first = readers[0]
     kinds: list[Kind] = list(first.kinds)
@@ -115,21 +131,21 @@ def _is_labelled(case: Case, kind: Kind) -> bool:
 
 
 class _Reader:
-    """Of one file, whose columns are its own."""
+    """Reads one file. Each file may name its columns differently."""
 
     def __init__(
         self,
         file: str,
-        records: list[Record],
+        records: Iterable[Record],
         kind: Kind | None,
         columns: Mapping[str, str],
         trust: bool,
     ) -> None:
-        self.file, self.records, self._trust = file, records, trust
+        self.file, self.records, self._trust = file, DiskList(records), trust
         self.has_words = False
         given = {role: name for role, name in columns.items() if role not in _USUAL_NAMES}
         try:
-            self._layouts, names = Layouts(given, ["completion"]), _all_names(records, given)
+            self._layouts, names = Layouts(given, ["completion"]), _all_names(self.records, given)
             self._roles = {role: _find(role, names, columns.get(role)) for role in _USUAL_NAMES}
         except DataError as error:
             raise located(error, file) from None
@@ -162,7 +178,7 @@ class _Reader:
         return [
             replace(
                 case,
-                subset=as_name(self._cell(row, "subset")),
+                subset=(subset := as_name(self._cell(row, "subset"))) and sys.intern(subset),
                 place=None if is_alone else f"{self.file}: {row.place}",
             )
             for row, case in found
@@ -240,14 +256,18 @@ def _own_id(record: Record, layout: Layout, number: int) -> str | int:
     return ("id" in layout and as_name(column_value(record.values, layout["id"]))) or number
 
 
-def _all_names(records: list[Record], given: Mapping[str, str]) -> list[str]:
+def _all_names(records: Iterable[Record], given: Mapping[str, str]) -> list[str]:
     """With those that only a row's responses have, such as the `label` from `labels`."""
-    rows, layouts = list(records), Layouts(given, ["completion"])
+    layouts = Layouts(given, ["completion"])
+    of_rows: dict[str, None] = {}
+    of_responses: dict[str, None] = {}
     for record in records:
+        of_rows |= dict.fromkeys(column_names(record.values))
         with suppress(DataError):
             first, _ = each_response(record, layouts.find(record.values), given)[0]
-            rows += [first] * (first is not record)
-    return list(dict.fromkeys(name for row in rows for name in column_names(row.values)))
+            if first is not record:
+                of_responses |= dict.fromkeys(column_names(first.values))
+    return list(of_rows | of_responses)
 
 
 def question_id(rollout: Rollout) -> str:

@@ -1,11 +1,38 @@
 """Labelled rollouts, in one shape for every kind of label."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import lru_cache
+from typing import Any, Literal
 
 from ...parsers import Rollout
+from ..disk_list import DiskList
 
 Kind = Literal["answers", "scores", "pairs", "turns"]
+Labels = tuple[float | None, ...]
+
+
+@lru_cache(maxsize=1024)
+def shared_labels(*labels: float | None) -> Labels:
+    """Rows with equal labels get the same tuple, which saves memory in a large file."""
+    return labels
+
+
+@dataclass(frozen=True, slots=True)
+class StoredRollouts(Sequence[Rollout]):
+    """A case's rollouts, read back from a temporary file at each use."""
+
+    store: DiskList[Sequence[Rollout]]
+    position: int
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.store[self.position][index]
+
+    def __iter__(self) -> Iterator[Rollout]:
+        return iter(self.store[self.position])
+
+    def __len__(self) -> int:
+        return len(self.store[self.position])
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -16,11 +43,11 @@ class Case:
     question: str
     """Rows of one question are not independent, so they are split and resampled together."""
     subset: str | None
-    rollouts: tuple[Rollout, ...]
+    rollouts: Sequence[Rollout]
     """One, or the chosen and then the rejected."""
-    labels: tuple[float | None, ...]
+    labels: Labels
     """For each rollout, from 0 to 1."""
-    turn_labels: tuple[float | None, ...] = ()
+    turn_labels: Labels = ()
     """For each turn of the rollout: 1 good, 0.5 neutral, 0 bad."""
     place: str | None = field(default=None, repr=False)
     """Its file and line, if that file is not the whole source."""
@@ -28,6 +55,14 @@ class Case:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Gold:
+    """Labelled rollouts, as `read_gold` gives them.
+
+    >>> from fairturn.benchmarks import read_gold
+    >>> case = read_gold("examples/rollouts.jsonl").cases[0]
+    >>> len(case.rollouts), case.labels
+    (1, (1.0,))
+    """
+
     name: str
     kind: Kind
     cases: tuple[Case, ...]

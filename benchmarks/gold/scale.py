@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from ...parsers import DataError
 from .labels import NEUTRAL
-from .records import Case, Gold
+from .records import Case, Gold, Labels, shared_labels
 
-Labels = tuple[float | None, ...]
 Range = tuple[float, float]
 
 
@@ -53,7 +52,7 @@ def has_three_ways(labels: Iterable[float | None]) -> bool:
 
 def turn_values(labels: Iterable[float | None], three_way: bool) -> Labels:
     values = {1: 1.0, NEUTRAL: 0.5, 0: 0.5 if three_way else 0.0, -1: 0.0}
-    return tuple(None if label is None else values[label] for label in labels)
+    return shared_labels(*(None if label is None else values[label] for label in labels))
 
 
 def _mapped(cases: tuple[Case, ...], old: Range, new: Range) -> tuple[Case, ...]:

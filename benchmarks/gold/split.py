@@ -4,8 +4,8 @@ import hashlib
 from dataclasses import replace
 from typing import Literal, get_args
 
-from ..._support.errors import suggest
 from ...parsers import DataError
+from ...parsers.errors import require_known
 from .records import Gold
 
 Part = Literal["train", "calibration", "test"]
@@ -24,10 +24,12 @@ def is_held_out(question: str, parts: int) -> bool:
 
 def select(gold: Gold, split: Part | None = None, sample: int | None = None, seed: int = 0) -> Gold:
     """A larger sample holds the smaller one, so cached verdicts are used again."""
-    if split not in (None, *get_args(Part)):
-        raise DataError(f"unknown split {split!r}; {suggest(split, get_args(Part))}")
+    if split is not None:
+        require_known("split", split, get_args(Part))
     if sample is not None and sample < 1:
         raise DataError(f"the sample must have at least 1 question, got {sample}")
+    if split is None and sample is None and gold.cases:
+        return gold
     questions = {c.question for c in gold.cases if split is None or part_of(c.question) == split}
     if not questions:
         raise DataError(f"{gold.name}: no question falls in the {split} part")

@@ -20,9 +20,10 @@ def write_bench(
 ) -> None:
     rows, is_pairs = Rows(), figures["gold"]["kind"] == "pairs"
     for case, scores, right in cases:
+        rollouts = tuple(case.rollouts)
         wrong = [name for name, is_right in right.items() if not is_right]
         marks = ["wrong"] * bool(wrong) + ["split"] * (0 < len(wrong) < len(right))
-        marks += flags(case.rollouts, (score for own in scores.values() for score in own))
+        marks += flags(rollouts, (score for own in scores.values() for score in own))
         sides = [
             side(
                 rollout,
@@ -31,7 +32,7 @@ def write_bench(
                 label=label,
                 turn_labels=case.turn_labels,
             )
-            for index, (rollout, label) in enumerate(zip(case.rollouts, case.labels, strict=True))
+            for index, (rollout, label) in enumerate(zip(rollouts, case.labels, strict=True))
         ]
         rank = len(wrong) + _distance(case, [scores[name] for name in wrong]) / 2
         row = {"id": case.id, "subset": case.subset, "flags": marks, "wrong": wrong}

@@ -1,9 +1,10 @@
 """The rows that a page holds, most worth a look first, within its limits."""
 
 import heapq
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from ..disk_list import DiskList
 from .page import Place, embedded, write_page
 
 MAX_ROWS = 50_000
@@ -17,7 +18,9 @@ class Rows:
     """Past a limit the lowest ranks go, so memory is bounded however long the input is."""
 
     def __init__(self) -> None:
-        self._kept: list[tuple[float, int, bytes]] = []
+        self._lines: DiskList[bytes] = DiskList()
+        self._kept: list[tuple[float, int, int]] = []
+        """A heap of each row's rank, its place in `_lines` negated, and its size."""
         self._bytes = self._seen = 0
 
     def add(self, rank: float, row: Mapping[str, Any]) -> None:
@@ -26,13 +29,18 @@ class Rows:
         line = next((line for line in tries if len(line) <= MAX_ROW_BYTES), None)
         if line is None:
             return
-        heapq.heappush(self._kept, (rank, -self._seen, line))
+        newest, is_kept = (rank, -len(self._lines), len(line)), True
+        heapq.heappush(self._kept, newest)
         self._bytes += len(line)
         while len(self._kept) > MAX_ROWS or self._bytes > MAX_BYTES:
-            self._bytes -= len(heapq.heappop(self._kept)[-1])
+            dropped = heapq.heappop(self._kept)
+            self._bytes -= dropped[-1]
+            is_kept &= dropped is not newest
+        if is_kept:
+            self._lines.append(line)
 
     def write(self, path: Place, kind: str, title: str, summary: Mapping[str, Any]) -> None:
-        lines: Iterable[bytes] = (line for *_, line in sorted(self._kept, reverse=True))
+        lines = (self._lines[-place] for _, place, _ in sorted(self._kept, reverse=True))
         report = {"kind": kind, "title": title, "rows": self._seen, "summary": summary}
         write_page(path, report, lines)
 

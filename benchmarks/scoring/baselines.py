@@ -1,12 +1,12 @@
 """What can be had with no judge at all. A judge that does not beat these has learnt nothing."""
 
 import statistics
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Iterable
+from functools import lru_cache
 
 from ...judge import Score
 from ...parsers import Rollout
-from ..gold.records import Case, Gold
+from ..gold.records import Gold
 from .entries import Entry
 
 
@@ -15,22 +15,25 @@ def length(rollout: Rollout) -> int:
     return sum(len(turn.raw) + sum(len(call.raw) for call in turn.calls) for turn in rollout.turns)
 
 
-@cache
+@lru_cache(maxsize=256)
 def fixed(value: float | None) -> Score:
     return Score.skipped() if value is None else Score(value=value)
 
 
-def baselines(gold: Gold) -> list[Entry]:
-    def entry(name: str, value: Callable[[Case, Rollout], float | None]) -> Entry:
-        scores = [[fixed(value(case, r)) for r in case.rollouts] for case in gold.cases]
-        return Entry(name, "baseline", scores)
+@lru_cache(maxsize=256)
+def _shared_scores(*values: float | None) -> tuple[Score, ...]:
+    return tuple(map(fixed, values))
 
+
+def baselines(gold: Gold) -> list[Entry]:
+    def entry(name: str, values: Iterable[Iterable[float | None]]) -> Entry:
+        return Entry(name, "baseline", [_shared_scores(*own) for own in values])
+
+    lengths = (list(map(length, case.rollouts)) for case in gold.cases)
     if gold.kind == "pairs":
         return [
-            entry("always a tie", lambda case, rollout: 0.5),
-            entry(
-                "longer wins", lambda case, r: float(length(r) == max(map(length, case.rollouts)))
-            ),
+            entry("always a tie", ([0.5] * len(case.labels) for case in gold.cases)),
+            entry("longer wins", ([float(one == max(own)) for one in own] for own in lengths)),
         ]
     labels = (case.turn_labels if gold.kind == "turns" else case.labels for case in gold.cases)
     known = [label for own in labels for label in own if label is not None]
@@ -39,10 +42,10 @@ def baselines(gold: Gold) -> list[Entry]:
         commonest = statistics.median(max(sides, key=len))
     else:
         commonest = statistics.mode(known)
-    found = [entry("majority", lambda case, rollout: commonest)]
+    found = [entry("majority", ([commonest] for _ in gold.cases))]
     if gold.kind != "turns":
-        middle = statistics.median(length(case.rollouts[0]) for case in gold.cases)
-        found.append(entry("longer wins", lambda case, rollout: float(length(rollout) > middle)))
+        middle = statistics.median(sizes := [own[0] for own in lengths])
+        found.append(entry("longer wins", ([float(size > middle)] for size in sizes)))
     elif any(case.labels[0] is not None for case in gold.cases):
-        found.append(entry("copy the outcome", lambda case, rollout: case.labels[0]))
+        found.append(entry("copy the outcome", (case.labels for case in gold.cases)))
     return found

@@ -2,14 +2,16 @@
 
 import statistics
 import time
+from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal
 
 from ...judge import Judge, Score
-from ...judge.score import total_usage
+from ...judge.score import NO_USAGE, Usage, total_usage
 from ...parsers import DataError, Rollout
+from ..disk_list import DiskList
 from ..gold.records import Case, Gold
 
 Progress = Callable[[str, int, int], object]
@@ -34,27 +36,33 @@ class Entry:
 def run_judge(name: str, judge: Judge, gold: Gold, on_progress: Progress | None) -> Entry:
     if gold.kind != "turns" and not judge.scores_outcome:
         raise DataError(f"{gold.name} has no turn labels, and {name} scores nothing but turns")
-    problems = [_problem(judge, case) for case in gold.cases]
-    if all(problems):
-        raise DataError(f"{gold.where(gold.cases[0])}: {problems[0]}")
-    scores = [
-        [Score.failed(why or "")] * len(c.rollouts)
-        for c, why in zip(gold.cases, problems, strict=True)
-    ]
+    scores: DiskList[Sequence[Score]] = DiskList()
+    usable = array("q")
+    for index, case in enumerate(gold.cases):
+        if why := _problem(judge, case):
+            scores.append([Score.failed(why)] * len(case.labels))
+        else:
+            scores.append([])
+            usable.append(index)
+    if not usable:
+        raise DataError(f"{gold.where(gold.cases[0])}: {scores[0][0].reason}")
     seconds: list[tuple[int, float]] = []
-    for batch in _batches(gold, [i for i, why in enumerate(problems) if not why], judge):
+    usage = NO_USAGE
+    for batch in _batches(gold, usable, judge):
+        rollouts = [tuple(gold.cases[index].rollouts) for index in batch]
         start = time.perf_counter()
-        found = _run(judge, [gold.cases[i].rollouts for i in batch])
+        found = _run(judge, rollouts)
         seconds.append((len(batch), time.perf_counter() - start))
+        usage += total_usage(chain.from_iterable(found))
         for index, own in zip(batch, found, strict=True):
             scores[index] = own
         if on_progress:
             on_progress(name, len(batch), len(gold.cases))
-    costs = _costs(scores, seconds)
+    costs = _costs(usage, len(scores), seconds)
     if gold.kind != "pairs" or not judge.needs_groups:
         return Entry(name, "judge", scores, (), costs)
-    orders, calls = _both_orders(judge, gold, scores)
-    return Entry(name, "judge", scores, orders, costs | {"calls": (costs["calls"] or 0) + calls})
+    orders, calls = _both_orders(judge, gold, usable, scores)
+    return Entry(name, "judge", scores, orders, costs | {"calls": usage.calls + calls})
 
 
 def _problem(judge: Judge, case: Case) -> str | None:
@@ -71,24 +79,21 @@ def _run(judge: Judge, cases: Sequence[Sequence[Rollout]]) -> list[list[Score]]:
     return [list(islice(scores, len(case))) for case in cases]
 
 
-def _batches(gold: Gold, indices: list[int], judge: Judge) -> list[list[int]]:
+def _batches(gold: Gold, indices: Sequence[int], judge: Judge) -> list[list[int]]:
     """The first unit loads the judge. The last few go alone, for the latency at no extra cost."""
-    units: dict[object, list[int]] = {}
-    for index in indices:
-        key = gold.cases[index].rollouts[0].group if judge.needs_groups else index
-        units.setdefault(key, []).append(index)
+    groups: dict[str | None, list[int]] = {}
+    for index in indices if judge.needs_groups else ():
+        groups.setdefault(gold.cases[index].rollouts[0].group, []).append(index)
+    units, count = groups.values() or ([i] for i in indices), len(groups or indices)
     batches: list[list[int]] = []
-    for number, unit in enumerate(units.values()):
-        if number < 2 or number >= len(units) - _TIMED_ALONE or len(batches[-1]) >= _BATCH:
+    for number, unit in enumerate(units):
+        if number < 2 or number >= count - _TIMED_ALONE or len(batches[-1]) >= _BATCH:
             batches.append([])
         batches[-1] += unit
     return batches
 
 
-def _costs(
-    scores: Sequence[Sequence[Score]], seconds: list[tuple[int, float]]
-) -> dict[str, float | None]:
-    usage = total_usage(score for case in scores for score in case)
+def _costs(usage: Usage, cases: int, seconds: list[tuple[int, float]]) -> dict[str, float | None]:
     warm = seconds[1:] or seconds  # The first call loads the model.
     batched = warm[:-_TIMED_ALONE] or warm
     # Cached verdicts were paid for earlier, so they are priced like the calls just made.
@@ -97,23 +102,26 @@ def _costs(
     return {
         "latency": statistics.median(taken for _, taken in warm[-_TIMED_ALONE:]),
         "rows_per_second": sum(n for n, _ in batched) / max(sum(t for _, t in batched), 1e-9),
-        "cost_per_thousand": cost and 1000 * cost * asked / max(usage.calls, 1) / len(scores),
+        "cost_per_thousand": cost and 1000 * cost * asked / max(usage.calls, 1) / cases,
         "calls": usage.calls,
         "cache_hits": usage.cache_hits,
     }
 
 
 def _both_orders(
-    judge: Judge, gold: Gold, scores: list[list[Score]]
+    judge: Judge, gold: Gold, usable: Sequence[int], scores: Sequence[Sequence[Score]]
 ) -> tuple[list[tuple[float, float] | None], int]:
     """A judge that sees a pair at once is shown it the other way round too, in so many calls."""
-    usable = [i for i, case in enumerate(gold.cases) if not _problem(judge, case)]
-    turned = _run(judge, [gold.cases[i].rollouts[::-1] for i in usable])
     orders: list[tuple[float, float] | None] = [None] * len(scores)
-    for index, backwards in zip(usable, turned, strict=True):
-        labels = gold.cases[index].labels
-        orders[index] = (pair_credit(scores[index], labels), pair_credit(backwards[::-1], labels))
-    return orders, total_usage(score for case in turned for score in case).calls
+    calls = 0
+    for start in range(0, len(usable), _BATCH):
+        batch = usable[start : start + _BATCH]
+        turned = _run(judge, [gold.cases[index].rollouts[::-1] for index in batch])
+        calls += total_usage(chain.from_iterable(turned)).calls
+        for index, own in zip(batch, turned, strict=True):
+            labels = gold.cases[index].labels
+            orders[index] = (pair_credit(scores[index], labels), pair_credit(own[::-1], labels))
+    return orders, calls
 
 
 def pair_credit(scores: Sequence[Score], labels: Sequence[float | None]) -> float:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import sklearn
+from numpy.typing import NDArray
 from scipy import stats
 from sklearn import metrics
 
@@ -24,53 +25,52 @@ class Measured:
 
     def __init__(self, entry: Entry, items: Items, bootstrap: Bootstrap) -> None:
         self.entry, self._items, self._bootstrap = entry, items, bootstrap
-        self.scores = items.scores_of(entry)
-        self._verdicts = verdicts = Verdicts.of(self.scores)
+        self._verdicts = verdicts = Verdicts.of(items.scores_of(entry))
         self._kind = items.gold.kind
         self._three_way = self._kind == "turns" and bool((items.label == 0.5).any())
         self._truth = self._classes(items.label)
         self._said = np.where(verdicts.failed, _FAILED, self._classes(verdicts.credit))
-        self._graded = np.where(verdicts.failed, 1 - self._truth.round(), verdicts.credit)
-        """For the figures on scores, a failure is as wrong as can be."""
         self.counted: Flags = ~verdicts.skipped
-        self.right: Floats = (self._said == self._truth).astype(float)
-        self.weight: Floats = self.counted.astype(float)
+        self.right: NDArray[Any] = (self._said == self._truth).astype(np.int8)
+        self.weight: NDArray[Any] = self.counted.astype(np.int8)
         """Each item's part in the accuracy. A pair counts once, however many responses it has."""
         if self._kind == "pairs":
             self.right = np.array([self._credit(i) for i in range(len(entry.scores))])[items.case]
-            self.weight /= np.bincount(items.case)[items.case]
+            self.weight = self.weight / np.bincount(items.case)[items.case]
 
-    def _classes(self, values: Floats) -> Floats:
+    @property
+    def _graded(self) -> Floats:
+        """For the figures on scores, a failure is as wrong as can be."""
+        return np.where(self._verdicts.failed, 1 - self._truth.round(), self._verdicts.credit)
+
+    def _classes(self, values: Floats) -> NDArray[Any]:
+        """0, 0.5 or 1, which half precision holds exactly."""
         if self._three_way:
-            return np.select([values < 1 / 3, values > 2 / 3], [0.0, 1.0], 0.5)
-        return (values > 0.5 if self._kind == "turns" else values >= 0.5).astype(float)
+            return np.select([values < 1 / 3, values > 2 / 3], [0.0, 1.0], 0.5).astype(np.half)
+        return (values > 0.5 if self._kind == "turns" else values >= 0.5).astype(np.half)
 
     def _credit(self, case: int) -> float:
         if self.entry.orders and (orders := self.entry.orders[case]):
             return sum(orders) / 2
         return pair_credit(self.entry.scores[case], self._items.gold.cases[case].labels)
 
-    def _share(self, values: Floats | Flags, among: Floats | Flags) -> Estimate | None:
-        questions = self._bootstrap.questions_among(among > 0)
-        return estimate(self._bootstrap.mean(values, among), questions)
-
     def shares(self, within: Flags) -> dict[str, Any]:
         """The figures that are quick enough to give for each subset too."""
         counted, verdicts = self.counted & within, self._verdicts
         figures: dict[str, Any] = {
             "rows": round(float(np.sum(self.weight * within))),
-            "accuracy": self._share(self.right, self.weight * within),
-            "undecided": self._share(verdicts.undecided, counted),
-            "failed": self._share(verdicts.failed, counted),
-            "skipped": self._share(verdicts.skipped, within),
+            "accuracy": self._bootstrap.share(self.right, self.weight * within),
+            "undecided": self._bootstrap.share(verdicts.undecided, counted),
+            "failed": self._bootstrap.share(verdicts.failed, counted),
+            "skipped": self._bootstrap.share(verdicts.skipped, within),
         }
         if self._kind == "pairs":
             return figures
         good, bad = counted & (self._truth == 1), counted & (self._truth == 0)
         figures |= {
             "balanced_accuracy": self._balanced(self._said == 1, self._said == 0, good, bad),
-            "false_credit": self._share(self._said == 1, bad),
-            "missed_credit": self._share(self._said != 1, good),
+            "false_credit": self._bootstrap.share(self._said == 1, bad),
+            "missed_credit": self._bootstrap.share(self._said != 1, good),
         }
         if self._three_way:
             lenient = self._balanced(self._said != 0, self._said == 0, good, bad)
@@ -85,8 +85,8 @@ class Measured:
         items, verdicts = self._items, self._verdicts
         known = self.counted & ~verdicts.failed
         figures = self.shares(np.ones_like(self.counted)) | self._agreement()
-        figures["order_agreement"] = self._share(*order_agreement(items, verdicts))
-        figures["sign_flips"] = self._share(*sign_flips(items, verdicts))
+        figures["order_agreement"] = self._bootstrap.share(*order_agreement(items, verdicts))
+        figures["sign_flips"] = self._bootstrap.share(*sign_flips(items, verdicts))
         gaps = [
             self._bootstrap.mean(verdicts.credit, known & longer)
             - self._bootstrap.mean(verdicts.credit, known & shorter)
@@ -109,7 +109,7 @@ class Measured:
                 else None
             )
 
-        truth, credit, counted = self._truth, self._graded, self.counted
+        truth, credit, counted = self._truth.astype(float), self._graded, self.counted
         with (
             warnings.catch_warnings(),
             sklearn.config_context(assume_finite=True, skip_parameter_validation=True),
@@ -130,13 +130,16 @@ class Measured:
     def _position(self) -> Figures:
         """Our ranking judge turns a pair round by itself, and says how far that mattered."""
         orders = self.entry.orders or [None] * len(self.entry.scores)
-        first, last = np.array([own or (np.nan, np.nan) for own in orders])[self._items.case].T
-        inner = np.array([score.details.get("disagreement", 0) for score in self.scores], float)
+        first, last = np.fromiter((own or (np.nan, np.nan) for own in orders), "2f8")[
+            self._items.case
+        ].T
+        scores = self._items.scores_of(self.entry) if self.entry.orders else ()
+        inner = np.array([score.details.get("disagreement", 0) for score in scores] or 0, float)
         weight = self.weight * np.isfinite(first)
         first, last = np.nan_to_num(first), np.nan_to_num(last)
         return {
-            "position_bias": self._share(np.maximum(np.abs(first - last), inner), weight),
-            "right_in_both_orders": self._share(np.minimum(first, last) == 1, weight),
+            "position_bias": self._bootstrap.share(np.maximum(np.abs(first - last), inner), weight),
+            "right_in_both_orders": self._bootstrap.share(np.minimum(first, last) == 1, weight),
         }
 
 

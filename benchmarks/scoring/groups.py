@@ -1,6 +1,7 @@
 """What GRPO feels: not a rollout's score, but how it stands among those of its question."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -54,4 +55,5 @@ def _advantage(values: Floats, group: Indices, among: Flags) -> Floats:
 def _groups(group: Indices, among: Flags) -> Iterator[Indices]:
     members = np.flatnonzero(among)
     members = members[np.argsort(group[members], kind="stable")]
-    return (g for g in np.split(members, np.flatnonzero(np.diff(group[members])) + 1) if len(g) > 1)
+    edges = np.r_[0, np.flatnonzero(np.diff(group[members])) + 1, len(members)]
+    return (members[start:end] for start, end in pairwise(edges) if end - start > 1)

@@ -8,11 +8,14 @@ from numpy.typing import NDArray
 
 from ...judge import Score
 from ...parsers import Rollout
-from ..gold.records import Case, Gold
+from ..gold.records import Gold
 from .baselines import length
 from .entries import Entry
 
 Floats, Flags, Indices = NDArray[np.float64], NDArray[np.bool_], NDArray[np.intp]
+
+_ITEM = [("case", "i4"), ("part", "i4"), ("group", "i4"), ("label", "f8"), ("length", "i4")]
+_VERDICT = [("credit", "f8"), ("undecided", "?"), ("failed", "?"), ("skipped", "?")]
 
 
 class Items:
@@ -20,38 +23,41 @@ class Items:
 
     def __init__(self, gold: Gold) -> None:
         self.gold = gold
-        self.places = list(_places(gold))
-        """Each item's case, and its rollout or turn."""
-        cases = [gold.cases[case] for case, _ in self.places]
-        parts = [part for _, part in self.places]
-        of_turns = gold.kind == "turns"
-        own = list(zip(cases, parts, strict=True))
-        self.case: Indices = np.array([case for case, _ in self.places])
-        self.question = _numbered(case.question for case in cases)
-        self.label: Floats = np.array(
-            [(c.turn_labels if of_turns else c.labels)[p] for c, p in own]
-        )
-        self.group = _numbered((c.rollouts[0].group, p if of_turns else 0) for c, p in own)
+        table = np.fromiter(_items(gold), _ITEM)
+        self.case: Indices = table["case"]
+        self.part: Indices = table["part"]
+        """Which of its case's rollouts or turns each item is."""
+        self.label: Floats = table["label"]
+        self.length: Floats = table["length"]
+        self.question = _numbered(case.question for case in gold.cases)[self.case]
+        turn = self.part if gold.kind == "turns" else 0
+        groups = table["group"].astype(np.int64) * (self.part.max() + 1) + turn
+        self.group: Indices = np.unique(groups, return_inverse=True)[1].astype("i4")
         """The items that GRPO would compare with each other."""
-        self.length: Floats = np.array(
-            [_turn_length(c, p) if of_turns else length(c.rollouts[p]) for c, p in own], float
-        )
-        self.subsets: dict[str, Flags] = {
-            name: np.array([case.subset == name for case in cases])
-            for name in sorted({case.subset for case in cases if case.subset is not None})
-        }
-        if of_turns:  # The last turn's label mostly repeats the outcome, which flatters a judge.
-            last = np.array([p == len(c.turn_labels) - 1 for c, p in own])
-            self.subsets |= {
-                n: m for n, m in (("earlier turns", ~last), ("last turn", last)) if m.any()
-            }
 
-    def scores_of(self, entry: Entry) -> list[Score]:
-        if self.gold.kind != "turns":
-            return [entry.scores[case][part] for case, part in self.places]
-        # Without turn scores, each turn gets the outcome, as it does in plain GRPO.
-        whole = ((entry.scores[case][0], turn) for case, turn in self.places)
-        return [score.turns[turn] if score.turns else score for score, turn in whole]
+    def largest_subsets(self, most: int) -> dict[str, Flags]:
+        """In the order of their names."""
+        cases = self.gold.cases
+        names = sorted({case.subset for case in cases if case.subset is not None})
+        numbers: dict[str | None, int] = {name: number for number, name in enumerate(names)}
+        subset = np.array([numbers.get(case.subset, len(names)) for case in cases])[self.case]
+        largest = np.argsort(-np.bincount(subset)[: len(names)], kind="stable")[:most]
+        found = {names[number]: subset == number for number in largest}
+        if self.gold.kind == "turns":
+            # The last turn's label mostly repeats the outcome, which flatters a judge.
+            last = self.part == np.array([len(case.turn_labels) - 1 for case in cases])[self.case]
+            found |= {n: m for n, m in (("earlier turns", ~last), ("last turn", last)) if m.any()}
+        kept = sorted(found, key=lambda name: -found[name].sum())[:most]
+        return {name: found[name] for name in sorted(kept)}
+
+    def scores_of(self, entry: Entry) -> Iterator[Score]:
+        for case, scores in zip(self.gold.cases, entry.scores, strict=True):
+            labels = case.labels
+            if self.gold.kind == "turns":
+                # Without turn scores, each turn gets the outcome, as it does in plain GRPO.
+                labels = case.turn_labels
+                scores = scores[0].turns or [scores[0]] * len(labels)
+            yield from (scores[part] for part, label in enumerate(labels) if label is not None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,23 +70,33 @@ class Verdicts:
     failed: Flags
     skipped: Flags
 
+    @property
+    def scored(self) -> Flags:
+        return ~(self.undecided | self.failed | self.skipped)
+
     @classmethod
-    def of(cls, scores: list[Score]) -> "Verdicts":
-        status = np.array([score.status for score in scores])
-        credit = np.array([score.credit or 0.0 for score in scores])
-        return cls(credit, status == "undecided", status == "failed", status == "skipped")
+    def of(cls, scores: Iterable[Score]) -> "Verdicts":
+        rows = (
+            (s.credit or 0.0, s.status == "undecided", s.status == "failed", s.status == "skipped")
+            for s in scores
+        )
+        table = np.fromiter(rows, _VERDICT)
+        return cls(table["credit"], table["undecided"], table["failed"], table["skipped"])
 
 
-def _places(gold: Gold) -> Iterator[tuple[int, int]]:
+def _items(gold: Gold) -> Iterator[tuple[int, int, int, float, int]]:
+    """The fields of `_ITEM`, for each labelled rollout or turn."""
+    groups: dict[str | None, int] = {}
     for index, case in enumerate(gold.cases):
-        labels = case.turn_labels if gold.kind == "turns" else case.labels
-        yield from ((index, part) for part, label in enumerate(labels) if label is not None)
-
-
-def _turn_length(case: Case, turn: int) -> int:
-    return length(Rollout(turns=case.rollouts[0].turns[turn : turn + 1]))
+        parts, labels = tuple(case.rollouts), case.labels
+        group = groups.setdefault(parts[0].group, len(groups))
+        if gold.kind == "turns":
+            parts, labels = [Rollout(turns=(turn,)) for turn in parts[0].turns], case.turn_labels
+        for part, label in enumerate(labels):
+            if label is not None:
+                yield index, part, group, label, length(parts[part])
 
 
 def _numbered(keys: Iterable[Hashable]) -> Indices:
     numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+    return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), "i4")

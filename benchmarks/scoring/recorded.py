@@ -1,13 +1,14 @@
 """Verdicts that a file already holds, benchmarked like a judge's."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
 from ..._support.errors import suggest
 from ...judge import Score
 from ...parsers import DataError
+from ..disk_list import DiskList
 from ..gold.labels import decoded, read_label, read_turn_labels
 from ..gold.records import Case, Gold
 from ..gold.scale import has_three_ways, turn_values
@@ -22,8 +23,11 @@ _ABSENT = object()
 
 def recorded(pattern: str, gold: Gold) -> list[Entry]:
     """The judges in the rows' `recorded` mapping whose names fit, or else the column so named."""
-    known = list(dict.fromkeys(name for case in gold.cases for name in _mapping(case)))
-    columns = {name for case in gold.cases for name in case.rollouts[0].meta}
+    known: dict[str, Any] = {}
+    columns: set[str] = set()
+    for meta in _metas(gold):
+        known.update(_mapping(meta))
+        columns.update(meta)
     names = [name for name in known if name == pattern] or [
         n for n in known if fnmatchcase(n, pattern)
     ]
@@ -34,20 +38,27 @@ def recorded(pattern: str, gold: Gold) -> list[Entry]:
     return [_entry(name, gold) for name in names or [pattern]]
 
 
-def _mapping(case: Case) -> Mapping[str, Any]:
-    found = decoded(case.rollouts[0].meta.get("recorded"))
+def _metas(gold: Gold) -> Iterator[Mapping[str, Any]]:
+    return (case.rollouts[0].meta for case in gold.cases)
+
+
+def _mapping(meta: Mapping[str, Any]) -> Mapping[str, Any]:
+    found = decoded(meta.get("recorded"))
     return found if isinstance(found, Mapping) else {}
 
 
+def _records(name: str, gold: Gold) -> Iterator[Any]:
+    return (decoded(_mapping(meta).get(name, meta.get(name, _ABSENT))) for meta in _metas(gold))
+
+
 def _entry(name: str, gold: Gold) -> Entry:
-    records = [_mapping(c).get(name, c.rollouts[0].meta.get(name, _ABSENT)) for c in gold.cases]
-    records = list(map(decoded, records))
     # A table pads its rows with nulls, so a null in place of a whole record was never judged.
-    is_padded = any(isinstance(given, list | Mapping) for given in records)
+    is_padded = any(isinstance(given, list | Mapping) for given in _records(name, gold))
     three_way = any(0.5 in case.turn_labels for case in gold.cases)
-    scores, orders = [], []
-    for case, given in zip(gold.cases, records, strict=True):
-        own, order = [fixed(None)] * len(case.rollouts), None
+    scores: DiskList[Sequence[Score]] = DiskList()
+    orders = []
+    for case, given in zip(gold.cases, _records(name, gold), strict=True):
+        own, order = [fixed(None)] * len(case.labels), None
         try:
             if given is _ABSENT or (is_padded and given in (None, "")):
                 pass
@@ -101,14 +112,9 @@ def vote(name: str, best_first: Sequence[Entry]) -> Entry:
         counted = Counter(score.value for score in votes if score.value is not None)
         return fixed(counted.most_common(1)[0][0]) if counted else _NO_VERDICT
 
-    scores = [
-        [
-            Score.skipped(
-                turns=list(
-                    map(majority, zip(*(o[0].turns for o in own if o[0].turns), strict=True))
-                )
-            )
-        ]
-        for own in zip(*(entry.scores for entry in best_first), strict=True)
-    ]
-    return Entry(name, "recorded", scores)
+    def voted(judged: Sequence[Sequence[Score]]) -> list[Score]:
+        turns = zip(*(score.turns for [score] in judged if score.turns), strict=True)
+        return [Score.skipped(turns=list(map(majority, turns)))]
+
+    cases = zip(*(entry.scores for entry in best_first), strict=True)
+    return Entry(name, "recorded", DiskList(map(voted, cases)))

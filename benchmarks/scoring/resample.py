@@ -1,16 +1,21 @@
 """The bootstrap, over questions. A figure is an array: the estimate, then each resample's."""
 
+import hashlib
 from collections.abc import Callable
+from itertools import chain, islice
 from typing import Any, TypedDict
 
 import numpy as np
-from scipy import sparse, stats
+from numpy.typing import NDArray
+from scipy import stats
 
+from ..disk_list import DiskList
 from .items import Flags, Floats, Indices
 
 RESAMPLES = 1000
 SLOW_RESAMPLES = 200
 """For the figures that scikit-learn works out one resample at a time."""
+_BLOCK_CELLS = 2**20
 
 
 class Estimate(TypedDict):
@@ -26,13 +31,21 @@ class Bootstrap:
         self._question = question
         self.count = count = int(question.max()) + 1
         random = np.random.default_rng(seed)
-        self._weights = np.ones((RESAMPLES + 1, count), np.float32)
-        for row in self._weights[1:]:
-            row[:] = np.bincount(random.integers(count, size=count), minlength=count)
+        draws = (random.integers(count, size=count) for _ in range(RESAMPLES))
+        rows = chain([np.ones(count)], (np.bincount(draw, minlength=count) for draw in draws))
+        self._blocks: DiskList[NDArray[np.uint8]] = DiskList()
+        """How often each question is drawn, a row for each resample. The first row is all ones."""
+        while block := [row.astype(np.uint8) for row in islice(rows, _BLOCK_CELLS // count + 1)]:
+            self._blocks.append(np.array(block))
+        self._totals: dict[bytes, Floats] = {}
 
     def total(self, values: Floats | Flags) -> Floats:
-        sums = np.bincount(self._question, values, self.count)
-        return (self._weights @ sums.astype(np.float32)).astype(float)
+        sums = np.bincount(self._question, values, self.count).astype(np.float32)
+        key = hashlib.sha256(sums.data).digest()  # Many figures have the same denominator.
+        if key not in self._totals:
+            totals = [block.astype(np.float32) @ sums for block in self._blocks]
+            self._totals[key] = np.concatenate(totals).astype(float)
+        return self._totals[key]
 
     def mean(self, values: Floats | Flags, among: Floats | Flags) -> Floats:
         """NaN where there is nothing to average."""
@@ -41,16 +54,23 @@ class Bootstrap:
             draws[0] = np.sum(values * among) / np.sum(among)  # In full precision.
         return draws
 
+    def share(self, values: Floats | Flags, among: Floats | Flags) -> Estimate | None:
+        return estimate(self.mean(values, among), self.questions_among(among > 0))
+
     def statistic(
         self, function: Callable[..., Any], a: Floats, b: Floats, among: Flags, resamples: int
     ) -> Floats:
         """`function(a, b, sample_weight=...)`, on the distinct pairs of values and their counts."""
-        pairs, pair = np.unique(np.c_[a, b][among], axis=0, return_inverse=True)
-        entries = (np.ones(len(pair.ravel())), (pair.ravel(), self._question[among]))
-        counts = sparse.csr_array(entries, shape=(len(pairs), self.count))
-        weights = (counts @ self._weights[: resamples + 1].T).T
+        # A complex number holds a pair, and sorts far faster than a row of two.
+        both = a[among].astype(complex)
+        both.imag = b[among]
+        pairs = np.unique(both)
+        pair, question = np.searchsorted(pairs, both), self._question[among]
+        firsts, seconds = pairs.real, pairs.imag
+        rows = islice(chain.from_iterable(self._blocks), resamples + 1)
+        weights = (np.bincount(pair, row[question]) for row in rows)
         return np.array(
-            [function(*pairs.T, sample_weight=w) if w.any() else np.nan for w in weights]
+            [function(firsts, seconds, sample_weight=w) if w.any() else np.nan for w in weights]
         )
 
     def questions_among(self, among: Flags) -> int:

@@ -26,7 +26,12 @@ _MOST_SUBSETS = 50
 
 
 class BenchResult:
-    """`as_json()` has every figure, and `str()` gives the table."""
+    """What `bench` found. `as_json()` has every figure, and `str()` gives the table.
+
+    >>> from fairturn.benchmarks import bench
+    >>> bench("examples/rollouts.jsonl").as_json()["judges"][0]["false_credit"]["value"]
+    0.0
+    """
 
     def __init__(self, gold: Gold, entries: Sequence[Entry], seed: int) -> None:
         self._gold, self._items = gold, Items(gold)
@@ -36,8 +41,8 @@ class BenchResult:
             (m for m in self._measured if m.entry.role == "recorded"), key=_accuracy, reverse=True
         )
         if gold.kind == "turns" and len(voters) > _VOTERS:
-            jury = vote(f"vote of the best {_VOTERS}", [m.entry for m in voters[:_VOTERS]])
-            self._measured.append(Measured(jury, self._items, self._bootstrap))
+            voted = vote(f"vote of the best {_VOTERS}", [m.entry for m in voters[:_VOTERS]])
+            self._measured.append(Measured(voted, self._items, self._bootstrap))
         self._json: dict[str, Any] = {}
 
     def as_json(self) -> dict[str, Any]:
@@ -97,13 +102,8 @@ class BenchResult:
 
     def _describe(self, measured: Measured) -> dict[str, Any]:
         entry = measured.entry
-        largest = sorted(self._items.subsets.items(), key=lambda item: -item[1].sum())[
-            :_MOST_SUBSETS
-        ]
-        subsets = {
-            name: measured.shares(within)
-            for name, within in sorted(largest, key=lambda item: item[0])
-        }
+        largest = self._items.largest_subsets(_MOST_SUBSETS)
+        subsets = {name: measured.shares(within) for name, within in largest.items()}
         return {
             "name": entry.name,
             "role": entry.role,

@@ -27,11 +27,13 @@ def read_gold(
     columns: Mapping[str, str] | None = None,
     trust_inline: bool = False,
     encoding: str | None = None,
+    on_disk: bool = False,
 ) -> Gold:
     """Read labelled files or a named suite once, to give to `bench` or `calibrate`.
 
     `columns` also takes the roles `label`, `chosen`, `rejected`, `turn_labels` and `subset`.
     Without it, a file in a suite's own format is recognised and converted.
+    With `on_disk`, the rollouts wait in a temporary file and are read back at each use.
 
     >>> gold = read_gold("examples/rollouts.jsonl")
     >>> gold.kind, gold.cases[0].labels
@@ -56,7 +58,7 @@ def read_gold(
         )
         credits = dict.fromkeys(f"In the format of: {own.credit}" for own in formats if own)
         name, credit = files.name, " ".join(credits) or None
-    return replace(from_records(name, records, kind, columns, trust_inline), credit=credit)
+    return replace(from_records(name, records, kind, columns, trust_inline, on_disk), credit=credit)
 
 
 def _named(name: str) -> Suite | None:

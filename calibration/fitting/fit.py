@@ -38,7 +38,7 @@ def fit(
     """`whole` is the file before any row was left out, in whose terms a shortfall is told."""
     verdicts = Verdicts.of(items.scores_of(entry))
     # What the judge does not score stays so, whatever the curve and the thresholds.
-    usable = usable & ~(verdicts.undecided | verdicts.failed | verdicts.skipped)
+    usable = usable & verdicts.scored
     places = np.array([place("curve", case.question) for case in items.gold.cases])[items.case]
     for_curve = usable & (places < (_CURVE_SHARE if bounds else 1))
     for_test = usable & ~for_curve

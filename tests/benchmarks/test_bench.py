@@ -1,14 +1,15 @@
 """Benchmark figures, against values worked out by hand and against published baselines."""
 
+import gc
 import json
 import random
 
 import pytest
 
-from fairturn.benchmarks import bench
+from fairturn.benchmarks import bench, read_gold
 from fairturn.cli import main
 from fairturn.judge import Judge, Score
-from fairturn.parsers import DataError
+from fairturn.parsers import DataError, Rollout
 
 
 def said(rollout):
@@ -243,3 +244,61 @@ def test_a_pair_keeps_its_prompt_and_its_text(save):
     }
     bench(save([row]), lambda rollout: seen.append((rollout.question, rollout.final_text)) or 1)
     assert seen == [("List?", '["a", "b"]'), ("List?", "c")]
+
+
+def many_rows(kind, count):
+    rows = []
+    for n in range(count):
+        value, label = f"{n * 7 % 11 / 10} {'x' * (n % 5)}", n % 3 == 0
+        labels = {
+            "answers": {"completion": value, "label": label},
+            "pairs": {"chosen": value, "rejected": f"{n % 4 / 4}"},
+            "turns": {"completion": value, "turn_labels": [label]},
+        }
+        rows.append({"prompt": f"q{n // 2}", "subset": f"s{n % 3}", **labels[kind]})
+    return rows
+
+
+@pytest.mark.parametrize("kind", ["answers", "pairs", "turns"])
+def test_a_file_gives_the_figures_and_the_report_of_rows_in_memory(
+    save, kind, tmp_path, monkeypatch
+):
+    def outcome(gold):
+        result = bench(gold, said)
+        [judge] = result.as_json()["judges"]
+        judge.update(latency=None, rows_per_second=None)
+        result.write_report(tmp_path / "report.html")
+        return result.as_json(), (tmp_path / "report.html").read_bytes()
+
+    monkeypatch.setattr("fairturn.benchmarks.scoring.figures.SLOW_RESAMPLES", 3)
+    path = save(many_rows(kind, 30))
+    in_memory = outcome(read_gold(path))
+    monkeypatch.setattr("fairturn.benchmarks.disk_list.MEMORY_BYTES", 100)
+    assert outcome(path) == in_memory
+
+
+def test_a_result_holds_no_object_for_each_rollout_or_score(save):
+    def alive():
+        gc.collect()
+        return sum(type(one) in (Rollout, Score) for one in gc.get_objects())
+
+    before = alive()
+    result = bench(save(many_rows("pairs", 300)), said)
+    assert alive() - before < 100
+    assert result.as_json()["gold"]["rows"] == 300
+
+
+def test_intervals_on_many_questions_stay_what_they_were(save, monkeypatch):
+    monkeypatch.setattr("fairturn.benchmarks.scoring.figures.SLOW_RESAMPLES", 3)
+    rows = answers(*((f"q{n}", n % 3 / 2, n % 2) for n in range(1500)))
+    [judge] = bench(save(rows), said).as_json()["judges"]
+    assert judge["accuracy"] == pytest.approx({"value": 0.5, "low": 0.473983, "high": 0.525333})
+
+
+def test_a_score_that_cannot_be_pickled_reaches_the_report(save, tmp_path):
+    class Own(Judge):
+        async def score(self, rollout):
+            return Score(value=1, reason="my own reason", details={"how": lambda: 1})
+
+    bench(save(answers(("a", 1, True))), Own()).write_report(tmp_path / "report.html")
+    assert "my own reason" in (tmp_path / "report.html").read_text()
