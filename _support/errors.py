@@ -5,7 +5,12 @@ from difflib import get_close_matches
 
 
 class FairturnError(Exception):
-    """What every error of fairturn's derives from. Each keeps its built-in base too."""
+    """What every error of fairturn's derives from. Each keeps its built-in base too.
+
+    >>> from fairturn.parsers import DataError
+    >>> issubclass(DataError, FairturnError), issubclass(DataError, ValueError)
+    (True, True)
+    """
 
 
 def suggest(name: object, known: Iterable[str]) -> str:

@@ -7,7 +7,10 @@ from .errors import FairturnError
 
 
 class MissingExtraError(FairturnError, ImportError):
-    """A feature needs a library that only one of the extras installs."""
+    """A feature needs a library that only one of the extras installs.
+
+    For example: "a benchmark needs sklearn: pip install 'fairturn[bench]'".
+    """
 
 
 @contextmanager

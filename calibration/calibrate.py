@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
-from .._support.errors import suggest
 from .._support.extras import needs_extra
 from ..benchmarks.gold.reader import question_id
 from ..benchmarks.gold.records import Case, Gold, Kind
@@ -20,12 +19,13 @@ from ..judge.settings import Settings
 from ..judge.spec import Spec
 from ..parsers import DataError
 from ..parsers.data.source import Source
+from ..parsers.errors import require_known
 from .calibrated import Calibrated
 from .curves import Method
 from .learning.options import METRICS
 from .model.provenance import trained_questions, weights_digest
 from .model.reward_model import RewardModel
-from .teacher import DataFile, asking, labels_of, without_bad_rows
+from .teacher import DataFile, ask_teacher, labels_of, without_bad_rows
 
 if TYPE_CHECKING:
     from .result import Calibration
@@ -86,7 +86,7 @@ def calibrate(
 
     def ask(teacher: Judge, rows: Gold) -> list[Score]:
         wanted = _only(rows, list(map(is_usable, rows.cases)))
-        scores = iter(asking(on_progress)(teacher, wanted))
+        scores = iter(ask_teacher(teacher, wanted, on_progress))
         return [next(scores) if is_usable(case) else Score.skipped() for case in rows.cases]
 
     if isinstance(gold, Gold):
@@ -137,8 +137,8 @@ def _check(
             raise DataError(f"{name} must lie between 0 and 0.5, such as 0.05; got {bound}")
     if not 0.5 <= confidence < 1:
         raise DataError(f"the confidence must be at least 0.5 and under 1; got {confidence}")
-    if method not in (None, *get_args(Method)):
-        raise DataError(f"unknown method {method!r}; {suggest(method, get_args(Method))}")
+    if method is not None:
+        require_known("method", method, get_args(Method))
     if split not in (None, "calibration", "all"):
         raise DataError(f"split must be 'calibration' or 'all'; got {split!r}")
 

@@ -15,7 +15,12 @@ from .model.non_answers import only_echoes
 
 
 class Calibrated(Combinator):
-    """`fairturn calibrate` writes it."""
+    """A judge with a curve from its scores to probabilities. `fairturn calibrate` writes it.
+
+    >>> curve = Curve(method="isotonic", points=[(0, 0.25), (1, 0.75)])
+    >>> Calibrated(judge="answer", curve=curve).adjusted(Score(value=1)).value
+    0.75
+    """
 
     judge: Child
     curve: Curve

@@ -14,8 +14,8 @@ from ..benchmarks.gold.records import Gold
 from ..benchmarks.scoring.baselines import baselines
 from ..benchmarks.scoring.entries import Entry
 from ..benchmarks.scoring.figures import calibration_figures
-from ..benchmarks.scoring.items import Flags, Items, Verdicts
-from ..benchmarks.scoring.resample import Bootstrap, estimate
+from ..benchmarks.scoring.items import Items, Verdicts
+from ..benchmarks.scoring.resample import Bootstrap
 from ..benchmarks.scoring.result import BenchResult
 from ..judge.spec import SPEC_VERSION
 from ..parsers import DataError
@@ -27,7 +27,11 @@ _LEVELS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99)
 
 
 class Calibration:
-    """`judge` is the calibrated judge, `as_json()` has every figure, and `str()` sums them up."""
+    """What `calibrate` fitted. `as_json()` has every figure, and `str()` sums them up.
+
+    For example, `calibrate("gold.jsonl", "answer").save("calibrated.yaml")` writes the spec of
+    its `judge`.
+    """
 
     def __init__(
         self, judge: Calibrated, fit: Fit, test: tuple[Gold, Entry] | None, by_teacher: bool
@@ -38,17 +42,12 @@ class Calibration:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the spec, as YAML, or as JSON if the name ends so."""
-        spec: dict[str, Any] = {"version": SPEC_VERSION}
-        spec |= self.judge.model_dump(mode="json", exclude_defaults=True)
+        spec = self.judge.model_dump(mode="json", exclude_defaults=True)
         inner, home = spec["judge"], Path(path).resolve().parent
         if inner["type"] == "reward_model" and Path(inner["model"]).is_relative_to(home):
             inner["model"] = f"./{Path(inner['model']).relative_to(home)}"  # They move together.
         is_json = Path(path).suffix.lower() == ".json"
-        text = (
-            json.dumps(spec)
-            if is_json
-            else yaml.safe_dump(spec, sort_keys=False, default_flow_style=None)
-        )
+        text = json.dumps({"version": SPEC_VERSION} | spec) if is_json else as_yaml(spec)
         write_atomically(Path(path), text)
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
@@ -109,14 +108,11 @@ class Calibration:
     def _tested(self, gold: Gold, raw: Entry) -> dict[str, Any]:
         items = Items(gold)
         verdicts, bootstrap = Verdicts.of(items.scores_of(raw)), Bootstrap(items.question, 0)
-        scored = ~(verdicts.undecided | verdicts.failed | verdicts.skipped)
+        scored = verdicts.scored
         probability, good = (
             np.array(list(map(self.judge.curve, verdicts.credit))),
             items.label >= 0.5,
         )
-
-        def share(values: Flags, among: Flags) -> Any:
-            return estimate(bootstrap.mean(values, among), bootstrap.questions_among(among))
 
         def at(low: float, high: float) -> dict[str, Any]:
             credited = scored & (probability >= high)
@@ -124,9 +120,9 @@ class Calibration:
             return {
                 "low": low,
                 "high": high,
-                "decided": share(decided, ~verdicts.skipped),
-                self._word: share(credited != good, decided),
-                "false_credit": share(credited, ~good & ~verdicts.skipped),
+                "decided": bootstrap.share(decided, ~verdicts.skipped),
+                self._word: bootstrap.share(credited != good, decided),
+                "false_credit": bootstrap.share(credited, ~good & ~verdicts.skipped),
             }
 
         def quality(credit: Any) -> dict[str, Any]:
@@ -139,3 +135,9 @@ class Calibration:
             "fitted": at(self.judge.low, self.judge.high),
             "curve": [at(round(1 - level, 2), level) for level in _LEVELS],
         }
+
+
+def as_yaml(spec: dict[str, Any]) -> str:
+    versioned = {"version": SPEC_VERSION} | spec
+    style = None if "curve" in spec else False  # A curve's points would take a line each.
+    return yaml.safe_dump(versioned, sort_keys=False, default_flow_style=style)

@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 from pydantic import ValidationError
 
@@ -145,11 +144,7 @@ def labels_of(file: DataFile, teacher: Judge | None, kind: Kind | None, ask: Ask
     return labelled(rows, scores, kind == "turns" or only_turns)
 
 
-def asking(on_progress: Progress | None) -> Ask:
-    return partial(_ask, on_progress)
-
-
-def _ask(on_progress: Progress | None, teacher: Judge, rows: Gold) -> list[Score]:
+def ask_teacher(teacher: Judge, rows: Gold, on_progress: Progress | None) -> list[Score]:
     rows = rows if teacher.scores_outcome else replace(rows, kind="turns")
     entry = run_judge(f"teacher {teacher.name}", teacher, rows, on_progress)
     return [score for [score] in entry.scores]

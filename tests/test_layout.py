@@ -132,3 +132,19 @@ def test_importing_a_package_loads_no_heavy_library(package):
 def test_every_public_name_exists(package):
     module = import_module(f"fairturn.{package}")
     assert [name for name in getattr(module, "__all__", ()) if not hasattr(module, name)] == []
+
+
+@pytest.mark.parametrize(
+    ("package", "names"),
+    [
+        ("parsers", "ColumnError FairturnError MissingExtraError"),
+        ("training", "Difficulty RewardFunction"),
+        ("benchmarks", "AuditResult BenchResult Gold read_gold"),
+        ("calibration", "Calibrated Calibration RewardModel"),
+    ],
+)
+def test_results_and_errors_can_be_imported_by_name(package, names):
+    module = import_module(f"fairturn.{package}")
+    assert set(names.split()) <= set(module.__all__)
+    assert [getattr(module, name).__name__ for name in names.split()] == names.split()
+    assert not hasattr(module, "Absent")

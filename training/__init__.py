@@ -1,16 +1,18 @@
 """Scores to rewards and advantages."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .advantages import token_advantages, turn_advantages
 from .difficulty.measure import measure_difficulty
-from .reward import reward_function
+from .difficulty.report import Difficulty
+from .reward import RewardFunction, reward_function
 
 if TYPE_CHECKING:
     from .cutoff import ThinkingCutoff
 
 __all__ = [
+    "Difficulty",
+    "RewardFunction",
     "ThinkingCutoff",
     "measure_difficulty",
     "reward_function",
@@ -18,13 +20,11 @@ __all__ = [
     "turn_advantages",
 ]
 
-# These need torch, so their modules load on first use.
-_LAZY = {
-    "ThinkingCutoff": ".cutoff",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
+    """`ThinkingCutoff` needs torch, so its module loads on first use."""
+    if name != "ThinkingCutoff":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_LAZY[name], __name__), name)
+    from .cutoff import ThinkingCutoff
+
+    return ThinkingCutoff

@@ -95,7 +95,11 @@ def reward_function(
 
 
 class RewardFunction:
-    """`reward(prompts=..., completions=..., **columns)` gives one float for each completion."""
+    """`reward(prompts=..., completions=..., **columns)` gives one float for each completion.
+
+    >>> reward_function("answer")(prompts=["2+2?"] * 2, completions=["4", "5"], answer=["4"] * 2)
+    [1.0, 0.0]
+    """
 
     def __init__(
         self, judge: Judge, options: RewardOptions, name: str | None = None, tokenizer: Any = None

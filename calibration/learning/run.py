@@ -28,7 +28,7 @@ from ...judge import Judge, JudgeError, Score
 from ...judge.spec import FOLDER_SPEC
 from ...parsers import DataError
 from ..model.provenance import save_questions
-from ..teacher import asking
+from ..teacher import ask_teacher
 from .checkpoint import Checkpoint
 from .loop import Data, learn
 from .options import METRICS, RunOptions
@@ -81,7 +81,7 @@ class Run:
         def answers() -> list[dict[str, Any]]:
             stored = json.loads(path.read_bytes()) if path.exists() else {}
             if stored.get("facts") != facts:
-                scores = asking(self.on_progress)(teacher, rows)
+                scores = ask_teacher(teacher, rows, self.on_progress)
                 stored = {"facts": facts, "scores": [_as_json(s, details) for s in scores]}
                 write_atomically(path, json.dumps(stored))
             return stored["scores"]
@@ -115,7 +115,7 @@ class Run:
         shutil.rmtree(self.draft, ignore_errors=True)
         (model.merge_and_unload() if options.lora else model).save_pretrained(self.draft)
         tokenizer.save_pretrained(self.draft)
-        for weights in self.draft.glob("*.safetensors"):  # Written for their owner's eyes alone.
+        for weights in self.draft.glob("*.safetensors"):  # Only their owner could read them.
             shutil.copymode(self.draft / "config.json", weights)
         examples = len(data[0].lengths)
         return {"examples": examples, "steps": state.step, "held_out_losses": state.losses}

@@ -5,18 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from ...benchmarks.gold.records import Gold
 from ...benchmarks.gold.split import Part, part_of
 from ...benchmarks.scoring.baselines import baselines
 from ...benchmarks.scoring.entries import Progress, run_judge
 from ...benchmarks.scoring.result import BenchResult
 from ...judge import Judge
-from ...judge.spec import SPEC_VERSION
 from ...parsers import DataError
 from ..calibrate import calibrate
 from ..model.reward_model import RewardModel
+from ..result import as_yaml
 from .precision import fastest
 
 _log = logging.getLogger("fairturn")
@@ -50,9 +48,3 @@ def tested(judge: Judge, gold: Gold, on_progress: Progress | None) -> dict[str, 
 
 def only(gold: Gold, *parts: Part) -> Gold:
     return replace(gold, cases=tuple(c for c in gold.cases if part_of(c.question) in parts))
-
-
-def as_yaml(spec: dict[str, Any]) -> str:
-    versioned = {"version": SPEC_VERSION} | spec
-    style = None if "curve" in spec else False  # A curve's points would take a line each.
-    return yaml.safe_dump(versioned, sort_keys=False, default_flow_style=style)

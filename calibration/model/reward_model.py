@@ -33,7 +33,11 @@ _GPU_BATCH_TOKENS = 16384
 
 
 class RewardModel(Judge):
-    """The sigmoid of the model's logit, for the outcome or for each turn."""
+    """The sigmoid of the model's logit, for the outcome or for each turn.
+
+    >>> RewardModel(model="Skywork/Skywork-Reward-V2-Qwen3-0.6B", device="cpu").name
+    'reward_model'
+    """
 
     model: str = Field(min_length=1)
     """A folder, or a name on the Hugging Face Hub."""

@@ -13,6 +13,14 @@ from .questions import Question, Verdict
 
 @dataclass(frozen=True, kw_only=True)
 class Difficulty:
+    """What `measure_difficulty` found.
+
+    >>> from fairturn.training import measure_difficulty
+    >>> rows = [{"prompt": "2+2?", "completion": text, "reference": "4"} for text in "45"]
+    >>> [(one.verdict, one.pass_rate) for one in measure_difficulty(rows).questions]
+    [('useful', 0.5)]
+    """
+
     questions: list[Question] = field(repr=False)
     """In order of first appearance."""
     rows: list[dict[str, Any]] = field(repr=False)
