@@ -1,27 +1,25 @@
-"""What this process knows of one served judge, and its calls to it. Used on the I/O loop only."""
+"""What this process knows of one served judge, and its calls to it."""
 
 import asyncio
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import cache
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError, field_validator
 
+from ..._support.addresses import KeyName, plain_address
 from ..._support.errors import suggest
-from ..._support.runtime import gather
+from ..._support.runtime import gather, on_io_loop
 from ...parsers import Rollout
 from ..errors import JudgeError
 from ..providers.base import OutageError
 from ..score import Score, spread_fault
-from .link import Link, TooLargeError
+from ..settings import Settings
 from .packing import batches, body, encode, halves
-from .protocol import HASH_HEADER, Catalogue, RequestLimits, ServedJudge, row_fault
+from .protocol import HASH_HEADER, Catalogue, RequestLimits, ServedJudge, TooLargeError, row_fault
 
-if TYPE_CHECKING:
-    from .remote import Remote
-
-PLAIN = ServedJudge(
+_UNKNOWN = ServedJudge(
     name="",
     type="",
     hash="",
@@ -33,15 +31,41 @@ PLAIN = ServedJudge(
 """What a judge is taken for while its server has not answered."""
 
 _FIRST_PATIENCE = 2.0
-_FEWEST_FOR_DEAD = 5
+_FAILURES_TO_RAISE = 5
 
 _log = logging.getLogger("fairturn")
 
 
+class RemoteSettings(Settings):
+    """Where a served judge is, and how to call it."""
+
+    url: str
+    """The server, such as `http://127.0.0.1:8000`."""
+    judge: str | None = None
+    """A served judge's name. By default, the server's first."""
+    api_key_env: KeyName | None = None
+    """The name of the environment variable that holds the key."""
+    batch_size: int = Field(default=256, ge=1)
+    """Rollouts in a request, unless one group has more."""
+    concurrency: int = Field(default=4, ge=1, le=1000)
+    """The most requests in flight."""
+    timeout: float = Field(default=600, gt=0, allow_inf_nan=False)
+    """Seconds for one request, and for waiting on a server that says it is busy."""
+    patience: float = Field(default=60, ge=0, allow_inf_nan=False)
+    """Seconds of outage to retry through."""
+
+    @field_validator("url")
+    @classmethod
+    def _the_server_itself(cls, url: str) -> str:
+        return plain_address(url).removesuffix("/v1/score").removesuffix("/v1")
+
+
 class Client:
-    def __init__(self, settings: "Remote") -> None:
+    def __init__(self, settings: RemoteSettings) -> None:
+        from .connection import Connection  # aiohttp is slow to import.
+
         self._settings = settings
-        self._link = Link(settings.url, settings.api_key_env, settings.timeout)
+        self._connection = Connection(settings.url, settings.api_key_env, settings.timeout)
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._limits: RequestLimits | None = None
         self._failed_in_a_row = 0
@@ -49,32 +73,32 @@ class Client:
         self.relied_on: ServedJudge | None = None
         """What callers were told about groups and turns, and may have been set up for."""
 
-    async def greet(self) -> None:
-        """A quick first question, for callers that cannot wait."""
+    async def describe_quickly(self) -> None:
+        """Ask what the judge is like, for callers that cannot wait. It runs on the I/O loop."""
         try:
             await self._describe(min(self._settings.patience, _FIRST_PATIENCE))
         except OutageError as outage:
             _log.warning("The judge's server does not answer yet: %s", outage)
-            self.served = PLAIN
+            self.served = _UNKNOWN
 
-    async def scores(self, rollouts: Sequence[Rollout], rows: Sequence[bytes]) -> list[Score]:
-        was_dead = self._failed_in_a_row >= _FEWEST_FOR_DEAD
+    async def scores(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        was_down = self._failed_in_a_row >= _FAILURES_TO_RAISE
         try:
             if self._limits is None:
-                await self._describe(self._settings.patience)
+                await on_io_loop(self._describe(self._settings.patience))
         except OutageError as outage:
-            return self._failed(len(rows), outage, was_dead)
+            return self._failed(len(rollouts), outage, was_down)
         assert self.served and self._limits
         size, whole = self._settings.batch_size, self.served.needs_groups
+        row = cache(lambda index: encode(rollouts[index]))
+        todo = batches(rollouts, row, size, self._limits, whole)
         scores: dict[int, Score] = {}
 
         async def send(batch: list[int]) -> None:
             try:
-                async with self._slots:
-                    found = await self._post([rows[index] for index in batch])
-                self._failed_in_a_row = 0
+                found = await on_io_loop(self._post(list(map(row, batch))))
             except OutageError as outage:
-                found = self._failed(len(batch), outage, was_dead)
+                found = self._failed(len(batch), outage, was_down)
             except TooLargeError:
                 if not (parts := halves(rollouts, batch, whole)) and len(batch) > 1:
                     raise
@@ -82,9 +106,15 @@ class Client:
                 return
             scores.update(zip(batch, found, strict=True))
 
-        await gather(map(send, list(batches(rollouts, rows, size, self._limits, whole))))
+        async def keep_sending() -> None:
+            for batch in todo:
+                await send(batch)
+
+        # The extra one encodes the next request while the server scores the others.
+        senders = min(self._settings.concurrency + 1, len(rollouts))
+        await gather(keep_sending() for _ in range(senders))
         return [
-            scores.get(index) or self._unsent(rollout, len(rows[index]))
+            scores.get(index) or self._unsent(rollout, len(row(index)))
             for index, rollout in enumerate(rollouts)
         ]
 
@@ -96,8 +126,8 @@ class Client:
         score = Score.undecided(problem)
         return spread_fault(score, rollout) if self.served and self.served.scores_turns else score
 
-    def _failed(self, count: int, outage: OutageError, was_dead: bool) -> list[Score]:
-        if was_dead and self._failed_in_a_row:
+    def _failed(self, count: int, outage: OutageError, was_down: bool) -> list[Score]:
+        if was_down and self._failed_in_a_row:
             raise JudgeError(f"the server has failed for two calls running: {outage}")
         self._failed_in_a_row += count
         return [Score.failed(str(outage))] * count
@@ -105,7 +135,9 @@ class Client:
     async def _post(self, rows: list[bytes]) -> list[Score]:
         assert self.served
         patience = self._settings.patience
-        reply, headers = await self._link.ask("/v1/score", body(self.served.name, rows), patience)
+        async with self._slots:
+            content = body(self.served.name, rows)
+            reply, headers = await self._connection.ask("/v1/score", content, patience)
         if headers.get(HASH_HEADER, self.served.hash) != self.served.hash:
             await self._describe(patience)
         try:
@@ -114,12 +146,13 @@ class Client:
             scores = []
         if len(scores) != len(rows):
             raise JudgeError(f"{self._settings.url} did not give one score for each rollout")
+        self._failed_in_a_row = 0
         return scores
 
     async def _describe(self, patience: float) -> None:
         url = self._settings.url
         try:
-            reply, _ = await self._link.ask("/v1/judges", None, patience)
+            reply, _ = await self._connection.ask("/v1/judges", None, patience)
             catalogue = Catalogue.model_validate(reply)
         except ValidationError:
             raise JudgeError(f"{url} is not a fairturn server") from None
@@ -127,7 +160,7 @@ class Client:
         name = self._settings.judge or (self.served and self.served.name) or next(iter(judges), "")
         if (served := judges.get(name)) is None:
             raise JudgeError(f"{url} serves no judge {name!r}; {suggest(name, judges)}")
-        if self.relied_on and _manner(self.relied_on) != _manner(served):
+        if self.relied_on and _shape(self.relied_on) != _shape(served):
             raise JudgeError(
                 f"the judge at {url} treats groups or turns otherwise than this process was set "
                 "up for: start the server first, then this process again"
@@ -137,5 +170,5 @@ class Client:
         self.served, self._limits = served, catalogue.limits
 
 
-def _manner(judge: ServedJudge) -> tuple[bool, ...]:
+def _shape(judge: ServedJudge) -> tuple[bool, ...]:
     return judge.needs_groups, judge.scores_outcome, judge.scores_turns

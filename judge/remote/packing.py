@@ -1,7 +1,7 @@
 """A call's rollouts as requests that the server takes, with groups kept whole."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ...parsers import Rollout
 from ...parsers.json_values import as_json
@@ -23,16 +23,19 @@ def body(judge: str, rows: Sequence[bytes]) -> bytes:
 
 def batches(
     rollouts: Sequence[Rollout],
-    rows: Sequence[bytes],
+    row: Callable[[int], bytes],
     size: int,
     limits: RequestLimits,
     needs_groups: bool,
 ) -> Iterator[list[int]]:
-    """The positions for each request. A rollout that is too large for any is in none."""
+    """The positions for each request. A rollout that is too large for any is in none.
+
+    `row` gives the encoded rollout at a position, and is not called before that is needed.
+    """
     room = limits.max_body_bytes - _ENVELOPE_BYTES
 
     def weight(indices: Sequence[int]) -> int:
-        return sum(len(rows[index]) + 1 for index in indices)
+        return sum(len(row(index)) + 1 for index in indices)
 
     def units(group: list[int]) -> list[list[int]]:
         if not needs_groups and (len(group) > limits.max_rows or weight(group) > room):
@@ -43,7 +46,7 @@ def batches(
                 "in a request: raise its --max-rows"
             )
         while weight(group) > room:
-            group.remove(max(group, key=lambda index: len(rows[index])))
+            group.remove(max(group, key=lambda index: len(row(index))))
         return [group]
 
     batch: list[int] = []

@@ -4,11 +4,16 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
 
+from ..errors import JudgeError
 from ..score import Score
 
 HASH_HEADER = "Fairturn-Judge-Hash"
 
 RowFault = Literal["bad_row", "judge_error"]
+
+
+class TooLargeError(JudgeError):
+    """The server, or a proxy before it, wants smaller requests."""
 
 
 class ServedJudge(BaseModel):

@@ -15,6 +15,7 @@ import aiohttp
 from ..._support.runtime import io_loop, shared
 from ..errors import JudgeError
 from ..providers.base import OutageError
+from .protocol import TooLargeError
 
 _CONNECT_SECONDS = 10
 _KEEP_ALIVE_SECONDS = 30  # Less than the server's, so that it never closes under a request.
@@ -27,22 +28,18 @@ Answer = tuple[Any, Mapping[str, str]]
 """A reply's JSON and its headers."""
 
 
-class TooLargeError(JudgeError):
-    """The server, or a proxy before it, wants smaller requests."""
-
-
 class _BusyError(OutageError):
     """The server works, and asks us to wait."""
 
 
-class Link:
+class Connection:
     def __init__(self, url: str, key_name: str | None, timeout: float) -> None:
         self._url, self._key_name, self._timeout = url, key_name, timeout
         self._down_since: float | None = None
         """For all requests, so that those in a queue do not each wait out the outage anew."""
 
     async def ask(self, path: str, body: bytes | None, patience: float) -> Answer:
-        """Raises `OutageError` after `patience` seconds of faults, or the time-out's of 429s."""
+        """Raises `OutageError` after `patience` seconds of faults, or `timeout` seconds of 429s."""
         started, backoff = time.monotonic(), _FIRST_WAIT
         while True:
             try:
