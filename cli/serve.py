@@ -6,7 +6,8 @@ import os
 from .cluster import add_ray, ray_options
 from .options import given
 
-_PASSED_ON = "host port max_body_bytes max_rows max_pending_rows rate_limit no_auth log"
+_PASSED_ON = """host port max_body_bytes max_rows max_pending_rows rate_limit no_auth log
+stuck_seconds grace_seconds idle_seconds"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-rows", type=int, metavar="N", help="in one request (default: 1,024)")
     add("--max-body-bytes", type=int, metavar="N", help="in one request (default: 32 MiB)")
     add("--max-pending-rows", type=int, metavar="N", help="in flight, before 429 (default: 2,048)")
+    add("--stuck-seconds", type=float, metavar="N", help="before /health gives 503 (default: 45)")
+    add("--grace-seconds", type=float, metavar="N", help="for requests after SIGTERM (default: 40)")
+    add("--idle-seconds", type=float, metavar="N", help="before a connection closes (default: 75)")
     add("--log", metavar="FILE", help="append each rollout and its score, as JSON Lines")
     add(
         "--redis",

@@ -73,14 +73,16 @@ def build_app(service: Service) -> FastAPI:
 
     @app.get("/health")
     async def health() -> State:
-        """Whether the server answers. It needs no key."""
+        """Whether the server answers, and no judge is stuck. It needs no key."""
+        if problem := service.find_stuck():
+            raise RefusalError("unavailable", problem)
         return State()
 
     @app.get("/ready")
     async def ready() -> State:
-        """Whether its reward models are loaded. It needs no key."""
-        if not service.is_ready:
-            raise RefusalError("unavailable", "the reward models are loading", retry_after=1)
+        """Whether every judge can score. It needs no key."""
+        if problem := service.not_ready or service.find_stuck():
+            raise RefusalError("unavailable", problem, retry_after=1)
         return State()
 
     complete(app.openapi(), list(service.judges), has_keys=bool(service.access.secrets))

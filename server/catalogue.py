@@ -3,14 +3,18 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from ..calibration.model.reward_model import RewardModel
 from ..judge import Judge, SpecError, load
-from ..judge.combinators.base import all_in
 from ..judge.files.lines import judge_hash
+from ..judge.files.rewrite import rewrite
 from ..judge.remote.protocol import ServedJudge
+from ..judge.settings import Settings
 from ..judge.spec import Spec
 from ..parsers import Message, Rollout, Turn
+
+Kind = TypeVar("Kind", bound=Settings)
 
 Judges = Spec | Sequence[Spec]
 """One spec, several, or a mapping from names to specs."""
@@ -73,6 +77,12 @@ def described(name: str, judge: Judge) -> ServedJudge:
 
 def warm_up(judge: Judge) -> None:
     """Load each reward model. No other judge is run, as that could cost money."""
-    for inner in all_in(judge):
-        if isinstance(inner, RewardModel):
-            inner.run([_SAMPLE])
+    for model in settings_in(judge, RewardModel):
+        model.run([_SAMPLE])
+
+
+def settings_in(judge: Judge, kind: type[Kind]) -> list[Kind]:
+    """The judges, models or tools of one kind, at every depth."""
+    found: list[Settings] = []
+    rewrite(judge, lambda settings: found.append(settings) or settings)
+    return [settings for settings in found if isinstance(settings, kind)]

@@ -2,12 +2,12 @@
 
 import asyncio
 import logging
-import signal
+import os
 import socket
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Mapping
+from contextlib import closing, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 from .._support.extras import needs_extra
@@ -17,13 +17,13 @@ from .access import KEYS_VARIABLE, is_loopback, read_keys
 from .catalogue import Judges, load_judges
 from .options import ServerOptions
 from .ray import serve_on_ray
+from .signals import stop_on_signals
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
 
     from .service import Service
 
-_KEEP_ALIVE_SECONDS = 75
 _BACKLOG = 4096
 _POLL_SECONDS = 0.1
 _SWITCH_SECONDS = 0.0005
@@ -32,7 +32,12 @@ _log = logging.getLogger("fairturn")
 
 
 def create_app(judges: Judges = "answer", **options: Any) -> "FastAPI":
-    """The endpoint as an ASGI app, with its reward models loaded. Its options are `serve`'s."""
+    """The endpoint as an ASGI app, with its reward models loaded. Its options are `serve`'s.
+
+    >>> from fastapi.testclient import TestClient
+    >>> TestClient(create_app({"math": "answer"})).get("/ready").json()
+    {'status': 'ok'}
+    """
     service, app = _assemble(load_judges(judges), ServerOptions.checked(options))
     service.warm_up()
     return app
@@ -48,31 +53,23 @@ def serve(
 ) -> None:
     """Serve until SIGTERM or SIGINT, then finish the requests in flight.
 
+    For example, `serve({"math": "answer"}, port=8080, max_rows=256)`. The process ends if they
+    take more than `grace_seconds`, or if it is still running 15 seconds after that on SIGTERM.
+
     Args:
         judges: A spec, a list of them, or a mapping from names to specs.
         port: 0 picks a free one.
         ray: Judge on replicas under Ray Serve. It may be empty, or have `address`, `workers`,
             `cpus_per_worker` and `gpus_per_worker`.
-        options: `max_body_bytes`, `max_rows`, `max_pending_rows`, `rate_limit`, `no_auth`, `log`.
+        options: The command's other options, with underscores, such as `max_rows` or `no_auth`.
     """
     settings = ServerOptions.checked(options)
-    require_safe_address(host, port, settings)
+    _require_safe_address(host, port, settings)
     named = load_judges(judges)
     service, app = _assemble(named, settings)
     with needs_extra("serve", "serving"):
-        import uvicorn
-    # No access log, since it would show a key that a user has put in a query.
-    config = uvicorn.Config(
-        app,
-        log_level="warning",
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
-        ws="none",
-        backlog=_BACKLOG,
-        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-    )
-    server = uvicorn.Server(config)
+        from .http_server import http_server
+    server = http_server(app, settings, _BACKLOG)
     # The HTTP thread queues for the interpreter after each system call, behind busy verifiers.
     sys.setswitchinterval(_SWITCH_SECONDS)
     errors: list[Exception] = []
@@ -89,27 +86,37 @@ def serve(
         nullcontext(service.warm_up)
         if ray is None
         else serve_on_ray(service, ray, listener.getsockname()) as warm_up,
-        _stopping(server),
+        stop_on_signals(server.handle_exit, settings.grace_seconds),
     ):
-        announce(named, host, listener.getsockname()[1])
+        address, port = f"[{host}]" if ":" in host else host, listener.getsockname()[1]
+        _log.info(
+            "Serving %s at http://%s:%d", ", ".join(named), address, listener.getsockname()[1]
+        )
         threading.Thread(None, prepare, "fairturn-warm-up", [warm_up], daemon=True).start()
-        _run(server, listener, service)
+        _run(server, listener, service, judges_are_here=ray is None)
     if errors:
         raise errors[0]
 
 
-def _run(server: Any, listener: socket.socket, service: "Service") -> None:
+def _run(server: Any, listener: socket.socket, service: "Service", judges_are_here: bool) -> None:
     """Judges get this thread, since many a checker times out by a signal, which needs the main."""
-    http = threading.Thread(None, server.run, "fairturn-http", [[listener]], daemon=True)
+
+    def answer_requests() -> None:
+        server.run([listener])
+        if service.has_abandoned_work and judges_are_here:
+            _log.warning("The server exits while a judge is still running.")
+            os._exit(0)  # A normal exit needs the main thread, and waits for the judges' threads.
+
+    http = threading.Thread(None, answer_requests, "fairturn-http", daemon=True)
     with closing(asyncio.new_event_loop()) as loop:
         service.loop = loop
         http.start()
         while http.is_alive():
-            with suppress(SystemExit, KeyboardInterrupt):  # A judge's own, which its row gets.
+            with suppress(SystemExit, KeyboardInterrupt):  # A judge raised it, and its row fails.
                 loop.run_until_complete(asyncio.sleep(_POLL_SECONDS))
 
 
-def require_safe_address(host: str, port: int, options: ServerOptions) -> None:
+def _require_safe_address(host: str, port: int, options: ServerOptions) -> None:
     if not 0 <= port < 2**16:
         raise SpecError(f"the port must be from 0 to 65535, got {port}")
     if not (is_loopback(host) or read_keys() or options.no_auth):
@@ -117,11 +124,6 @@ def require_safe_address(host: str, port: int, options: ServerOptions) -> None:
             f"anyone who can reach {host or 'this machine'} could use the judges: set "
             f"{KEYS_VARIABLE}, or say that you want this with --no-auth (no_auth=True in Python)"
         )
-
-
-def announce(judges: Mapping[str, Judge], host: str, port: int) -> None:
-    address = f"[{host}]" if ":" in host else host
-    _log.info("Serving %s at http://%s:%d", ", ".join(judges), address, port)
 
 
 def _assemble(judges: Mapping[str, Judge], options: ServerOptions) -> tuple["Service", "FastAPI"]:
@@ -138,16 +140,3 @@ def _listen(host: str, port: int) -> socket.socket:
     listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit it.
     return listener
-
-
-@contextmanager
-def _stopping(server: Any) -> Iterator[None]:
-    """uvicorn watches for signals only if it has the main thread."""
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGTERM, signal.SIGINT) if is_main else ()
-    before = {number: signal.signal(number, server.handle_exit) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

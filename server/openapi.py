@@ -11,7 +11,7 @@ from .schemas import ErrorReply, OpenRLHFRequest, ScoreRequest, SlimeRequest
 
 _REFERENCE = "#/components/schemas/{model}"
 _MODELS = (ScoreRequest, OpenRLHFRequest, SlimeRequest, ErrorReply)
-_OPEN = {"/health": (), "/ready": (503,)}
+_OPEN = ("/health", "/ready")
 
 
 def documented(request: type[BaseModel] | None, reply: Any) -> dict[str, Any]:
@@ -31,7 +31,7 @@ def complete(document: dict[str, Any], judges: Sequence[str], has_keys: bool) ->
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
             statuses = STATUSES.values() if method == "post" else (401, 403)
-            for status in _OPEN.get(path, statuses):
+            for status in [503] if path in _OPEN else statuses:
                 codes = " or ".join(code for code in STATUSES if STATUSES[code] == status)
                 described = {"description": codes, "content": _content(ErrorReply)}
                 operation["responses"][str(status)] = described

@@ -17,6 +17,12 @@ class ServerOptions(Settings):
     """In all the requests in flight. A request counts as at least one."""
     rate_limit: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     """Rows a minute, for each key that has no limit of its own."""
+    stuck_seconds: float = Field(default=45, gt=0, allow_inf_nan=False)
+    """How long a judge may make no progress before `/health` gives 503."""
+    grace_seconds: float = Field(default=40, gt=0, allow_inf_nan=False)
+    """How long the requests in flight may take after SIGTERM."""
+    idle_seconds: float = Field(default=75, gt=0, allow_inf_nan=False)
+    """How long a connection may stay open between requests."""
     no_auth: bool = False
     """Serve anyone who can reach the address."""
     log: Path | None = None

@@ -24,6 +24,7 @@ from .access import Access, Allowance
 from .bodies import read_body
 from .capacity import Capacity, Share
 from .catalogue import described, warm_up
+from .health import StuckCheck
 from .metrics import Metrics
 from .options import ServerOptions
 from .refusals import RefusalError
@@ -38,7 +39,10 @@ class Service:
         self.served = {name: described(name, judge) for name, judge in judges.items()}
         self.access, self.capacity = Access(options), Capacity(options)
         self.metrics = Metrics(self.capacity)
-        self.is_ready = False
+        self.not_ready: str | None = "the reward models are loading"
+        self._stuck_check = StuckCheck(judges.values(), options.stuck_seconds)
+        self.find_stuck: Callable[[], str | None] = self._stuck_check.problem
+        self.has_abandoned_work = False
         self.loop: asyncio.AbstractEventLoop | None = None
         """Where judges run, if not on a thread that is started for them."""
         if options.log:
@@ -47,7 +51,7 @@ class Service:
     def warm_up(self) -> None:
         for judge in self.judges.values():
             warm_up(judge)
-        self.is_ready = True
+        self.not_ready = None
 
     def catalogue(self) -> Catalogue:
         limits = RequestLimits(
@@ -66,12 +70,16 @@ class Service:
                 limit = self.options.max_body_bytes
                 body = await read_body(request, limit, lambda n: self.capacity.grow(share, size=n))
                 call = Call(self, body, allowance, share)
-                # Parsing and judging may hog their loop, and health checks are on this one.
+                # Parsing and judging may block their loop, and health checks are on this one.
                 loop = self.loop or shared("scoring loop", lambda: start_loop("fairturn-scoring"))
+                self._stuck_check.watch(loop)
                 done = asyncio.run_coroutine_threadsafe(_as_text(work, call), loop)
                 text = await asyncio.wrap_future(done)
             status = 200
             return Response(text, media_type="application/json", headers=call.headers)
+        except asyncio.CancelledError:  # The time for requests after a signal is up.
+            status, self.has_abandoned_work = 503, True
+            return refused(RefusalError("unavailable", "the server has stopped", retry_after=1))
         except Exception as error:
             refusal = error if isinstance(error, RefusalError) else self._broken(error)
             status = refusal.status
@@ -103,7 +111,7 @@ class Call:
     """One admitted request, on the scoring loop."""
 
     service: Service
-    body: bytearray
+    body: bytes
     allowance: Allowance
     share: Share
     headers: dict[str, str] = field(default_factory=dict)

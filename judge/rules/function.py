@@ -31,20 +31,24 @@ class Progress:
     """The rollouts that wait for a function in this process. `fairturn serve` reads it."""
 
     def __init__(self) -> None:
-        self.waiting: set[object] = set()
-        self.since = 0.0
-        """When the function last finished a rollout, or got one after it had none."""
+        self._waiting: set[object] = set()
+        self._since = 0.0
+
+    @property
+    def seconds(self) -> float:
+        """For how long rollouts have waited, and none has been finished."""
+        return time.monotonic() - self._since if self._waiting else 0.0
 
     @contextmanager
     def waiting_for_one(self) -> Iterator[None]:
-        if not self.waiting:
-            self.since = time.monotonic()
-        self.waiting.add(token := object())
+        if not self._waiting:
+            self._since = time.monotonic()
+        self._waiting.add(token := object())
         try:
             yield
         finally:
-            self.waiting.remove(token)
-            self.since = time.monotonic()
+            self._since = time.monotonic()
+            self._waiting.remove(token)
 
 
 class Function(Judge):

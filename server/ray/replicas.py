@@ -28,13 +28,21 @@ from ...judge.combinators.base import Combinator
 from ...parsers import Rollout
 from ...parsers.json_values import json_text
 from ..catalogue import warm_up
+from ..health import StuckCheck
 from ..scoring import score_rows, written
 from ..service import Service
 from .cluster import check_cluster, connected
 from .options import RayOptions
 from .packing import PackedJudges, pack
 from .patches import keep_replica_on_loopback
-from .worker import keep_messages, on_judging_loop, read_reply, start_fault, write_reply
+from .worker import (
+    judging_loop,
+    keep_messages,
+    on_judging_loop,
+    read_reply,
+    start_fault,
+    write_reply,
+)
 
 _TRIES = 4
 _RETRY_SECONDS = 0.25
@@ -64,15 +72,16 @@ def on_replicas(
             max_constructor_retry_count=1,
             health_check_period_s=_HEALTH_SECONDS,
             graceful_shutdown_wait_loop_s=0.1,
+            graceful_shutdown_timeout_s=_HEALTH_SECONDS,  # Its requests have had their time.
         )
-        application = deployment.bind(pack(service.judges, count))
+        application = deployment.bind(pack(service.judges, count), service.options.stuck_seconds)
         target = serve.RunTarget(application, name, route_prefix=None, logging_config=_LOGGING)
         [handle] = serve.run_many([target], wait_for_applications_running=False)
         service.judges = {
             key: _OnReplicas(judge=judge, key=key, handle=handle)
             for key, judge in service.judges.items()
         }
-        watch = _Watch(service, name)
+        watch = _Watch(service, name, handle)
         try:
             yield watch.run
         finally:
@@ -107,16 +116,17 @@ def _is_running() -> bool:
 
 
 class _Watch:
-    """Keeps the service's readiness true, and raises if the replicas cannot start."""
+    """Keeps `/ready` and `/health` up to date, and raises if the replicas cannot start."""
 
-    def __init__(self, service: Service, name: str) -> None:
-        self._service, self._name = service, name
+    def __init__(self, service: Service, name: str, handle: Any) -> None:
+        self._service, self._name, self._handle = service, name, handle
         self._stopped, self._asking = threading.Event(), threading.Lock()
 
     def run(self) -> None:
         has_started = False
-        while not self._stopped.wait(_WATCH_SECONDS):
-            with self._asking, suppress(RayError):  # Ray replaces a controller that has died.
+        while not self._stopped.wait(_HEALTH_SECONDS if has_started else _WATCH_SECONDS):
+            # Ray replaces a controller or a replica that has died.
+            with self._asking, suppress(RayError, RayServeException, TimeoutError):
                 if self._stopped.is_set():
                     return
                 if (status := serve.status().applications.get(self._name)) is None:
@@ -125,7 +135,18 @@ class _Watch:
                 if status.status == "DEPLOY_FAILED" and not has_started:
                     raise _fault(" ".join([status.message, *(d.message for d in deployments)]))
                 has_started |= status.status == "RUNNING"
-                self._service.is_ready = any("RUNNING" in d.replica_states for d in deployments)
+                if any("RUNNING" in d.replica_states for d in deployments):
+                    self._ask_replicas()
+                else:
+                    self._service.not_ready = "no replica is running"
+
+    def _ask_replicas(self) -> None:
+        replies = self._handle.broadcast("problems").results(
+            timeout_s=_HEALTH_SECONDS, return_exceptions=True
+        )
+        if answers := [reply for reply in replies if not isinstance(reply, Exception)]:
+            not_ready, stuck = (next(filter(None, one), None) for one in zip(*answers, strict=True))
+            self._service.not_ready, self._service.find_stuck = not_ready, lambda: stuck
 
     def stop(self) -> None:
         self._stopped.set()
@@ -139,7 +160,7 @@ def _fault(message: str) -> JudgeError:
 
 
 class Replica:
-    def __init__(self, packed: PackedJudges) -> None:
+    def __init__(self, packed: PackedJudges, stuck_seconds: float) -> None:
         keep_replica_on_loopback()
         keep_messages()
         try:
@@ -148,6 +169,12 @@ class Replica:
                 warm_up(judge)
         except Exception as error:  # It reaches the server as text, inside Ray's traceback.
             raise RuntimeError(f"fairturn fault {json.dumps(str(start_fault(error)))}") from None
+        self._stuck_check = StuckCheck(self._judges.values(), stuck_seconds)
+        self._stuck_check.watch(judging_loop())
+
+    async def problems(self) -> tuple[str | None, str | None]:
+        """Why it is not ready, and what is stuck."""
+        return None, self._stuck_check.problem()
 
     async def __call__(self, key: str, rollouts: bytes) -> bytes:
         scoring = score_rows(self._judges[key], pickle.loads(rollouts))

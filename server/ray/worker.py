@@ -42,9 +42,13 @@ def keep_messages() -> _Messages:
     return shared("worker messages", _Messages)
 
 
-def on_judging_loop(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
+def judging_loop() -> asyncio.AbstractEventLoop:
     """One loop for all of a worker's batches, which leaves Ray's own threads free."""
-    return asyncio.run_coroutine_threadsafe(coroutine, shared("judging loop", _start_loop))
+    return shared("judging loop", _start_loop)
+
+
+def on_judging_loop(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
+    return asyncio.run_coroutine_threadsafe(coroutine, judging_loop())
 
 
 def _start_loop() -> asyncio.AbstractEventLoop:

@@ -73,7 +73,7 @@ def cluster(own):
         env |= {"RAY_ADDRESS": "", "FAIRTURN_REDIS_URL": "", "OMP_NUM_THREADS": "1"}
         room = {"RAY_OVERRIDE_RESOURCES": '{"CPU": 6}', "FAIRTURN_CACHE_DIR": f"{logs}/cache"}
         arguments = ["--ray", "--replicas", 2, "--judge", "answer", f"mates={own}:Mates"]
-        arguments += ["--max-pending-rows", 100, "--max-body-bytes", 100_000]
+        arguments += ["--max-pending-rows", 100, "--max-body-bytes", 100_000, "--stuck-seconds", 4]
         with Endpoint(*arguments, keys=KEY, env=env | room | {"JUDGE_KEY": KEY}) as served:
             served.family = lambda: psutil.Process(served.process.pid).children(recursive=True)
             [gcs] = [child for child in served.family() if child.name() == "gcs_server"]
@@ -115,12 +115,16 @@ def test_serving_keeps_the_keys_limits_and_metrics_of_one_server(cluster, row):
     assert cluster.http.post("/v1/slime", json=slime).json() == 1
 
 
-def test_overload_is_refused_at_once(cluster, row, tmp_path):
+def test_overload_is_refused_at_once_and_a_stuck_replica_shows(cluster, row, tmp_path):
     with ThreadPoolExecutor() as pool:
         held = pool.submit(cluster.score, grouped(100, until=str(tmp_path / "go")), judge="mates")
         wait_for((tmp_path / "go.reached").exists)
         refused, health = cluster.score([row("1")]), cluster.http.get("/health")
-        (tmp_path / "go").touch()
+        try:
+            wait_for(lambda: cluster.http.get("/health").status_code == 503)
+        finally:
+            (tmp_path / "go").touch()
+    wait_for(lambda: cluster.http.get("/health").status_code == 200)
     assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
     assert health.status_code == held.result().status_code == 200
 

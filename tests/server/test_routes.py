@@ -39,6 +39,14 @@ def test_columns_can_be_named_and_numbers_keep_their_digits(served):
     assert score["details"] == {"answer": "1.10", "step": "exact"}
 
 
+@pytest.mark.parametrize("odd", ["\\ud800", "\n", "\\u00e9"])
+@pytest.mark.parametrize("start", ["", "\ufeff"])
+def test_a_body_that_is_not_strict_json_scores_the_same(served, start, odd):
+    body = '%s{"rollouts": [{"prompt": "%s", "completion": "1.10", "answer": 1.10, "loss": NaN}]}'
+    [score] = served.http.post("/v1/score", content=body % (start, odd)).json()["scores"]
+    assert score["details"] == {"answer": "1.10", "step": "exact"}
+
+
 def test_a_bad_row_fails_alone(served, row):
     rows = [row("0.5"), 7, {"prompt": "?"}, row("1", answer=None), row(True, tools=3), row("2")]
     reply = served.score(rows, advantages={"scale": False}).json()

@@ -89,11 +89,13 @@ def test_without_keys_a_web_page_is_refused(served, headers):
         (iter([b" " * 1_500_000] * 2), 413, "2,000,000 bytes"),
         ("[" * 1_000_000, 413, "500,000 lists and objects"),
         ("[" * 100_000, 422, "nest at most 100"),
+        ("[" * 101 + "]" * 101, 422, "a request may nest at most 100"),
+        ("[" + "[]," * 500_000 + "1]", 413, "a request may have at most 500,000"),
         ("[]", 422, "JSON object"),
         ('{"rollouts": [', 422, "not valid JSON"),
         (b"\xff", 422, "UTF-8"),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_a_request_past_a_limit_is_refused(served, body, status, message):
     response = served.http.post("/v1/score", content=body)

@@ -20,11 +20,12 @@ def wait_for(condition, seconds=120):
 
 
 class Endpoint:
-    def __init__(self, *arguments, keys="", env=None):
+    def __init__(self, *arguments, keys="", env=None, until="/ready"):
         self.arguments, self.port = list(map(str, arguments)), 0
         self.env = {**os.environ, "FAIRTURN_API_KEYS": keys, **(env or {})}
         self.folder = tempfile.TemporaryDirectory()
         self.log = Path(self.folder.name, "stderr")
+        self.until = until
         self.key = keys.split(",")[0]
 
     def start(self):
@@ -44,7 +45,7 @@ class Endpoint:
         self.spec = {"type": "remote", "url": self.url}
         headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
         self.http = httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
-        wait_for(lambda: self.http.get("/ready").status_code == 200)
+        wait_for(lambda: self.http.get(self.until).status_code == 200)
         return self
 
     def kill(self):

@@ -1,6 +1,8 @@
 """Judges that let a test see, and hold up, what a server does."""
 
 import asyncio
+import multiprocessing
+import re
 import signal
 import time
 from pathlib import Path
@@ -16,6 +18,34 @@ def held(rollout):
     while "until" in rollout.meta and not Path(rollout.meta["until"]).exists():
         time.sleep(0.01)
     return 1 / len(rollout.final_text)
+
+
+async def held_awaiting(rollout):
+    return await asyncio.to_thread(held, rollout)
+
+
+class Held(Judge):
+    async def score(self, rollout):
+        time.sleep(rollout.meta.get("seconds", 0))
+        return Score(value=held(rollout))
+
+
+def backtracks(rollout):
+    """Keeps the interpreter's lock, so that no other thread runs."""
+    Path(rollout.meta["started"]).touch()
+    return bool(re.match("(a+)+b", "a" * 100))
+
+
+def ends_a_child(rollout):
+    """Gives 1 if SIGTERM ends a forked process."""
+    fork = multiprocessing.get_context("fork")
+    running = fork.Event()
+    child = fork.Process(target=lambda: (running.set(), time.sleep(20)))
+    child.start()
+    running.wait()
+    child.terminate()
+    child.join()
+    return child.exitcode == -signal.SIGTERM
 
 
 class Quits(Judge):
