@@ -1,8 +1,7 @@
 """Data files to `Gold`. Their columns say what kind of labels they have."""
 
 import hashlib
-import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
@@ -21,7 +20,7 @@ from ...parsers.data.source import Source
 from ...parsers.errors import located, require_known
 from ..disk_list import DiskList
 from .labels import decoded, is_word, read_label, read_turn_labels
-from .records import Case, Gold, Kind, StoredRollouts, shared_labels
+from .records import Case, Gold, Kind, StoredCases
 from .scale import on_unit_scale
 
 _USUAL_NAMES = {
@@ -61,7 +60,7 @@ def from_records(
     trust_inline: bool = False,
     on_disk: bool = False,
 ) -> Gold:
-    """With `on_disk`, the rollouts are kept in a temporary file and not in memory."""
+    """With `on_disk`, the cases are kept in temporary files and not in memory."""
     if kind is not None:
         require_known("kind", kind, get_args(Kind))
     readers = [
@@ -71,45 +70,36 @@ def from_records(
     if not readers:
         raise DataError(f"{name}: there are no rows")
     shared = _shared_kind(readers)
-    cases: list[Case] = []
     bad_rows: list[str] = []
-    first_error = None
-    store: DiskList[Sequence[Rollout]] = DiskList()
-    rows = ((reader, record) for reader in readers for record in reader.records)
-    for number, (reader, record) in enumerate(rows, 1):
-        try:
-            for case in reader.cases(record, number, shared, is_alone=reader.file == name):
-                cases.append(_stored(case, store) if on_disk else case)
-        except DataError as error:
-            error = located(error, f"{reader.file}: {record.place}")
-            bad_rows.append(str(error))
-            first_error = first_error or error
-    labelled = [case for case in cases if _is_labelled(case, shared)]
-    if not labelled:
+    first_error, unlabelled = None, 0
+
+    def labelled() -> Iterator[Case]:
+        nonlocal first_error, unlabelled
+        rows = ((reader, record) for reader in readers for record in reader.records)
+        for number, (reader, record) in enumerate(rows, 1):
+            try:
+                found = reader.cases(record, number, shared, is_alone=reader.file == name)
+            except DataError as error:
+                error = located(error, f"{reader.file}: {record.place}")
+                bad_rows.append(str(error))
+                first_error = first_error or error
+            else:
+                kept = [case for case in found if _is_labelled(case, shared)]
+                unlabelled += len(found) - len(kept)
+                yield from kept
+
+    cases = StoredCases(DiskList(), labelled()) if on_disk else tuple(labelled())
+    if not cases:
         raise first_error or NoLabelsError(f"{name}: no row has a label")
     gold = Gold(
-        name=name,
-        kind=shared,
-        cases=tuple(labelled),
-        bad_rows=tuple(bad_rows),
-        unlabelled=len(cases) - len(labelled),
+        name=name, kind=shared, cases=cases, bad_rows=tuple(bad_rows), unlabelled=unlabelled
     )
-    graded = (case for case in labelled if case.labels[0] not in (0, 1, None))
+    graded = (case for case in cases if case.labels[0] not in (0, 1, None))
     if any(reader.has_words for reader in readers) and (odd := next(graded, None)):
         raise DataError(
             f"{gold.where(odd)} has the label {odd.labels[0]:g}, while others are true or false"
         )
     return on_unit_scale(gold, is_stated=kind is not None)
-
-
-def _stored(case: Case, store: DiskList[Sequence[Rollout]]) -> Case:
-    store.append(case.rollouts)
-    return replace(
-        case,
-        rollouts=StoredRollouts(store, len(store) - 1),
-        labels=shared_labels(*case.labels),
-        turn_labels=shared_labels(*case.turn_labels),
-    )
 
 
 def _shared_kind(readers: list["_Reader"]) -> Kind:
@@ -178,7 +168,7 @@ class _Reader:
         return [
             replace(
                 case,
-                subset=(subset := as_name(self._cell(row, "subset"))) and sys.intern(subset),
+                subset=as_name(self._cell(row, "subset")),
                 place=None if is_alone else f"{self.file}: {row.place}",
             )
             for row, case in found

@@ -1,7 +1,6 @@
 """One stable split by question, and samples of whole questions."""
 
 import hashlib
-from dataclasses import replace
 from typing import Literal, get_args
 
 from ...parsers import DataError
@@ -34,7 +33,7 @@ def select(gold: Gold, split: Part | None = None, sample: int | None = None, see
     if not questions:
         raise DataError(f"{gold.name}: no question falls in the {split} part")
     kept = set(sorted(questions, key=lambda question: place(seed, question))[:sample])
-    return replace(gold, cases=tuple(case for case in gold.cases if case.question in kept))
+    return gold.with_cases(case for case in gold.cases if case.question in kept)
 
 
 def place(salt: object, question: str) -> float:

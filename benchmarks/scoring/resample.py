@@ -66,7 +66,7 @@ class Bootstrap:
         both.imag = b[among]
         pairs = np.unique(both)
         pair, question = np.searchsorted(pairs, both), self._question[among]
-        firsts, seconds = pairs.real, pairs.imag
+        firsts, seconds = np.real(pairs), np.imag(pairs)
         rows = islice(chain.from_iterable(self._blocks), resamples + 1)
         weights = (np.bincount(pair, row[question]) for row in rows)
         return np.array(

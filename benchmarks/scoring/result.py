@@ -43,6 +43,7 @@ class BenchResult:
         if gold.kind == "turns" and len(voters) > _VOTERS:
             voted = vote(f"vote of the best {_VOTERS}", [m.entry for m in voters[:_VOTERS]])
             self._measured.append(Measured(voted, self._items, self._bootstrap))
+        self._subsets = self._items.largest_subsets(_MOST_SUBSETS)
         self._json: dict[str, Any] = {}
 
     def as_json(self) -> dict[str, Any]:
@@ -102,8 +103,7 @@ class BenchResult:
 
     def _describe(self, measured: Measured) -> dict[str, Any]:
         entry = measured.entry
-        largest = self._items.largest_subsets(_MOST_SUBSETS)
-        subsets = {name: measured.shares(within) for name, within in largest.items()}
+        subsets = {name: measured.shares(within) for name, within in self._subsets.items()}
         return {
             "name": entry.name,
             "role": entry.role,

@@ -33,7 +33,7 @@ def read_gold(
 
     `columns` also takes the roles `label`, `chosen`, `rejected`, `turn_labels` and `subset`.
     Without it, a file in a suite's own format is recognised and converted.
-    With `on_disk`, the rollouts wait in a temporary file and are read back at each use.
+    With `on_disk`, the cases are kept in temporary files and are read back at each use.
 
     >>> gold = read_gold("examples/rollouts.jsonl")
     >>> gold.kind, gold.cases[0].labels

@@ -264,7 +264,7 @@ def test_a_file_gives_the_figures_and_the_report_of_rows_in_memory(
     save, kind, tmp_path, monkeypatch
 ):
     def outcome(gold):
-        result = bench(gold, said)
+        result = bench(gold, said, sample=12)
         [judge] = result.as_json()["judges"]
         judge.update(latency=None, rows_per_second=None)
         result.write_report(tmp_path / "report.html")
