@@ -31,7 +31,7 @@ class Items:
         self.length: Floats = table["length"]
         self.question = _numbered(case.question for case in gold.cases)[self.case]
         turn = self.part if gold.kind == "turns" else 0
-        groups = table["group"].astype(np.int64) * (self.part.max() + 1) + turn
+        groups = table["group"].astype(np.int64) * (self.part.max(initial=0) + 1) + turn
         self.group: Indices = np.unique(groups, return_inverse=True)[1].astype("i4")
         """The items that GRPO would compare with each other."""
 
