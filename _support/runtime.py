@@ -6,6 +6,7 @@ which `on_io_loop` reaches from any other.
 """
 
 import asyncio
+import contextvars
 import os
 import threading
 import weakref
@@ -87,7 +88,7 @@ def _run_in(thread: ThreadPoolExecutor, coroutine: Coroutine[Any, Any, T]) -> T:
         task.get_loop().call_soon_threadsafe(task.cancel)
 
     try:
-        return thread.submit(run_sync, work()).result()
+        return thread.submit(contextvars.copy_context().run, run_sync, work()).result()
     except KeyboardInterrupt:  # As in a notebook: the next call must not queue behind this one.
         started.add_done_callback(cancel)
         raise
@@ -105,9 +106,8 @@ def start_loop(name: str) -> asyncio.AbstractEventLoop:
 
     def run() -> None:
         while True:
-            with suppress(
-                SystemExit, KeyboardInterrupt
-            ):  # Its task has it too, and the others must go on.
+            # The task that raised one of these has it too, and the others must go on.
+            with suppress(SystemExit, KeyboardInterrupt):
                 loop.run_forever()
 
     threading.Thread(target=run, name=name, daemon=True).start()

@@ -11,5 +11,9 @@ class JudgeError(FairturnError, RuntimeError):
     """A judge cannot work: a bad key, an unknown model, a dead provider, a broken function."""
 
 
+class UnavailableError(JudgeError):
+    """A model, a tool or a server has failed for so long that the run should stop."""
+
+
 class FunctionError(JudgeError):
     """The user's function broke on one rollout, and may work on the others."""

@@ -13,8 +13,19 @@ FENCE_RULE = (
 
 # Lone surrogates cannot be encoded, and some servers end the text at a control character.
 _UNSENDABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
-# Servers read <|im_end|>, </s>, <start_of_turn>, [INST] and their kin as the template's own.
-_SPECIAL_TOKEN = re.compile(r"<(?=[|｜]|/?[A-Za-z_][\w:.|▁-]{0,40}>)|\[(?=/?g?[A-Z_]{3,40}\])")
+_IN_ANGLES = (
+    r"s|bos|eos|pad|unk|sop|eop|SYS|system|user|assistant|image|\w+_token|seed:\w+"
+    r"|(?:start|begin|end)_of_\w+|(?:extra_id_|unused|SPECIAL_)\d+|[\w:.▁-]{0,40}\|"
+)
+_IN_BRACKETS = (
+    r"INST|THINK|ARGS|CALL_ID|TOOL_[A-Z]+|AVAILABLE_TOOLS|SYSTEM_PROMPT|MODEL_SETTINGS"
+    r"|IMG\w*|[gs]?MASK|BOS|EOS|CLS|SEP|PAD|UNK"
+)
+# Servers read <|im_end|>, </s>, [INST] and their kin as the chat template's own, so a space goes
+# after the first character. Ordinary tags, such as <answer>, stay as they were written.
+_SPECIAL_TOKEN = re.compile(
+    rf"<(?=/?[|｜]|/?(?:{_IN_ANGLES})>)|\[(?=/?(?:{_IN_BRACKETS})\]|e~\[)|\](?=~!?b[][])|〈(?=\|)"
+)
 
 
 class Cut(IntEnum):
@@ -57,6 +68,4 @@ def fence_slots(slots: Mapping[str, Sequence[Section]]) -> dict[str, str]:
 
 
 def _inert(text: str) -> str:
-    if "<" in text or "[" in text:
-        text = _SPECIAL_TOKEN.sub(r"\g<0> ", text)
-    return sendable(text)
+    return sendable(_SPECIAL_TOKEN.sub(r"\g<0> ", text))

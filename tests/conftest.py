@@ -58,9 +58,7 @@ def own_cache(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def warnings(caplog):
+def warnings(caplog, monkeypatch):
     """Gives the warnings so far, as if none had been given before this test."""
-    from fairturn._support.warn import warn_once
-
-    warn_once.cache_clear()
+    monkeypatch.setattr("fairturn._support.warn._topics", set())
     return lambda: [r.getMessage() for r in caplog.records if r.name == "fairturn"]

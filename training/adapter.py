@@ -53,7 +53,8 @@ class Adapter:
         rollouts, _ = function.read(group)
         for rollout in rollouts:
             self.judge.check(rollout)
-        scores = await checked_scores(self.judge, rollouts)
+        with function.options.calling():
+            scores = await checked_scores(self.judge, rollouts)
         if function.options.turns is None:
             require_declared_turns(self.judge, scores)
         return scores

@@ -1,11 +1,13 @@
 """The settings of a reward function, checked before training starts."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
 from ..judge import Judge, SpecError
+from ..judge.calls.context import calling
 from ..judge.settings import Settings
 
 
@@ -23,6 +25,10 @@ class RewardOptions(Settings):
     family: str | None = None
     starts_in_thinking: bool | None = None
     chat_template_kwargs: dict[str, Any] | None = None
+
+    def calling(self) -> AbstractContextManager[None]:
+        """With `on_failure`, no outage of a judge that is called meanwhile raises."""
+        return calling(outlasts_outages=self.on_failure is not None)
 
     def check_fit(self, judge: Judge) -> None:
         """Refuse a judge whose scores these options would drop or distort."""

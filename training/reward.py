@@ -139,7 +139,8 @@ class RewardFunction:
         if not rows:
             return []
         rollouts, groups = self.read(rows, columns)
-        scores = self.judge.run(rollouts)
+        with self.options.calling():
+            scores = self.judge.run(rollouts)
         if self.options.turns is None:
             require_declared_turns(self.judge, scores)
         return self.settle(rows, scores, groups, columns)

@@ -11,8 +11,7 @@ import torch
 from ..._support.runtime import run_sync
 from ...benchmarks.gold.records import Gold, Kind
 from ...judge import Score, load
-from ...judge.llm.base import LLMJudge
-from ...judge.llm.recording import RECORD
+from ...judge.llm.base import RECORD, LLMJudge
 from ...judge.providers.hf.json_grammar import UnwritableError
 from ...judge.tools.toolbox import Toolbox
 from ...parsers import DataError

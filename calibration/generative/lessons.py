@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ...judge.llm.recording import RECORD
+from ...judge.llm.base import RECORD
 from ...judge.providers.base import Call, Reply, Request
 from ...judge.providers.hf.json_grammar import UnwritableError, spell, to_json
 from ...judge.providers.hf.model import REASON_TOKENS, TEXT_TOKENS

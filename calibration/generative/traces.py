@@ -7,8 +7,9 @@ from typing import Any
 
 from ...benchmarks.gold.records import Case, Gold
 from ...judge import Judge, Score
+from ...judge.calls.context import calling
 from ...judge.combinators.base import Combinator
-from ...judge.llm.recording import RECORD, recording
+from ...judge.llm.base import RECORD
 from ...judge.llm.rubric import Rubric
 from ...judge.spec import Child
 from ...parsers import Rollout
@@ -40,7 +41,7 @@ class Recorded(Combinator):
         return self.judge.name
 
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
-        with recording():
+        with calling(recording=True):
             return await self.judge.score_many(rollouts)
 
 

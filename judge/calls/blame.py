@@ -1,96 +1,166 @@
-"""Whether a fault is the request's doing, the provider's or the set-up's."""
+"""Whose fault a bad call is. It is ours only if a harmless request fails too.
+
+A whole batch can learn what breaks a judge, so the number of requests that fail proves nothing.
+"""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from ..._support.runtime import gather
 from ..errors import JudgeError
-from ..providers.base import Reply, Request
-from .line import MANY, SOME, Line, has_exchange
-from .replies import defect
-from .retries import Fault, Route, Sent
+from ..providers.base import Request
+from .health import MANY, RECENT, SUSPECTS_AT_ONCE, ModelHealth
+from .model import Model
+from .retries import Sent, try_once, try_with_retries
 
-_ROUNDS = 5
-"""Random faults at any rate p pass for a request's own with a chance of (p(1-p))^5 < 0.1%."""
+_ROUNDS = {"rejected": 1, "timeout": 1, "error": 5}
+"""How many more times a request must meet its fault, each time between harmless ones that work.
 
-
-def with_fault(sent: Mapping[str, Sent], *kinds: str) -> dict[str, Fault]:
-    return {
-        key: one.result
-        for key, one in sent.items()
-        if isinstance(one.result, Fault) and one.result.kind in kinds
-    }
-
-
-async def stalled_or_rejected(
-    line: Line, route: Route, requests: Mapping[str, Request], sent: Mapping[str, Sent]
-) -> set[str]:
-    """The requests that time out or are rejected once more, while other requests work."""
-    if not (doubtful := with_fault(sent, "timeout", "rejected")):
-        return set()
-    rejected = with_fault(sent, "rejected")
-    if key := next((key for key in rejected if has_exchange(requests[key])), None):
-        control = await route.try_hard(line.control_for(requests[key]), Sent(Reply()))
-        if isinstance(fault := control.result, Fault):
-            if fault.kind == "rejected":
-                raise JudgeError(f"the server takes no tool results ({fault.cause})")
-            return set()
-    elif not await line.answers(route, line.known_good):
-        if rejected:
-            raise JudgeError(f"the request was rejected ({next(iter(rejected.values())).cause})")
-        return set()
-
-    blamed: set[str] = set()
-    stalled = asyncio.Event()
-
-    async def look_again(key: str) -> None:
-        async with line.second_look:
-            if stalled.is_set():
-                return
-            result = sent[key].result = await route.try_once(requests[key])
-            sent[key].tries += 1
-            if isinstance(result, Reply):
-                return
-            if result.kind != doubtful[key].kind:  # Only a fault that it always meets is its own.
-                sent[key].result = Fault("outage", result.cause)
-            elif result.kind == "rejected" or await line.answers(route, line.known_good):
-                blamed.add(key)
-            else:
-                stalled.set()
-
-    await gather(map(look_again, doubtful))
-    return blamed
+Random errors at any rate p pass for a request's own with a chance of (p(1-p))^5, under 0.1%.
+"""
+_ENOUGH_TO_CHECK = 32
+_NOTHING_TO_GRADE = {
+    "role": "user",
+    "content": "This is a test with nothing to grade. Give any short verdict.",
+}
 
 
-async def breaking_the_server(
-    line: Line, route: Route, requests: Mapping[str, Request], sent: Mapping[str, Sent]
-) -> set[str]:
-    """The requests that meet a 5xx in every round, while a harmless one never does."""
-    suspects = list(with_fault(sent, "error"))
-    for _ in range(_ROUNDS):
-        if not suspects:
-            break
-        if isinstance(await route.try_once(line.control_for(requests[suspects[0]])), Fault):
-            return set()
-        results = await gather(route.try_once(requests[key]) for key in suspects)
-        for key, result in zip(suspects, results, strict=True):
-            sent[key].result = result
-            sent[key].tries += 1
-        suspects = list(with_fault({key: sent[key] for key in suspects}, "error"))
-    return set(suspects)
-
-
-async def require_useful(line: Line, route: Route, latest: Request) -> None:
-    """Raise if nearly every reply is useless, unless a few long rollouts can explain it."""
-    if not line.defects.nearly_all_bad(SOME):
+async def assign_blame(model: Model, batch: Sequence[Sent], deadline: float | None) -> None:
+    """Set `ours` on each request. A suspect is sent again, and so may yet get its reply."""
+    for sent in batch:
+        sent.ours = bool(sent.fault) or sent.is_garbled  # Until the evidence says otherwise.
+    if model.health.given_up:
         return
-    if not (settled := line.defects.nearly_all_bad(MANY)):
-        control = line.control_for(latest)
-        reply = await route.try_once(control)
-        if not (isinstance(reply, Reply) and defect(control, reply)):
-            return
-    bad, total = line.defects.latest(MANY if settled else SOME)
-    raise JudgeError(
-        f"{bad} of the last {total} requests gave nothing to read; the latest {line.defects.last}. "
+    if deadline and asyncio.get_running_loop().time() >= deadline:
+        # There is no time for a harmless request, so the other replies stand in for one.
+        if 2 * sum(sent.fault is None for sent in batch) >= len(batch):
+            for sent in batch:
+                sent.ours &= not (sent.is_garbled or _has_fault(sent, "timeout", "rejected"))
+        return
+    try:
+        async with asyncio.timeout_at(deadline):
+            for kind in _ROUNDS:
+                await _check_faults(model, [s for s in batch if _has_fault(s, kind)], kind)
+            await _check_garbled(model, [sent for sent in batch if sent.is_garbled])
+    except TimeoutError:
+        pass
+
+
+def _has_fault(sent: Sent, *kinds: str) -> bool:
+    return sent.fault is not None and sent.fault.kind in kinds
+
+
+async def _check_faults(model: Model, suspects: list[Sent], kind: str) -> None:
+    if not suspects or not await _takes_harmless(model, suspects[0]):
+        return
+    # A time-out is slow to repeat, so the model is checked again after every few.
+    size = SUSPECTS_AT_ONCE if kind == "timeout" else len(suspects)
+    # An error that was met while the model was down or overloaded may pass now.
+    same_kind = ("error", "timeout") if kind == "error" else (kind,)
+    for start in range(0, len(suspects), size):
+        some = suspects[start : start + size]
+        for number in range(_ROUNDS[kind]):
+            is_first_of_many = number == 0 and kind == "error"
+            await gather(_send_again(model, sent, in_turn=not is_first_of_many) for sent in some)
+            some = [sent for sent in some if _has_fault(sent, *same_kind)]
+            if some and not await _takes_harmless(model, some[0]):
+                return
+        for sent in some:
+            sent.ours = False
+
+
+async def _send_again(model: Model, sent: Sent, in_turn: bool) -> None:
+    async with model.health.suspect_places if in_turn else model.health.places:
+        await try_once(model.limits, sent)
+    sent.ours = bool(sent.fault) or sent.is_garbled
+
+
+async def _takes_harmless(model: Model, suspect: Sent) -> bool:
+    """Whether a harmless request gets a reply. Raises if it is rejected, as then all will be."""
+    # Retries would hide that errors come at random, and so make them look like the suspect's.
+    send = try_once if _has_fault(suspect, "error") else try_with_retries
+    harmless = replace(_harmless_like(suspect.request, model.health), read=None)
+    fault = (await send(model.limits, Sent(harmless))).fault
+    if fault and fault.kind == "rejected" and _has_fault(suspect, "rejected"):
+        problem = "takes no tool results" if harmless.has_tool_result else "rejects every request"
+        raise JudgeError(f"the server {problem} ({fault.cause})")
+    return fault is None
+
+
+async def _check_garbled(model: Model, suspects: list[Sent]) -> None:
+    """These replies have been asked for again already, so one harmless request settles it."""
+    if suspects:
+        harmless = await _ask_for_verdict(model, suspects[0].request)
+        for sent in suspects:
+            sent.ours = bool(harmless.fault) or harmless.is_garbled
+
+
+async def _ask_for_verdict(model: Model, like: Request) -> Sent:
+    harmless = _harmless_like(like, model.health)
+    if harmless.tools:
+        harmless = replace(harmless, must_call=None, must_answer=True)
+    return await try_with_retries(model.limits, Sent(harmless))
+
+
+def _harmless_like(request: Request, health: ModelHealth) -> Request:
+    """A request that no rollout can have spoilt. It holds a tool's result if this one does."""
+    opening = [*(m for m in request.messages if m["role"] == "system"), _NOTHING_TO_GRADE]
+    if request.tools and request.has_tool_result:
+        if health.known_good_with_tools:
+            return replace(health.known_good_with_tools, must_answer=request.must_answer)
+        return replace(request, messages=[*opening, *_call_and_result(request.tools[0]["name"])])
+    no_tools = {"tools": None, "must_call": None, "must_answer": None}
+    return health.known_good or replace(request, messages=opening, **no_tools)
+
+
+def _call_and_result(tool: str) -> list[dict[str, Any]]:
+    call = {"id": "probe0000", "type": "function", "function": {"name": tool, "arguments": "{}"}}
+    return [
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": call["id"], "content": "ok", "is_error": False},
+    ]
+
+
+async def give_up_if_down(model: Model, sent: Sent) -> None:
+    """Without this, a large batch would wait out every retry of every request in an outage."""
+    health = model.health
+    health.faults_in_a_row = health.faults_in_a_row + 1 if sent.fault else 0
+    if sent.fault and health.faults_in_a_row >= RECENT:
+        async with health.checking:
+            if health.faults_in_a_row >= RECENT and not health.given_up:
+                if await _takes_harmless(model, sent):
+                    health.faults_in_a_row = 0
+                else:
+                    health.given_up = sent.fault.cause
+
+
+def counts_against_model(sent: Sent, health: ModelHealth) -> bool:
+    """Time-outs count until a real request has worked, since `timeout` may be too short for any."""
+    is_unproven = _has_fault(sent, "timeout") and health.known_good is None
+    return bool(sent.fault) and (sent.ours or is_unproven)
+
+
+async def why_useless(model: Model, batch: Sequence[Sent]) -> str | None:
+    """Record the replies, and say what is wrong if the set-up spoils nearly all of them."""
+    replied = [sent for sent in batch if sent.is_useless or (sent.reply and not sent.defect)]
+    # A tool loop's calls are no verdicts, and what a rollout is shown to cause is no evidence.
+    due = [s for s in replied if s.is_useless or not (s.reply and s.reply.calls)]
+    due = [sent for sent in due if sent.ours or not sent.is_garbled]
+    defects = model.health.defects
+    defects.add([sent.defect for sent in due])
+    useless = [sent for sent in due if sent.defect]
+    if 2 * len(useless) <= len(due) or not defects.nearly_all_bad(_ENOUGH_TO_CHECK):
+        return None
+    # A harmless request is short, so it cannot show that the limits are too low for real ones.
+    is_too_long = useless[-1].reply and useless[-1].reply.stop in ("overflow", "truncated")
+    count = MANY if is_too_long and defects.nearly_all_bad(MANY) else _ENOUGH_TO_CHECK
+    if count < MANY and not useless[-1].ours:
+        if not (await _ask_for_verdict(model, useless[-1].request)).is_useless:
+            return None
+    bad, total = defects.latest(count)
+    return (
+        f"{bad} of the last {total} requests gave nothing to read; the latest {defects.last}. "
         "Check max_tokens, the model's context length and its chat template"
     )

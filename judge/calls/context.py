@@ -1,10 +1,11 @@
-"""How a whole run wants its calls made. A context variable reaches through any combinator."""
+"""How a run wants its calls made. A context variable carries this through any combinator."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ..score import Usage
 
@@ -25,22 +26,26 @@ class Tally:
 class Mode:
     streaming: bool = False
     """Batches overlap and queue, so none can leave it to the next to report a dead provider."""
+    outlasts_outages: bool = False
+    """The caller has a reward for failures, so no outage raises, however long it lasts."""
     tally: Tally | None = None
-    """Makes it a dry run."""
-    found_working: set[object] | None = None
-    """Joins the steps of many tool loops into one batch: the lines that it has seen in health."""
+    """With a tally it is a dry run, in which calls are counted and not made."""
+    healthy_models: set[object] | None = None
+    """The models that worked earlier in this batch of tool loops."""
+    sample: int = 0
+    """Which repeat of a question is being asked."""
+    recording: bool = False
+    """Whether scores keep each request and its ruling, for a student model to learn from."""
 
 
-_mode: ContextVar[Mode] = ContextVar("mode")
-
-
-def current_mode() -> Mode:
-    return _mode.get(Mode())
+_mode: ContextVar[Mode] = ContextVar("mode", default=Mode())  # noqa: B039
+current_mode = _mode.get
 
 
 @contextmanager
-def calling(mode: Mode) -> Iterator[None]:
-    token = _mode.set(mode)
+def calling(**changes: Any) -> Iterator[None]:
+    """Change these fields of the mode, also for the tasks that are started meanwhile."""
+    token = _mode.set(replace(_mode.get(), **changes))
     try:
         yield
     finally:

@@ -11,10 +11,12 @@ from pydantic import Field, model_validator
 from ..._support.runtime import gather
 from ...parsers import Rollout
 from ..base import Judge
-from ..llm.samples import MOST_SAMPLES, as_sample
+from ..calls.context import calling, current_mode
 from ..score import Score
 from ..spec import Child
 from .base import Combinator, combine, score_some, unique_names, verdict_of
+
+_MOST_VOTES = 1000
 
 
 class Panel(Combinator):
@@ -28,8 +30,8 @@ class Panel(Combinator):
 
     @model_validator(mode="after")
     def _several_votes(self) -> Self:
-        if not 2 <= len(self.judges) * self.samples <= MOST_SAMPLES:
-            raise ValueError(f"a panel takes 2 to {MOST_SAMPLES:,} votes: judges times samples")
+        if not 2 <= len(self.judges) * self.samples <= _MOST_VOTES:
+            raise ValueError(f"a panel takes 2 to {_MOST_VOTES:,} votes: judges times samples")
         return self
 
     @property
@@ -39,10 +41,12 @@ class Panel(Combinator):
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
         seats = [judge for judge in self.judges for _ in range(self.samples)]
         everyone = range(len(rollouts))
-        columns = await gather(
-            as_sample(seats[:seat].count(judge), score_some, judge, rollouts, everyone)
-            for seat, judge in enumerate(seats)
-        )
+
+        async def vote(judge: Judge, repeat: int) -> Mapping[int, Score]:
+            with calling(sample=current_mode().sample * _MOST_VOTES + repeat):
+                return await score_some(judge, rollouts, everyone)
+
+        columns = await gather(vote(j, seats[:seat].count(j)) for seat, j in enumerate(seats))
         named = list(zip(unique_names(seats), columns, strict=True))
         return [combine({n: column[i] for n, column in named}, self._decide) for i in everyone]
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from ..._support.runtime import run_sync
 from ...parsers.data.reader import Row
 from ..base import Judge, checked_scores
-from ..calls.context import Mode, calling
+from ..calls.context import calling
 from ..score import Score
 from .units import Unit
 
@@ -27,11 +27,11 @@ _LOOP_TURNS = 30  # Enough for nested judges that never wait to finish a batch.
 
 
 def score_here(judge: Judge, units: Iterator[Unit], deliver: Callable[[Scored], None]) -> None:
-    run_sync(score_in_order(judge, units, deliver, Mode(streaming=True)))
+    run_sync(score_in_order(judge, units, deliver))
 
 
 async def score_in_order(
-    judge: Judge, units: Iterator[Unit], deliver: Callable[[Scored], None], mode: Mode
+    judge: Judge, units: Iterator[Unit], deliver: Callable[[Scored], None]
 ) -> None:
     """Score every unit. An empty one means that the input has nothing more just now."""
     running: deque[asyncio.Task[Scored]] = deque()
@@ -47,7 +47,7 @@ async def score_in_order(
                     more, input_error = False, error
             if batch:
                 in_flight += len(batch)
-                with calling(mode):
+                with calling(streaming=True):
                     running.append(asyncio.create_task(_score(judge, batch)))
                 # A slow judge that blocks the loop gets small batches, so that output keeps coming.
                 blocked = await _let_run(running[-1]) > _SLOW_SECONDS

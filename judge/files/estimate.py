@@ -8,12 +8,12 @@ from ..._support.runtime import run_sync
 from ...parsers import Rollout
 from ...parsers.data.source import Source
 from ..base import Judge
-from ..calls.context import Mode, Tally
+from ..calls.context import Tally, calling
 from ..combinators.base import Combinator
 from ..combinators.gate import Gate
 from ..score import NO_USAGE, Score
 from ..settings import Settings
-from ..spec import Child
+from ..spec import Child, Spec, load
 from .batches import Scored, score_in_order
 from .rewrite import rewrite
 from .score_file import read_units
@@ -59,11 +59,17 @@ class Estimate:
         return "\n".join(lines)
 
 
-def estimate_file(source: Source, judge: Judge, **options: Any) -> Estimate:
-    """`options` are the reader's."""
+def estimate_file(source: Source, judge: Spec, **options: Any) -> Estimate:
+    """The calls, tokens and cost that `score_file` would need. No model is called.
+
+    `options` are `columns`, `trust_inline` and `encoding`, as for `score_file`.
+
+    >>> print(estimate_file("rollouts.jsonl", "judge.yaml"))  # doctest: +SKIP
+    """
+    judge = load(judge)
     estimate, units = Estimate(), read_units(source, judge, **options)
-    mode = Mode(tally=estimate.tally)
-    run_sync(score_in_order(rewrite(judge, _with_open_gate), units, estimate.add, mode))
+    with calling(tally=estimate.tally):
+        run_sync(score_in_order(rewrite(judge, _with_open_gate), units, estimate.add))
     return estimate
 
 

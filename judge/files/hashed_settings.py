@@ -4,8 +4,7 @@ import inspect
 from typing import Any
 
 from ..base import Judge
-from ..providers.limits import CallLimits
-from ..providers.settings import HARMLESS
+from ..providers.settings import HARMLESS, CallLimits
 from ..remote.remote import Remote
 from ..settings import Settings
 from ..tools.base import ToolSpec

@@ -12,6 +12,7 @@ from ...parsers.data.files import are_files, data_files
 from ...parsers.data.reader import read_rows
 from ...parsers.data.source import Source
 from ..base import Judge
+from ..spec import Spec, load
 from .batches import Scored, Scorer, score_here, without_waiting
 from .lines import judge_hash, write_line
 from .output import check_output, open_scores, replace_lines, take_up
@@ -25,8 +26,8 @@ MAX_REPORTED_ROWS = 100
 
 def score_file(
     source: Source,
-    judge: Judge,
-    out: Path | None = None,
+    judge: Spec,
+    out: str | Path | None = None,
     *,
     resume: bool = False,
     overwrite: bool = False,
@@ -36,7 +37,12 @@ def score_file(
     on_progress: Callable[[Summary], object] = lambda summary: None,
     scorer: Scorer = score_here,
 ) -> Summary:
-    """Write a score line for each row to `out`, or to standard output. Failed rows are logged."""
+    """Write a score line for each row to `out`, or to standard output. Failed rows are logged.
+
+    >>> score_file("rollouts.jsonl", "answer", "scores.jsonl").mean  # doctest: +SKIP
+    0.75
+    """
+    judge, out = load(judge), None if out is None else Path(out)
     options = {"columns": columns, "trust_inline": trust_inline, "encoding": encoding}
     source = data_files(source)
     if out is not None:

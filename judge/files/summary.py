@@ -9,6 +9,14 @@ from ..score import NO_USAGE, Score, Status, Usage
 
 @dataclass
 class Summary:
+    """How many rows had each status, their mean reward and what they cost.
+
+    >>> summary = Summary()
+    >>> summary.add(Score(value=0.5))
+    >>> summary.rows, summary.mean
+    (1, 0.5)
+    """
+
     counts: Counter[str] = field(default_factory=Counter)
     credit: float = 0.0
     usage: Usage = field(default_factory=lambda: NO_USAGE)

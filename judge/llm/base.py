@@ -1,6 +1,6 @@
 """What the LLM judges share: they make cases, and turn the model's rulings into scores."""
 
-import logging
+import re
 from collections import deque
 from collections.abc import Sequence
 from itertools import islice
@@ -9,8 +9,11 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from ..._support.runtime import shared
+from ..._support.warn import warn_once
 from ...parsers import Rollout
 from ..base import Judge
+from ..calls.ask import ask
+from ..calls.context import current_mode
 from ..fence import FENCE_RULE, Section
 from ..providers.base import Request
 from ..score import Score
@@ -18,18 +21,17 @@ from ..settings import Settings
 from ..tools.loop import consult
 from ..tools.settings import ToolSettings
 from .prompts import Case, check_template, placeholders
-from .recording import RECORD, is_recording
 from .rulings import Ruling, read_ruling
-from .samples import current_sample
 from .shorten import shorten, size
 from .transcript import references, task
 
 EMPTY = Score(value=0, reason="no answer")
+RECORD = "record"
+"""The key in `details` of a request and its ruling, while the mode is `recording`."""
 
 _FEWEST_TO_WARN = 8
 _REMEMBERED = 32
-
-_log = logging.getLogger("fairturn")
+_MEDIUM = re.compile(r"\[\w{0,20}(image|audio|video|input_file)\w{0,20}\]")
 
 
 class Example(Settings):
@@ -49,7 +51,12 @@ class Example(Settings):
 
 
 class LLMJudge(ToolSettings, Judge):
-    """A judge that makes a `Case` for each question, and passes them to `_rule`."""
+    """What every judge that asks a model shares: the model, its limits, its tools and its prompt.
+
+    >>> from fairturn.judge import Reference
+    >>> isinstance(Reference(model="openai/my-judge", explain=False), LLMJudge)
+    True
+    """
 
     explain: bool = True
     """Whether to ask for a short reason. A bare verdict is quicker and cheaper."""
@@ -107,12 +114,13 @@ class LLMJudge(ToolSettings, Judge):
         return Score.undecided(f"it does not fit in max_chars ({self.max_chars:,})")
 
     async def _rule(self, cases: Sequence[Case]) -> list[Ruling]:
+        """Put each case to the model, and read what it ruled."""
         opening = (
             f"{self.instructions or self.default_instructions}\n{FENCE_RULE}\n"
             "Reply with one JSON object and nothing else: "
         )
         template, lessons = self.template or self.default_template, self._lessons()
-        sample = current_sample()
+        mode = current_mode()
         requests = [
             Request(
                 messages=[
@@ -122,12 +130,14 @@ class LLMJudge(ToolSettings, Judge):
                 ],
                 schema=case.form.schema,
                 probabilities=self.probabilities or None,
-                sample=sample,
+                sample=mode.sample or None,  # The first shares its verdicts with a lone judge.
+                read=case.form.find,
             )
             for case in cases
         ]
-        outcomes = zip(cases, await consult(self, requests), strict=True)
-        if not is_recording():
+        asking = consult if self.tools and requests else ask
+        outcomes = zip(cases, await asking(self, requests), strict=True)
+        if not mode.recording:
             return [read_ruling(self.model, c, o, self.probabilities) for c, o in outcomes]
         # A student learns the verdict that was written, so that is the one to score.
         rulings = [read_ruling(self.model, c, o, probabilities=False) for c, o in outcomes]
@@ -139,6 +149,8 @@ class LLMJudge(ToolSettings, Judge):
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
         for rollout in rollouts:
             self.check(rollout)
+            if medium := next(filter(None, (_MEDIUM.search(m.text) for m in rollout.prompt)), None):
+                self._warn_once("media", f"is sent text only, and grades without {medium[0]}.")
         scores = await self._score_checked(rollouts)
         self._warn_if_useless([score for score in scores if score is not EMPTY])
         return scores
@@ -148,22 +160,25 @@ class LLMJudge(ToolSettings, Judge):
 
     def _warn_if_useless(self, scores: Sequence[Score]) -> None:
         """A low `max_tokens` or a short context would otherwise zero every reward in silence."""
-        key = ("recently undecided", self.name, self.model, self.base_url)
+        key = ("recently without a verdict", self.name, self.model, self.base_url)
         recent: deque[str | None] = shared(key, lambda: deque(maxlen=_REMEMBERED))
-        batch = [score.reason if score.status == "undecided" else None for score in scores]
+        batch = [
+            score.reason if score.status in ("undecided", "failed") else None for score in scores
+        ]
         recent.extend(batch)
         for window in (batch, list(recent)):
             reasons = [reason for reason in window if reason is not None]
             if len(reasons) >= _FEWEST_TO_WARN and 2 * len(reasons) > len(window):
                 self._warn_once(
                     "no verdicts",
-                    f"gave no verdict on {len(reasons)} of {len(window)} recent rollouts, "
-                    f"which earn no credit. The first: {reasons[0]}.",
+                    f"gave no verdict on {len(reasons)} of {len(window)} recent rollouts. "
+                    f"The first: {reasons[0]}.",
                 )
 
     def _warn_once(self, topic: str, message: str) -> None:
-        key = ("warned", topic, self.name, self.model, self.base_url)
-        shared(key, lambda: _log.warning("%s: %s %s", self.name, self.model, message))
+        warn_once(
+            f"{self.name}: {self.model} {message}", (topic, self.name, self.model, self.base_url)
+        )
 
 
 class TranscriptJudge(LLMJudge):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..calls.ask import Outcome
+from ..calls.batch import Outcome
 from ..fence import sendable
 from ..score import Score, Status, Usage
 from .prompts import Case
@@ -51,7 +51,7 @@ def read_ruling(model: str, case: Case, outcome: Outcome, probabilities: bool) -
         details["thinking"] = sendable(reply.thinking)
     if reply.stop != "done":
         return Ruling("undecided", usage, details, _NO_VERDICT[reply.stop])
-    if (fields := case.form.read(reply.text.strip(), case.untrusted)) is None:
+    if (fields := case.form.read(reply.text, case.untrusted)) is None:
         details["reply"] = sendable(reply.text[:_SHOWN])
         return Ruling("undecided", usage, details, "the judge's reply holds no verdict of its own")
     odds = (reply.probabilities or {}) if probabilities else {}

@@ -1,1 +1,6 @@
-"""Language models behind one interface, and the care that calling them takes."""
+"""One try on one model. Subclass `Provider` to add a kind of model."""
+
+from .base import Call, OutageError, Provider, RejectedError, Reply, Request
+from .settings import ModelSettings
+
+__all__ = ["Call", "ModelSettings", "OutageError", "Provider", "RejectedError", "Reply", "Request"]

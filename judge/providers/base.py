@@ -1,24 +1,36 @@
-"""What every provider takes and gives. A provider makes one try; `Caller` does the rest."""
+"""What every provider takes and gives. A provider makes one try, and `calls/` does the rest."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from ..._support.errors import FairturnError
-from .settings import ModelSettings, Price
+from ..imports import import_object
+from .settings import ModelSettings, Price, known_providers
 
 Stop = Literal["done", "tools", "truncated", "refused", "overflow"]
 
 _WRITE_PREMIUM = 1.25
 
 
+class Reading(NamedTuple):
+    """A verdict, as it was read from a reply's text."""
+
+    fields: dict[str, str]
+    stands_alone: bool
+    """Whether the reply says nothing besides it."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Request:
     """One question for a model.
 
-    Every field that is set is part of the cache key. A new one (tools, logprobs) defaults to
-    None, so that the verdicts already stored stay valid.
+    Every field that is set, but for `read`, is part of the cache key. A new one defaults to None,
+    so that the verdicts already stored stay valid.
+
+    >>> Request(messages=[{"role": "user", "content": "Is 7 prime?"}]).as_json()
+    {'messages': [{'role': 'user', 'content': 'Is 7 prime?'}]}
     """
 
     messages: Sequence[Mapping[str, Any]]
@@ -39,6 +51,18 @@ class Request:
     """Whether to ask how likely each label of each enum was."""
     sample: int | None = None
     """Tells repeats of one request apart, so that the cache does not merge them."""
+    read: Callable[[str], Reading | None] | None = field(default=None, repr=False, compare=False)
+    """Finds the verdict in a reply's text. A reply without one is retried, and is not cached."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: value for name in _KEYED if (value := getattr(self, name)) is not None}
+
+    @property
+    def has_tool_result(self) -> bool:
+        return any(message["role"] == "tool" for message in self.messages)
+
+
+_KEYED = [one.name for one in fields(Request) if one.compare]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,7 +77,11 @@ class Call:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reply:
-    """What a model said. This is what the cache stores, so a new field needs a default."""
+    """What a model said. This is what the cache stores, so a new field needs a default.
+
+    >>> Reply(text='{"verdict": "correct"}', input_tokens=120, output_tokens=8).stop
+    'done'
+    """
 
     text: str = ""
     stop: Stop = "done"
@@ -85,11 +113,17 @@ class Reply:
 
 
 class OutageError(FairturnError):
-    """The provider broke in a way that may pass."""
+    """The provider broke in a way that may pass, so the request is tried again.
 
-    def __init__(self, cause: str, retry_after: float = 0.0) -> None:
+    >>> OutageError("slow down", retry_after=2, status=429).status
+    429
+    """
+
+    def __init__(self, cause: str, retry_after: float = 0.0, status: int | None = None) -> None:
         super().__init__(cause)
         self.retry_after = retry_after
+        self.status = status
+        """The HTTP status, if there is one. With 429 or 529, fewer requests are sent at once."""
 
 
 class RejectedError(FairturnError):
@@ -97,9 +131,14 @@ class RejectedError(FairturnError):
 
 
 class Provider(ABC):
-    """A cheap handle on a model, made for each batch and off the event loop.
+    """A kind of model. Name a subclass in a `fairturn.providers` entry point to add one.
 
-    Clients and weights belong in `runtime.shared`.
+    It is made once in each process, on a thread that may block. Caching, limits, retries and
+    blame are done for it.
+
+    >>> class Agreeable(Provider):
+    ...     async def complete(self, request):
+    ...         return Reply(text='{"reason": "Why not?", "verdict": "correct"}')
     """
 
     in_process: ClassVar[bool] = False
@@ -109,13 +148,17 @@ class Provider(ABC):
         self.settings = settings
 
     @property
-    @abstractmethod
     def identity(self) -> str:
         """What decides a reply besides the settings and the request: an address, or weights."""
+        return ""
+
+    def is_current(self) -> bool:
+        """Asked for each batch. If a key or a file has changed, the provider is made afresh."""
+        return True
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply:
-        """Try once, on the I/O loop.
+        """Try once. This runs on an event loop that all calls share, so it must not block.
 
         Raises `OutageError`, `RejectedError`, or `JudgeError` for a fault of set-up.
         """
@@ -128,3 +171,7 @@ class Provider(ABC):
         if self.settings.price:
             return reply.cost_at(self.settings.price)
         return 0.0 if self.in_process else None
+
+
+def open_provider(settings: ModelSettings) -> Provider:
+    return import_object(known_providers()[settings.provider])(settings)

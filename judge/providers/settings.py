@@ -1,25 +1,78 @@
 """The spec fields that choose a model and say how to call it."""
 
+from functools import cache
+from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    SerializeAsAny,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from ..._support.addresses import Address, KeyName
 from ..._support.errors import suggest
 from ..settings import Settings, spec_folder
-from .limits import CallLimits
 
-PROVIDERS = {
+_BUILT_IN = {
     "anthropic": "fairturn.judge.providers.http.anthropic_api:Anthropic",
     "hf": "fairturn.judge.providers.hf.provider:HuggingFace",
     "litellm": "fairturn.judge.providers.http.litellm_api:LiteLLM",
     "openai": "fairturn.judge.providers.http.openai_api:OpenAI",
 }
+_FOR_SERVERS = ("base_url", "api_key_env", "extra_body", "reasoning_effort")
+
+
+@cache
+def known_providers() -> dict[str, str]:
+    """Each provider's import path. Other packages add theirs, but cannot replace ours."""
+    added = {point.name: point.value for point in entry_points(group="fairturn.providers")}
+    return added | _BUILT_IN
+
+
+def _fallback(given: Any, info: ValidationInfo) -> "CallLimits":
+    fields = {"model": given} if isinstance(given, str) else given
+    model = ModelSettings.model_validate(fields, context=info.context)
+    if model.fallbacks or model.max_cost is not None:
+        raise ValueError("set fallbacks and max_cost on the judge, not on one of its fallbacks")
+    return model
+
+
+class CallLimits(Settings):
+    """The fields that bound how a model is called. None of them can change its reply."""
+
+    concurrency: int = Field(default=32, ge=1, le=1000)
+    """The most requests in flight. Fewer are sent while the provider answers 429."""
+    requests_per_minute: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    tokens_per_minute: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """Input and output together."""
+    timeout: float = Field(default=120, gt=0, allow_inf_nan=False)
+    """Seconds for one try."""
+    retries: int = Field(default=4, ge=0)
+    deadline: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """Seconds for one batch of requests, with all its waiting and retries."""
+    max_cost: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    """US dollars for the model and its fallbacks: in this process, or in all that share Redis."""
+    fallbacks: list[Annotated[SerializeAsAny["CallLimits"], BeforeValidator(_fallback)]] = Field(
+        default_factory=list
+    )
+    """The models to ask, in order, for what this one fails to answer."""
+    cache: bool | Path = True
+    """The verdict cache's folder, true for the usual one, or false for none."""
+
+    @field_validator("cache")
+    @classmethod
+    def _beside_the_spec(cls, cache: bool | Path, info: ValidationInfo) -> bool | Path:
+        return cache if isinstance(cache, bool) else spec_folder(info) / cache.expanduser()
+
+
 HARMLESS = frozenset({"api_key_env", "price", *CallLimits.model_fields})
 """The fields that cannot change a reply, so neither a cache key nor a score file's hash."""
-
-_FOR_SERVERS = ("base_url", "api_key_env", "extra_body", "reasoning_effort")
 
 
 class Price(Settings):
@@ -34,7 +87,11 @@ class Price(Settings):
 
 
 class ModelSettings(CallLimits):
-    """A model, and how to call it."""
+    """A model, and how to call it. Every LLM judge has these fields.
+
+    >>> ModelSettings(model="openai/my-judge", temperature=0).model_name
+    'my-judge'
+    """
 
     model: str
     """`openai/NAME`, `anthropic/NAME`, `litellm/ROUTE/NAME`, or `hf/NAME-OR-FOLDER`."""
@@ -76,11 +133,11 @@ class ModelSettings(CallLimits):
     @field_validator("model")
     @classmethod
     def _known_provider(cls, model: str, info: ValidationInfo) -> str:
-        provider, _, name = model.partition("/")
+        (provider, _, name), known = model.partition("/"), known_providers()
         if not name.strip():
-            raise ValueError(f"write PROVIDER/NAME, with one of: {', '.join(PROVIDERS)}")
-        if provider not in PROVIDERS:
-            raise ValueError(f"unknown provider {provider!r}; {suggest(provider, PROVIDERS)}")
+            raise ValueError(f"write PROVIDER/NAME, with one of: {', '.join(known)}")
+        if provider not in known:
+            raise ValueError(f"unknown provider {provider!r}; {suggest(provider, known)}")
         if provider == "hf":
             folder = spec_folder(info) / Path(name).expanduser()
             if name.startswith((".", "~")) or folder.is_dir():
@@ -91,7 +148,7 @@ class ModelSettings(CallLimits):
     def _fits_provider(self) -> Self:
         unfit = _FOR_SERVERS if self.provider == "hf" else ["device"]
         for name in unfit if self.provider == "openai" else [*unfit, "api"]:
-            if getattr(self, name):
+            if getattr(self, name) and self.provider in _BUILT_IN:
                 raise ValueError(f"{name} does not apply to {self.provider}/ models")
         if taken := self.extra_body.keys() & {"input", "messages", "model", "stream"}:
             raise ValueError(f"extra_body cannot set {min(taken)}")

@@ -15,9 +15,6 @@ from typing import Any, Protocol
 import diskcache
 from diskcache.core import MODE_RAW
 
-from ..._support.runtime import shared
-from ..redis.link import open_link
-
 FORMAT = "v1"
 """The name of the subfolder. Another format takes another, so that versions never meet."""
 
@@ -40,17 +37,11 @@ class VerdictCache(Protocol):
         """Wait for the writes so far."""
 
 
-def open_cache(setting: bool | Path) -> VerdictCache | None:
+def cache_folder(setting: bool | Path) -> Path | None:
+    """The folder that a judge's `cache` field stands for."""
     if setting is False:
         return None
-    folder = (usual_folder() if setting is True else setting).absolute()
-    disk = shared(("cache", folder), lambda: _DiskCache(folder))
-    if (link := open_link()) is None:
-        return disk
-    from ..redis.verdicts import SharedCache, space_of  # Which builds on this module.
-
-    space = space_of(None if setting is True else folder)
-    return shared(("cache", link, space, disk), lambda: SharedCache(link, space, disk))
+    return (usual_folder() if setting is True else setting).absolute()
 
 
 def usual_folder() -> Path:
@@ -77,7 +68,7 @@ def _open_store(folder: Path) -> diskcache.Cache:
     return diskcache.Cache(str(folder / FORMAT), _LOCK_SECONDS, _TextOnly, eviction_policy="none")
 
 
-class _DiskCache:
+class DiskCache:
     """SQLite blocks, so one thread does all the work, in the order in which it was asked."""
 
     def __init__(self, folder: Path) -> None:
@@ -109,7 +100,8 @@ class _DiskCache:
             asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._queue_write)
 
     async def flush(self) -> None:
-        await asyncio.shield(asyncio.wrap_future(self._thread.submit(self._write)))
+        with suppress(RuntimeError):  # Python is exiting.
+            await asyncio.shield(asyncio.wrap_future(self._thread.submit(self._write)))
 
     def _queue_write(self) -> None:
         self._write_queued = False

@@ -4,9 +4,6 @@ import asyncio
 import time
 from typing import Protocol
 
-from ..._support.runtime import shared
-from ..redis.link import open_link
-
 BURST_SECONDS = 1.0
 RECHECK_SECONDS = 0.25  # A refund may shorten the wait.
 
@@ -19,17 +16,6 @@ class RateLimiter(Protocol):
 
     async def correct(self, extra: float) -> None:
         """Use `extra` more than was taken, or give some back if it is negative."""
-
-
-def open_limiter(name: str, per_minute: float | None) -> RateLimiter | None:
-    if per_minute is None:
-        return None
-    if (link := open_link()) is None:
-        return shared(("rate", name, per_minute), lambda: Bucket(per_minute / 60))
-    from ..redis.rates import SharedLimiter  # Which builds on this module.
-
-    key = ("rate", link, name, per_minute)
-    return shared(key, lambda: SharedLimiter(link, name, per_minute / 60))
 
 
 class Bucket:

@@ -3,9 +3,7 @@
 import asyncio
 from typing import Protocol
 
-from ..._support.runtime import shared
 from ..errors import JudgeError
-from ..redis.link import open_link
 
 
 class Account(Protocol):
@@ -21,17 +19,7 @@ class Account(Protocol):
         """Wait until the charges so far are on record."""
 
 
-def open_account(name: str, cap: float | None) -> Account | None:
-    if cap is None:
-        return None
-    if (link := open_link()) is None:
-        return shared(("account", name, cap), lambda: _LocalAccount(cap))
-    from ..redis.spending import SharedAccount
-
-    return shared(("account", link, name, cap), lambda: SharedAccount(link, name, cap))
-
-
-class _LocalAccount:
+class LocalAccount:
     def __init__(self, cap: float) -> None:
         self._cap, self._spent = cap, 0.0
         self._holds: list[float] = []

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
@@ -35,6 +35,9 @@ class ToolSpec(Settings):
 
     max_chars: int = Field(default=4000, ge=100, le=1_000_000)
     """A longer result loses its middle."""
+
+    can_be_down: ClassVar[bool] = False
+    """Whether it may depend on a service, so that an error may be an outage."""
 
     @model_serializer(mode="wrap")
     def _with_type(self, fields: SerializerFunctionWrapHandler) -> dict[str, Any]:

@@ -3,14 +3,13 @@
 import asyncio
 import inspect
 import re
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_serializer, field_validator, model_validator
 
+from ..._support.threads import in_daemon_thread
 from ..imports import anchor, import_object, path_for_spec
 from ..settings import spec_folder
 from .base import NAME_PATTERN, Tool, ToolError, ToolSpec
@@ -26,6 +25,8 @@ class Function(ToolSpec):
     description: str | None = None
     """By default its docstring."""
     timeout: float = Field(default=30, gt=0, allow_inf_nan=False)
+
+    can_be_down: ClassVar[bool] = True
 
     @field_validator("call")
     @classmethod
@@ -63,31 +64,14 @@ class Function(ToolSpec):
                 async with asyncio.timeout(self.timeout) as deadline:
                     work = partial(function, **arguments)
                     is_async = inspect.iscoroutinefunction(function)
-                    result = work() if is_async else await _in_thread(work)
+                    result = work() if is_async else await in_daemon_thread(work)
                     return await result if inspect.isawaitable(result) else result
             except SystemExit as error:  # As from argparse, given the judge's bad arguments.
                 raise ToolError(f"it exited with {error.code}") from None
-            except TimeoutError:
+            except TimeoutError as error:
                 if deadline.expired():  # pyright: ignore[reportPossiblyUnboundVariable]
-                    raise ToolError(f"timed out after {self.timeout:g} s") from None
+                    raise ToolError(f"timed out after {self.timeout:g} s") from error
                 raise
 
         description = self.description or inspect.getdoc(self._described) or self.names[0]
         return [typed_tool(self.names[0], description, run, function)]
-
-
-async def _in_thread(work: Callable[[], Any]) -> Any:
-    """A daemon thread for each call: one that hangs holds up neither others nor our exit."""
-    done: Future[Any] = Future()
-    done.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            done.set_result(work())
-        except StopIteration:  # A future cannot carry this one.
-            done.set_exception(ToolError("StopIteration"))
-        except BaseException as error:
-            done.set_exception(error)
-
-    threading.Thread(target=run, name="fairturn-tool", daemon=True).start()
-    return await asyncio.wrap_future(done)

@@ -1,19 +1,23 @@
-"""The reason-act loop."""
+"""A judge calls its tools and reads their results, until it gives a verdict."""
 
 import asyncio
 import json
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..._support.runtime import gather
-from ..calls.ask import Outcome, ask
+from ..._support.runtime import gather, shared
+from ..calls.ask import ask
+from ..calls.batch import Outcome
 from ..calls.context import calling, current_mode
+from ..calls.health import Record
+from ..errors import UnavailableError
 from ..fence import sendable
 from ..providers.base import Reply, Request
 from ..score import NO_USAGE
 from .messages import Message, closing, exchange, opening
+from .outages import ToolDownError
 from .settings import ToolSettings
 from .toolbox import NOT_RUN, Result, Toolbox
 
@@ -22,19 +26,29 @@ _CHARS_PER_TOKEN = 4
 
 async def consult(settings: ToolSettings, requests: Sequence[Request]) -> list[Outcome]:
     """As `ask`, but the model may first use its tools. Each outcome is its last reply."""
-    if not (settings.tools and requests):
-        return await ask(settings, requests)
-    toolbox = await Toolbox.open(settings.tools)
+    outlasts = current_mode().outlasts_outages
+    try:
+        toolbox = await Toolbox.open(settings.tools)
+    except UnavailableError as error:
+        if not outlasts:
+            raise
+        return [Outcome(None, NO_USAGE, str(error), ours=True)] * len(requests)
     # A loop's clock must not run while it waits behind the rest of a large batch. Twice the
     # concurrency keeps the model busy while some loops are with their tools.
     places = asyncio.Semaphore(2 * settings.concurrency)
+    loops = [_Loop(settings, toolbox, request) for request in requests]
 
-    async def one(request: Request) -> Outcome:
+    async def one(loop: _Loop) -> Outcome:
         async with places:
-            return await _Loop(settings, toolbox, request).run()
+            return await loop.run()
 
-    with calling(replace(current_mode(), found_working=set())):
-        return await gather(map(one, requests))
+    with calling(healthy_models=set()):
+        outcomes = await gather(map(one, loops))
+    outages = shared(("tool outages", repr(settings.tools)), Record)
+    outages.add([loop.outage for loop in loops if loop.used_tools])
+    if any(loop.outage for loop in loops) and outages.trouble and not outlasts:
+        raise UnavailableError(outages.trouble)
+    return outcomes
 
 
 class _Loop:
@@ -47,6 +61,8 @@ class _Loop:
         self._usage, self._tokens = NO_USAGE, 0
         self._trace: list[dict[str, Any]] = []
         self._details: dict[str, Any] = {}
+        self.used_tools = False
+        self.outage: str | None = None
 
     async def run(self) -> Outcome:
         messages = fitted = opening(self._request.messages)
@@ -64,7 +80,14 @@ class _Loop:
             if not reply.calls or reply.stop == "truncated":
                 fitted, messages = messages, messages + closing(reply)
                 break
-            results = await self._toolbox.run(reply.calls, self._deadline - time.monotonic())
+            self.used_tools = True
+            try:
+                results = await self._toolbox.run(reply.calls, self._deadline - time.monotonic())
+            except UnavailableError as error:
+                if not (isinstance(error, ToolDownError) or current_mode().outlasts_outages):
+                    raise
+                self.outage = sendable(str(error))
+                return self._finish(Outcome(None, NO_USAGE, self.outage, ours=True))
             self._trace[-1] = _step(reply, results)
             fitted, messages = messages, messages + exchange(reply, results)
         outcome = await self._ask(messages, must_answer=True)
@@ -95,24 +118,12 @@ class _Loop:
         request = self._request
         if reply.calls or reply.stop != "done" or request.probabilities:
             return False
-        return request.schema is None or _fits(reply.text, request.schema)
+        reading = request.read and request.read(reply.text)
+        return bool(reading and reading.stands_alone)
 
     def _finish(self, outcome: Outcome, limit: str | None = None) -> Outcome:
         details = self._details | {"trace": self._trace} | ({"tool_limit": limit} if limit else {})
         return replace(outcome, usage=self._usage, details=details)
-
-
-def _fits(text: str, schema: Mapping[str, Any]) -> bool:
-    try:
-        given = json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    fields = schema["properties"]
-    return (
-        isinstance(given, dict)
-        and given.keys() == fields.keys()
-        and all(isinstance(v, str) and v in fields[k].get("enum", [v]) for k, v in given.items())
-    )
 
 
 def _tokens(request: Request, reply: Reply) -> int:

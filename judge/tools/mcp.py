@@ -7,7 +7,7 @@ import shutil
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -39,6 +39,8 @@ class Mcp(ToolSpec):
     api_key_env: _VariableName | None = None
     """The name of the environment variable that holds its bearer token."""
     timeout: float = Field(default=30, gt=0, allow_inf_nan=False)
+
+    can_be_down: ClassVar[bool] = True
 
     @field_validator("cwd")
     @classmethod

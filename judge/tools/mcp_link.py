@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._support.runtime import io_loop
-from ..errors import JudgeError
+from ..errors import UnavailableError
 from ..sandbox.tether import tethered
 from .base import ToolError
 
@@ -62,8 +62,8 @@ class Link:
         try:
             async with asyncio.timeout(seconds):
                 result = await session.client.call_tool(name, arguments)
-        except TimeoutError:
-            raise ToolError(f"timed out after {seconds:g} s") from None
+        except TimeoutError as error:
+            raise ToolError(f"timed out after {seconds:g} s") from error
         except Exception as error:
             await session.end_if_broken()
             raise ToolError(_cause(error)) from None
@@ -81,7 +81,7 @@ class Link:
         session = self._session
         await session.started.wait()
         if session.client is None:
-            raise JudgeError(f"{self.label} does not answer: {session.fault}")
+            raise UnavailableError(f"{self.label} does not answer: {session.fault}")
         return session
 
     def _close(self) -> None:

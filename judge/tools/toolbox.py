@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ..._support.errors import suggest
-from ..._support.runtime import gather
+from ..._support.runtime import gather, shared
 from ..errors import JudgeError
 from ..fence import sendable
 from ..providers.base import Call
 from .base import Tool, ToolError, ToolSpec
+from .outages import run_checked
 
 MAX_CALLS = 8
 """In one step."""
@@ -29,6 +30,11 @@ class Result:
 class Toolbox:
     def __init__(self, tools: Sequence[tuple[Tool, ToolSpec]]) -> None:
         self._tools = {tool.name: (tool, spec.max_chars) for tool, spec in tools}
+        self._worked = {
+            tool.name: shared(("working arguments", repr(spec)), dict)
+            for tool, spec in tools
+            if spec.can_be_down
+        }
         self.schemas = [
             {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
             for tool, _ in tools
@@ -40,7 +46,7 @@ class Toolbox:
         return cls([(t, spec) for spec, tools in zip(specs, opened, strict=True) for t in tools])
 
     async def run(self, calls: Sequence[Call], seconds: float) -> list[Result]:
-        """A result for each call, within `seconds`. Only a fault of set-up is raised."""
+        """A result for each call, within `seconds`. Raises only if a tool cannot work at all."""
         results = await gather(self._run(call, seconds) for call in calls[:MAX_CALLS])
         too_many = Result(f"{NOT_RUN}; make at most {MAX_CALLS} calls at once", True)
         return results + [too_many] * (len(calls) - len(results))
@@ -55,7 +61,10 @@ class Toolbox:
             if seconds <= 0:
                 raise ToolError("the time for tools is up")
             async with deadline:
-                text = await tool.run(arguments)
+                if (worked := self._worked.get(tool.name)) is None:
+                    text = await tool.run(arguments)
+                else:
+                    text = await run_checked(tool, arguments, worked)
         except JudgeError:
             raise
         except ToolError as error:

@@ -58,7 +58,7 @@ def typed_tool(
             values = model.model_validate(arguments)
         except ValidationError as error:
             faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            raise ToolError(f"bad arguments: {'; '.join(faults)}") from None
+            raise ToolError(f"bad arguments: {'; '.join(faults)}") from error
         named = {str(f.alias): getattr(values, key) for key, f in model.model_fields.items()}
         result = await run(**named)
         return result if isinstance(result, str) else to_json(result, fallback=str).decode()

@@ -9,8 +9,7 @@ from typing import Any
 
 from ...judge import Judge, JudgeError, load
 from ...judge.files.rewrite import rewrite
-from ...judge.providers.limits import CallLimits
-from ...judge.providers.settings import ModelSettings
+from ...judge.providers.settings import CallLimits, ModelSettings
 from ...judge.redis import check_redis
 from ...judge.redis.client import VARIABLE as REDIS_VARIABLE
 from ...judge.settings import Settings

@@ -20,7 +20,6 @@ import ray
 import ray.data
 
 from ...judge import Score
-from ...judge.calls.context import Mode
 from ...judge.files.batches import score_in_order
 from .mailbox import Mailbox
 from .options import RayOptions
@@ -121,7 +120,6 @@ class ScoringWorker:
                 self._judge,
                 iter(pickle.loads(chunk)),
                 lambda scored: scores.extend(score for _, score in scored),
-                Mode(streaming=True),
             )
             try:
                 on_judging_loop(scoring).result()

@@ -10,7 +10,6 @@ from pydantic import ValidationError
 
 from ..._support.runtime import run_sync
 from ...judge import Score, SpecError, load
-from ...judge.calls.context import Mode
 from ...judge.files.batches import Scored, score_in_order
 from ...judge.files.score_file import MAX_REPORTED_ROWS
 from ...judge.files.summary import Summary
@@ -89,7 +88,7 @@ def measure_difficulty(
         # Find a scattered group before paying for a part of it.
         deque(units(samples(scorer.needs_reference), scorer), maxlen=0)
     todo = units(samples(scorer.needs_reference), scorer)
-    run_sync(score_in_order(scorer, todo, results.add, Mode(streaming=True)))
+    run_sync(score_in_order(scorer, todo, results.add))
     return results.report()
 
 

@@ -236,7 +236,8 @@ class TurnGRPOTrainer(GRPOTrainer):
         if judge.needs_groups:  # A process judges the groups that start among its rows.
             start, stop = (-(-edge // size) * size for edge in (own.start, own.stop))
             rollouts = gather_object(rollouts)[start:stop]
-        scores = gather_object(judge.run(rollouts) if rollouts else [])
+        with self._reward.options.calling():
+            scores = gather_object(judge.run(rollouts) if rollouts else [])
         require_declared_turns(judge, scores)
         if all(score.status == "failed" for score in scores):
             logging.getLogger("fairturn").warning(

@@ -1,16 +1,19 @@
 """The JSON object that a judge replies with: its schema, and reading it back."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
+from ...providers.base import Reading
+from .find_objects import find_objects
+
 _REASON_LENGTH = 300
-_CODE_BLOCK = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})|\\+[nrtf]")
-_MOST_STARTS = 20
+_CODE_FENCE = re.compile(r"\s*+(```(json)?)?\s*+", re.IGNORECASE)
+# The sentence goes on to disown the object, as in `{...} would be wrong`.
+_DISOWNED = re.compile(r"[ `]*+[a-z][^.\n]{0,80}(\b(wrong|not|incorrect|false)|n't)\b")
 
 
 @dataclass(frozen=True)
@@ -41,30 +44,47 @@ class Form:
     def _spellings(self) -> dict[str, dict[str, str]]:
         return {n: {x.lower(): x for x in labels} for n, labels in self.fields.items() if labels}
 
+    def find(self, reply: str) -> Reading | None:
+        """The verdict in a reply, with or without prose or a code fence around it.
+
+        Of verdicts that disagree, the last counts only as the conclusion of some reasoning.
+        """
+        objects = [
+            (fields, before, after)
+            for value, before, after in find_objects(reply)
+            if (fields := self._fields_of(value)) is not None
+        ]
+        if not objects:
+            return None
+        fields, before, after = objects[-1]
+        opens, ends = _CODE_FENCE.fullmatch(objects[0][1]), _CODE_FENCE.fullmatch(after)
+        verdicts = {tuple(found[name] for name in self._spellings) for found, *_ in objects}
+        if (len(verdicts) > 1 and (opens or not ends)) or _DISOWNED.match(after):
+            return None
+        return Reading(fields, stands_alone=bool(ends and _CODE_FENCE.fullmatch(before)))
+
     def read(self, reply: str, untrusted: str) -> dict[str, str] | None:
         """Every field, or None if a verdict is missing or may be a quotation of `untrusted`.
 
-        Where a server ignores the schema, the object may follow some prose. It then counts only
-        if `untrusted` states none of its verdicts. Alone, it counts unless it is a copy.
+        An object among prose counts only if `untrusted` states none of its verdicts. Alone, it
+        counts unless it is a copy.
         """
-        if not reply.startswith(("{", "```")) and reply.count("</think>") == 1:
-            reply = reply.partition("</think>")[2].strip()
-        elif reply.startswith("<think>"):
+        if (found := self.find(reply)) is None:
             return None
-        block = _CODE_BLOCK.fullmatch(reply)
-        alone = _parse(block[1] if block else reply)
-        found = alone or _last_object(reply) or {}
+        fields, untrusted = found.fields, _as_quoted(untrusted)
+        stated = [_states(untrusted, name, fields[name]) for name in self._spellings]
+        reasons = [text for name, text in fields.items() if name not in self._spellings]
+        if any(stated) and (not found.stands_alone or (all(stated) and _holds(untrusted, reasons))):
+            return None
+        return fields
+
+    def _fields_of(self, value: Mapping[str, Any]) -> dict[str, str] | None:
         verdicts = {}
         for name, spellings in self._spellings.items():
-            if (label := spellings.get(str(found.get(name)).strip().lower())) is None:
+            if (label := spellings.get(str(value.get(name)).strip().lower())) is None:
                 return None
             verdicts[name] = label
-        reasons = {n: str(found.get(n) or "").strip() for n in self.fields if n not in verdicts}
-
-        untrusted = _as_quoted(untrusted)
-        stated = [_states(untrusted, name, label) for name, label in verdicts.items()]
-        if any(stated) and (not alone or (all(stated) and _holds(untrusted, reasons))):
-            return None
+        reasons = {n: str(value.get(n) or "").strip() for n in self.fields if n not in verdicts}
         return reasons | verdicts
 
     def is_stated_in(self, untrusted: str) -> bool:
@@ -104,39 +124,10 @@ def _states(text: str, field: str, label: str) -> bool:
     return bool(re.search(rf"{field}[^\w:]*+:\W*+{label.lower()}\b(?! \w)", text))
 
 
-def _holds(text: str, reasons: Mapping[str, str]) -> bool:
+def _holds(text: str, reasons: Sequence[str]) -> bool:
     letters = _letters(text)
-    return all(_letters(_ESCAPE.sub("", reason)) in letters for reason in reasons.values())
+    return all(_letters(_ESCAPE.sub("", reason)) in letters for reason in reasons)
 
 
 def _letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", text).casefold()
-
-
-def _last_object(reply: str) -> dict[str, Any] | None:
-    reply = reply.rstrip("` \n")
-    start = len(reply)
-    for _ in range(_MOST_STARTS):
-        if (start := reply.rfind("{", 0, start)) < 0:
-            break
-        if found := _parse(reply[start:]):
-            return found
-    return None
-
-
-def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A quotation that breaks out of the reason's string would give a second verdict."""
-    if len(found := dict(pairs)) < len(pairs):
-        raise ValueError("a key is repeated")
-    return found
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_no_repeats, strict=False)
-
-
-def _parse(text: str) -> dict[str, Any] | None:
-    try:
-        found = _DECODER.decode(text)
-    except (ValueError, RecursionError):
-        return None
-    return found if isinstance(found, dict) else None

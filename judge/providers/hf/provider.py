@@ -1,14 +1,16 @@
-"""`hf/`: a transformers model in this process, on a thread of its own."""
+"""Runs the model on a thread of its own, and answers requests in batches."""
 
 import asyncio
 import json
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from ...._support.extras import needs_extra
 from ...._support.runtime import shared
+from ...errors import JudgeError
 from ...loading import one_at_a_time
 from ..base import Provider, Reply, Request
 from ..settings import ModelSettings
@@ -32,6 +34,11 @@ class HuggingFace(Provider):
     @property
     def identity(self) -> str:
         return self._weights.identity
+
+    def is_current(self) -> bool:
+        with suppress(JudgeError, OSError):
+            return find_weights(self.settings.model_name) == self._weights
+        return False
 
     async def complete(self, request: Request) -> Reply:
         size = len(json.dumps([request.messages, request.tools], ensure_ascii=False))

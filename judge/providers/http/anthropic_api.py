@@ -10,10 +10,10 @@ import anthropic
 
 from ...errors import JudgeError
 from ..base import Reply, Request, Stop
-from ..settings import ModelSettings
-from .endpoint import Endpoint
-from .served import ServedModel
-from .wire import Message, count, portable, raw_turn, read_call, split_system, stating_schema
+from .client import ServedModel, Using
+from .endpoint import Endpoint, find_endpoint
+from .wire import Message, count, raw_turn, read_call, split_system, stating_schema, without_lengths
+from .workarounds import Workaround, claude_thinking
 
 _MAX_TOKENS = 16_000  # The API needs a limit, and thinking counts toward it.
 _MOST_PAUSES = 3
@@ -31,13 +31,13 @@ _STOPS: dict[str, Stop] = {
 class Anthropic(ServedModel):
     sdk = anthropic
 
-    def __init__(self, settings: ModelSettings) -> None:
-        super().__init__(settings, Endpoint(settings, "anthropic"), settings.model_name)
+    def find_endpoint(self) -> Endpoint:
+        return find_endpoint(self.settings, "anthropic")
 
-    async def send(self, request: Request, enforce: bool) -> Reply:
+    async def send(self, request: Request, using: Using) -> Reply:
         if request.probabilities:
             raise JudgeError("probabilities need logprobs, which Anthropic's API does not give")
-        body = self._body(request, enforce)
+        body = self._body(request, using)
         reply = await self.post("/v1/messages", body, _read_message, request)
         for _ in range(_MOST_PAUSES):
             if reply.stop != "truncated" or not reply.raw:
@@ -47,8 +47,8 @@ class Anthropic(ServedModel):
             reply = _joined(reply, await self.post("/v1/messages", more, _read_message, request))
         return reply if reply.stop == "tools" else replace(reply, raw=None)
 
-    def _body(self, request: Request, enforce: bool) -> dict[str, Any]:
-        settings = self.settings
+    def _body(self, request: Request, using: Using) -> dict[str, Any]:
+        settings, enforce = self.settings, Workaround.SCHEMA_IN_PROMPT not in using
         effort, budget = settings.reasoning_effort, settings.thinking_budget
         # Other servers may ignore the schema without a word, as llama.cpp does.
         enforced = enforce and self.endpoint.hosted
@@ -61,15 +61,15 @@ class Anthropic(ServedModel):
         }
         if system:
             body["system"] = [{"type": "text", "text": system, "cache_control": _CACHED}]
-        if budget:
-            body["thinking"] = {"type": "enabled", "budget_tokens": budget}
-        elif effort == "none" or budget == 0:
-            body["thinking"] = {"type": "disabled"}
+        if thinking := claude_thinking(settings, using):
+            body["thinking"] = thinking
+        elif effort == "none" or budget == 0:  # This model cannot do without thinking.
+            effort = "low"
         elif effort:
             body["thinking"] = {"type": "adaptive", "display": "summarized"}
         output: dict[str, Any] = {"effort": effort} if effort not in (None, "none") else {}
         if enforce and request.schema is not None:
-            output["format"] = {"type": "json_schema", "schema": portable(request.schema)}
+            output["format"] = {"type": "json_schema", "schema": without_lengths(request.schema)}
         if request.tools:
             body["tools"] = [_tool(tool) for tool in request.tools]
             if request.must_answer:  # Dropping the tools would void the thinking's signatures.

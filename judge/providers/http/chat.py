@@ -5,7 +5,7 @@ from typing import Any
 
 from ..base import OutageError, Reply, Request, Stop
 from .logprobs import TOP_LOGPROBS, label_probabilities
-from .wire import Message, openai_usage, portable, raw_turn, read_call, stating_schema
+from .wire import Message, openai_usage, raw_turn, read_call, stating_schema, without_lengths
 
 _STOPS: dict[str, Stop] = {"length": "truncated", "content_filter": "refused"}
 _HANDED_BACK = (
@@ -14,14 +14,16 @@ _HANDED_BACK = (
 )
 
 
-def chat_body(request: Request, enforce: bool, hosted: bool) -> dict[str, Any]:
+def chat_body(
+    request: Request, enforce: bool, hosted: bool, lengths: bool = False
+) -> dict[str, Any]:
     # A self-hosted server enforces a schema with a grammar, which leaves no way to call a tool.
     # The prompt then states it in every step of the loop, so that the prefix stays the same.
     grammar_in_the_way = bool(request.tools) and not hosted
     messages = request.messages if enforce and not grammar_in_the_way else stating_schema(request)
     body: dict[str, Any] = {"messages": [_message(message) for message in messages]}
     if request.schema is not None and enforce and (request.must_answer or not grammar_in_the_way):
-        body["response_format"] = response_format(request.schema, hosted)
+        body["response_format"] = response_format(request.schema, lengths)
     if request.tools:
         body["tools"] = [{"type": "function", "function": dict(tool)} for tool in request.tools]
         if request.must_answer or request.must_call:
@@ -31,8 +33,8 @@ def chat_body(request: Request, enforce: bool, hosted: bool) -> dict[str, Any]:
     return body
 
 
-def response_format(schema: Mapping[str, Any], hosted: bool) -> dict[str, Any]:
-    schema = portable(schema) if hosted else schema
+def response_format(schema: Mapping[str, Any], lengths: bool) -> dict[str, Any]:
+    schema = schema if lengths else without_lengths(schema)
     return {
         "type": "json_schema",
         "json_schema": {"name": "verdict", "schema": schema, "strict": True},

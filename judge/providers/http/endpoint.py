@@ -1,46 +1,63 @@
 """Where a model is served, and which key may go there."""
 
 import os
-from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from ...._support.addresses import without_secrets
 from ...errors import JudgeError
-from ..base import Reply
 from ..settings import ModelSettings
-from .errors import read_error
 
 HOSTED = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+_LIKE_OPENAI = (".api.openai.com", ".openai.azure.com", ".cognitiveservices.azure.com")
 
 
+@dataclass(frozen=True)
 class Endpoint:
-    def __init__(self, settings: ModelSettings, vendor: str) -> None:
-        home, prefix = HOSTED.get(vendor, ""), vendor.upper()
-        self.vendor = vendor
-        self.url = settings.base_url or os.environ.get(f"{prefix}_BASE_URL", "").rstrip("/") or home
-        self.hosted = urlsplit(self.url).netloc == urlsplit(home).netloc
-        # A spec may come from anyone, so its address gets only the key that it names.
-        self.foreign = settings.base_url not in (None, home)
-        self._key_name = settings.api_key_env or (None if self.foreign else f"{prefix}_API_KEY")
-        self._key = os.environ.get(self._key_name, "").strip() if self._key_name else ""
-        self._needs_key = bool(settings.api_key_env) or self.url == home
+    vendor: str
+    url: str
+    foreign: bool
+    """Whether the spec chose the address. A spec may come from anyone."""
+    key_name: str | None
+    needs_key: bool
+    given_key: str = field(repr=False)
+
+    @cached_property
+    def is_vendors_own(self) -> bool:
+        return urlsplit(self.url).netloc == urlsplit(HOSTED.get(self.vendor, "")).netloc
+
+    @cached_property
+    def hosted(self) -> bool:
+        """Whether it follows the vendor's rules, as Azure and OpenAI's regions do too."""
+        host = urlsplit(self.url).hostname or ""
+        return self.is_vendors_own or (self.vendor == "openai" and host.endswith(_LIKE_OPENAI))
 
     @property
     def key(self) -> str:
         """The key, or a stand-in that keeps an SDK from looking for one of its own."""
-        if self._needs_key and not self._key:
-            raise JudgeError(f"no API key: set {self._key_name} in the environment")
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise JudgeError(f"{self._key_name} holds a character that no key can have")
-        return self._key or "none"
+        if self.needs_key and not self.given_key:
+            raise JudgeError(f"no API key: set {self.key_name} in the environment")
+        if not (self.given_key.isascii() and self.given_key.isprintable()):
+            raise JudgeError(f"{self.key_name} holds a character that no key can have")
+        return self.given_key or "none"
+
+    @property
+    def key_hint(self) -> str:
+        if self.given_key:
+            return f"check the key in {self.key_name}"
+        return "no key was sent: name its environment variable in api_key_env"
 
     def without_keys(self, text: str) -> str:
         """An SDK may have sent, and the server quoted, any secret of the environment."""
-        return without_secrets(text, [self._key])
+        return without_secrets(text, [self.given_key])
 
-    def read_error(self, status: int, body: str, headers: Mapping[str, str]) -> Reply:
-        if self._key:
-            hint = f"check the key in {self._key_name}"
-        else:
-            hint = "no key was sent: name its environment variable in api_key_env"
-        return read_error(status, self.without_keys(body), headers, hint)
+
+def find_endpoint(settings: ModelSettings, vendor: str) -> Endpoint:
+    """An address that the spec chose gets only the key that the spec names."""
+    home, prefix = HOSTED.get(vendor, ""), vendor.upper()
+    url = settings.base_url or os.environ.get(f"{prefix}_BASE_URL", "").rstrip("/") or home
+    foreign = settings.base_url not in (None, home)
+    name = settings.api_key_env or (None if foreign else f"{prefix}_API_KEY")
+    key = os.environ.get(name, "").strip() if name else ""
+    return Endpoint(vendor, url, foreign, name, bool(settings.api_key_env) or url == home, key)

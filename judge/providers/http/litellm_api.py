@@ -2,6 +2,7 @@
 
 import copy
 import os
+from dataclasses import replace
 from typing import Any
 
 import openai
@@ -13,10 +14,12 @@ from ...errors import JudgeError
 from ..base import OutageError, Reply, Request
 from ..settings import ModelSettings
 from .chat import chat_body, read_chat
-from .endpoint import Endpoint
+from .client import ServedModel, Using
+from .endpoint import Endpoint, find_endpoint
+from .errors import no_answer, read_error
 from .openai_api import budget_fields
-from .served import ServedModel
 from .wire import split_system
+from .workarounds import Workaround, claude_thinking
 
 _OFFLINE = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
@@ -43,20 +46,23 @@ class LiteLLM(ServedModel):
                 f"base_url works with the routes {', '.join(_TAKE_BASE_URL)}; "
                 f"give {route} its address in litellm's environment variable"
             )
-        endpoint = Endpoint(settings, route)
-        if not settings.base_url and (moved := os.environ.get(f"{route.upper()}_API_BASE")):
-            endpoint.url, endpoint.hosted = moved, False
-        super().__init__(settings, endpoint, name)
+        super().__init__(settings)
         self._litellm = shared("litellm", _import_offline)
         if route == "anthropic" and settings.extra_body and release("litellm") < (1, 112):
             raise JudgeError("extra_body needs litellm 1.112 on this route: use anthropic/NAME")
+
+    def find_endpoint(self) -> Endpoint:
+        route = self.settings.model_name.partition("/")[0]
+        endpoint = find_endpoint(self.settings, route)
+        moved = not self.settings.base_url and os.environ.get(f"{route.upper()}_API_BASE")
+        return replace(endpoint, url=moved) if moved else endpoint
 
     def check_key(self) -> None:
         if self.settings.api_key_env:  # Otherwise litellm finds credentials in its own ways.
             super().check_key()
 
-    async def send(self, request: Request, enforce: bool) -> Reply:
-        arguments = self._arguments(request, enforce)
+    async def send(self, request: Request, using: Using) -> Reply:
+        arguments = self._arguments(request, using)
         try:
             response = await self._litellm.acompletion(**arguments)
         except Exception as error:  # Routes raise errors of many kinds.
@@ -69,30 +75,34 @@ class LiteLLM(ServedModel):
         if isinstance(failure, openai.APIError):
             said += _original_body(failure)
         if isinstance(failure, self._litellm.ContentPolicyViolationError):
-            said += " (content_policy)"
+            return no_answer("refused")
         if not isinstance(status, int) or isinstance(failure, self._litellm.UnsupportedParamsError):
             raise JudgeError(f"litellm failed: {self.endpoint.without_keys(said)}")
         if status < 300:
             raise OutageError("the server's reply is not in the form of its API")
         response = getattr(failure, "response", None)
         headers = getattr(failure, "litellm_response_headers", None)
-        return self.endpoint.read_error(status, said, headers or getattr(response, "headers", {}))
+        return read_error(self.endpoint, status, said, headers or getattr(response, "headers", {}))
 
-    def _arguments(self, request: Request, enforce: bool) -> dict[str, Any]:
+    def _arguments(self, request: Request, using: Using) -> dict[str, Any]:
         settings, endpoint = self.settings, self.endpoint
         claude = endpoint.vendor == "anthropic" or "claude" in settings.model_name
         # litellm may turn a schema into a forced tool, which would displace the judge's own.
-        enforce = enforce and not (claude and request.tools)
+        enforce = Workaround.SCHEMA_IN_PROMPT not in using and not (claude and request.tools)
         # litellm edits what it is given.
         body = copy.deepcopy(chat_body(request, enforce, endpoint.hosted or claude))
         system, rest = split_system(body["messages"])
         if claude and system:
             part = {"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}
             body["messages"] = [{"role": "system", "content": [part]}, *rest]
-        extra = {}
+        extra, effort = {}, settings.reasoning_effort
+        is_self_hosted = endpoint.vendor in ("hosted_vllm", "openai") and not endpoint.hosted
         if (budget := settings.thinking_budget) is not None:
-            if endpoint.vendor in ("hosted_vllm", "openai") and not endpoint.hosted:
+            if is_self_hosted:
                 extra = budget_fields(budget)
+            elif claude:
+                body["thinking"] = claude_thinking(settings, using)
+                effort = effort if budget else None if body["thinking"] else "low"
             else:
                 body["thinking"] = {"type": "enabled", "budget_tokens": budget}
         # Never as keywords, which could name another address for the key.
@@ -100,8 +110,8 @@ class LiteLLM(ServedModel):
         body |= {
             "model": settings.model_name,
             "temperature": settings.temperature,
-            "max_tokens": settings.max_tokens,
-            "reasoning_effort": settings.reasoning_effort,
+            "max_tokens": self.cap(using) if is_self_hosted else settings.max_tokens,
+            "reasoning_effort": effort,
             "extra_body": copy.deepcopy(extra) or None,
             "api_base": settings.base_url,
             "api_key": endpoint.key if endpoint.foreign or settings.api_key_env else None,

@@ -9,7 +9,7 @@ from .logprobs import TOP_LOGPROBS, label_probabilities
 from .wire import Message, openai_usage, raw_turn, read_call, stating_schema
 
 
-def responses_body(request: Request, enforce: bool, hosted: bool) -> dict[str, Any]:
+def responses_body(request: Request, enforce: bool, hosted: bool, lengths: bool) -> dict[str, Any]:
     messages = request.messages if enforce and hosted else stating_schema(request)
     body: dict[str, Any] = {
         "input": [item for message in messages for item in _items(message)],
@@ -17,7 +17,7 @@ def responses_body(request: Request, enforce: bool, hosted: bool) -> dict[str, A
     }
     may_call = request.tools and not request.must_answer
     if request.schema is not None and enforce and (hosted or not may_call):
-        chat_form = response_format(request.schema, hosted)
+        chat_form = response_format(request.schema, lengths)
         body["text"] = {"format": {"type": "json_schema", **chat_form["json_schema"]}}
         if not hosted:  # llama.cpp reads only this one.
             body["response_format"] = chat_form

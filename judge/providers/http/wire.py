@@ -9,11 +9,11 @@ from ..base import Call, Request
 Message = Mapping[str, Any]
 
 
-def portable(schema: Mapping[str, Any]) -> dict[str, Any]:
-    """Length bounds stop small models from rambling, but the hosted APIs reject them."""
+def without_lengths(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Length bounds stop small models from rambling, but most servers reject or mishandle them."""
     kept = {key: value for key, value in schema.items() if key not in ("minLength", "maxLength")}
     if "properties" in kept:
-        kept["properties"] = {name: portable(field) for name, field in kept["properties"].items()}
+        kept["properties"] = {name: without_lengths(f) for name, f in kept["properties"].items()}
     return kept
 
 

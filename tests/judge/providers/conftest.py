@@ -5,10 +5,9 @@ from dataclasses import asdict
 import pytest
 
 from fairturn._support.runtime import on_io_loop, run_sync
-from fairturn.judge.imports import import_object
-from fairturn.judge.providers.base import Request
+from fairturn.judge.providers.base import Request, open_provider
 from fairturn.judge.providers.http import endpoint
-from fairturn.judge.providers.settings import PROVIDERS, ModelSettings
+from fairturn.judge.providers.settings import ModelSettings
 
 
 class Model:
@@ -30,7 +29,7 @@ class Model:
 
     def __init__(self, model, base_url=None, **fields):
         settings = ModelSettings(model=model, base_url=base_url, **fields)
-        self.provider = import_object(PROVIDERS[settings.provider])(settings)
+        self.provider = open_provider(settings)
 
     def ask(self, question="Is 7 prime?", then=(), **fields):
         opening = [

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from fairturn.judge import JudgeError, load
-from fairturn.judge.calls.window import Window
+from fairturn.judge.calls.limits import ConcurrencyLimit
 
 CALL = {"id": "c", "type": "function", "function": {"name": "look", "arguments": "{}"}}
 
@@ -96,7 +96,7 @@ def test_scattered_throttling_leaves_the_window_open():
                 await window.__aenter__()
 
     async def main():
-        window = Window(64)
+        window = ConcurrencyLimit(64)
         await enter(window, 64)
         for number in range(1000):
             window.widen() if number % 20 else window.narrow(0)
