@@ -44,6 +44,9 @@ def bench(
         sample: Use only this many questions, drawn by `seed`.
         label_range: The worst and the best of graded scores, if the labels do not reach them.
         on_progress: Called with a judge's name, the rows that it has just done, and the total.
+
+    >>> bench("examples/rollouts.jsonl", "answer", sample=2).as_json()["gold"]["questions"]
+    2
     """
     with needs_extra("bench", "a benchmark"):
         from .scoring.result import BenchResult

@@ -65,6 +65,8 @@ def calibrate(
             or on `all` but the test part.
         probabilities: Whether values are probabilities, or 0 and 1. By default they are
             probabilities only if there is no bound.
+
+    >>> calibrate("gold.jsonl", "judge.yaml", max_error=0.05).save("sure.yaml")  # doctest: +SKIP
     """
     with needs_extra("bench", "calibration"):
         import numpy as np

@@ -55,6 +55,9 @@ def train(
         labels: What kind the labels are, if not what the columns suggest.
         options: `base`, `epochs`, `batch_size`, `learning_rate`, `max_length`, `lora` and `seed`;
             for a scalar model also `hacks`, `hack_share` and `use_reference`.
+
+    >>> metrics = train("gold.jsonl", "my-model", epochs=1)  # doctest: +SKIP
+    >>> judge = load("my-model")  # doctest: +SKIP
     """
     if kind not in get_args(ModelKind):
         raise SpecError(f"unknown kind {kind!r}; {suggest(kind, get_args(ModelKind))}")

@@ -66,6 +66,9 @@ def audit(
         method: How turn scores reach the policy, as in `turn_advantages`.
         only: The names of the hacks, rewrites or families to try.
         on_progress: Called with the judge's name, the rows just done, and the total.
+
+    >>> audit("examples/rollouts.jsonl", lambda rollout: 1, only=["empty_output"]).flagged
+    ['empty_output']
     """
     if not 0 <= threshold <= 1 or not 0 <= tolerance < math.inf:
         raise DataError(
