@@ -1,20 +1,21 @@
 """The judges that a server offers, by name."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
+from .._support.errors import FairturnError
 from ..calibration.model.reward_model import RewardModel
-from ..judge import Judge, SpecError, load
+from ..judge import Judge, JudgeError, SpecError, load
 from ..judge.files.lines import judge_hash
-from ..judge.files.rewrite import rewrite
+from ..judge.files.rewrite import settings_in
+from ..judge.providers.base import open_provider
+from ..judge.providers.settings import ModelSettings
 from ..judge.remote.protocol import ServedJudge
 from ..judge.settings import Settings
 from ..judge.spec import Spec
 from ..parsers import Message, Rollout, Turn
-
-Kind = TypeVar("Kind", bound=Settings)
 
 Judges = Spec | Sequence[Spec]
 """One spec, several, or a mapping from names to specs."""
@@ -75,14 +76,24 @@ def described(name: str, judge: Judge) -> ServedJudge:
     )
 
 
-def warm_up(judge: Judge) -> None:
-    """Load each reward model. No other judge is run, as that could cost money."""
-    for model in settings_in(judge, RewardModel):
+def warm_up(judges: Mapping[str, Judge]) -> str | None:
+    """Load the reward models, and say why any judge cannot score. It calls no paid model."""
+    for model in settings_in(dict(judges), RewardModel):
         model.run([_SAMPLE])
+    problems = []
+    for name, judge in judges.items():
+        try:
+            _check_keys(judge)
+        except FairturnError as error:
+            problems.append(f"the judge {name} cannot score: {error}")
+    return "; ".join(problems) or None
 
 
-def settings_in(judge: Judge, kind: type[Kind]) -> list[Kind]:
-    """The judges, models or tools of one kind, at every depth."""
-    found: list[Settings] = []
-    rewrite(judge, lambda settings: found.append(settings) or settings)
-    return [settings for settings in found if isinstance(settings, kind)]
+def _check_keys(judge: Judge) -> None:
+    for settings in settings_in(judge, Settings):
+        variable = getattr(settings, "api_key_env", None)
+        if variable and not os.environ.get(variable, "").strip():
+            raise JudgeError(f"no API key: set {variable} in the environment")
+        # Only a provider knows its default key. Opening an `hf/` one could download the model.
+        if isinstance(settings, ModelSettings) and settings.provider != "hf":
+            open_provider(settings).check_key()

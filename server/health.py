@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from .._support.runtime import shared
 from ..judge import Judge
+from ..judge.files.rewrite import settings_in
 from ..judge.rules.function import Function
-from .catalogue import settings_in
 
 _SAMPLE_SECONDS = 0.5
 
@@ -17,7 +17,7 @@ _SAMPLE_SECONDS = 0.5
 class StuckCheck:
     def __init__(self, judges: Iterable[Judge], seconds: float) -> None:
         self._seconds = seconds
-        self._functions = [one for judge in judges for one in settings_in(judge, Function)]
+        self._functions = settings_in(list(judges), Function)
         self._blocked_seconds = 0.0
 
     def problem(self) -> str | None:

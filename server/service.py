@@ -14,7 +14,8 @@ from .._support.addresses import without_secrets
 from .._support.errors import suggest
 from .._support.runtime import shared, start_loop
 from ..judge import Judge, JudgeError, Score
-from ..judge.remote.protocol import HASH_HEADER, Catalogue, RequestLimits
+from ..judge.calls.context import calling
+from ..judge.remote.protocol import HASH_HEADER, OUTLAST_HEADER, Catalogue, RequestLimits
 from ..parsers import Rollout
 from ..parsers.data.record import Record
 from ..parsers.json_values import json_text
@@ -39,7 +40,7 @@ class Service:
         self.served = {name: described(name, judge) for name, judge in judges.items()}
         self.access, self.capacity = Access(options), Capacity(options)
         self.metrics = Metrics(self.capacity)
-        self.not_ready: str | None = "the reward models are loading"
+        self.not_ready: str | None = "the judges are loading"
         self._stuck_check = StuckCheck(judges.values(), options.stuck_seconds)
         self.find_stuck: Callable[[], str | None] = self._stuck_check.problem
         self.has_abandoned_work = False
@@ -49,9 +50,12 @@ class Service:
             append_rows(options.log, [])  # A bad path should stop the server from starting.
 
     def warm_up(self) -> None:
-        for judge in self.judges.values():
-            warm_up(judge)
-        self.not_ready = None
+        self.set_not_ready(warm_up(self.judges))
+
+    def set_not_ready(self, problem: str | None) -> None:
+        if problem and problem != self.not_ready:
+            _log.error("Not ready: %s.", problem)
+        self.not_ready = problem
 
     def catalogue(self) -> Catalogue:
         limits = RequestLimits(
@@ -73,7 +77,8 @@ class Service:
                 # Parsing and judging may block their loop, and health checks are on this one.
                 loop = self.loop or shared("scoring loop", lambda: start_loop("fairturn-scoring"))
                 self._stuck_check.watch(loop)
-                done = asyncio.run_coroutine_threadsafe(_as_text(work, call), loop)
+                with calling(outlasts_outages=OUTLAST_HEADER in request.headers):
+                    done = asyncio.run_coroutine_threadsafe(_as_text(work, call), loop)
                 text = await asyncio.wrap_future(done)
             status = 200
             return Response(text, media_type="application/json", headers=call.headers)

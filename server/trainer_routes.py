@@ -115,7 +115,8 @@ async def _rewards(query: RewardQuery, call: Call, records: Sequence[Record]) ->
         raise RefusalError("invalid", str(error)) from None
     added = model_columns(family, query.starts_in_thinking)
     records = [replace(record, values=record.values | added) for record in records]
-    _, scores = await call.score(name, records, {}, query.trust_inline)
+    with options.calling():
+        _, scores = await call.score(name, records, {}, query.trust_inline)
     if query.turns is None:
         require_declared_turns(judge, scores)
     results = []

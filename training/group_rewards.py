@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from statistics import mean  # Exact, so that the mean of equal rewards is that reward.
 
 from ..judge import Score
+from ..judge.score import has_failed
 
 Groups = Sequence[Sequence[int]]
 """The positions in the call of each group's rollouts."""
@@ -53,6 +54,9 @@ def level_ties(
 
 def merge_turns(scores: Sequence[Score], groups: Groups, turn_weight: float) -> list[float | None]:
     """The outcome plus `turn_weight` times the sum of the turns, each failed term made neutral."""
+    terms = [term for score in scores for term in (score, *score.turns)]
+    if any(map(has_failed, scores)) and all(term.credit is None for term in terms):
+        return [None] * len(scores)
     totals: list[float | None] = [
         None if score.status == "failed" else outcome or 0.0
         for score, outcome in zip(

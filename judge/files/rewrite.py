@@ -1,9 +1,11 @@
-"""A copy of a judge with a change made at every depth."""
+"""Finds or changes the settings inside a judge, at every depth."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from ..settings import Settings
+
+Kind = TypeVar("Kind", bound=Settings)
 
 
 def rewrite(value: Any, change: Callable[[Settings], Settings]) -> Any:
@@ -15,3 +17,10 @@ def rewrite(value: Any, change: Callable[[Settings], Settings]) -> Any:
     if type(value) is dict:
         return {key: rewrite(item, change) for key, item in value.items()}
     return value
+
+
+def settings_in(value: Any, kind: type[Kind]) -> list[Kind]:
+    """The judges, models or tools of one kind in a judge, or in a list or dict of judges."""
+    found: list[Settings] = []
+    rewrite(value, lambda settings: found.append(settings) or settings)
+    return [settings for settings in found if isinstance(settings, kind)]

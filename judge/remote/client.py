@@ -12,7 +12,8 @@ from ..._support.addresses import KeyName, plain_address
 from ..._support.errors import suggest
 from ..._support.runtime import gather, on_io_loop
 from ...parsers import Rollout
-from ..errors import JudgeError
+from ..calls.context import current_mode
+from ..errors import JudgeError, UnavailableError
 from ..providers.base import OutageError
 from ..score import Score, spread_fault
 from ..settings import Settings
@@ -127,8 +128,8 @@ class Client:
         return spread_fault(score, rollout) if self.served and self.served.scores_turns else score
 
     def _failed(self, count: int, outage: OutageError, was_down: bool) -> list[Score]:
-        if was_down and self._failed_in_a_row:
-            raise JudgeError(f"the server has failed for two calls running: {outage}")
+        if was_down and self._failed_in_a_row and not current_mode().outlasts_outages:
+            raise UnavailableError(f"the server has failed for two calls running: {outage}")
         self._failed_in_a_row += count
         return [Score.failed(str(outage))] * count
 

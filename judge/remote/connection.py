@@ -13,9 +13,10 @@ from typing import Any
 import aiohttp
 
 from ..._support.runtime import io_loop, shared
+from ..calls.context import current_mode
 from ..errors import JudgeError
 from ..providers.base import OutageError
-from .protocol import TooLargeError
+from .protocol import OUTLAST_HEADER, TooLargeError
 
 _CONNECT_SECONDS = 10
 _KEEP_ALIVE_SECONDS = 30  # Less than the server's, so that it never closes under a request.
@@ -62,13 +63,17 @@ class Connection:
     async def _try(self, path: str, body: bytes | None) -> Answer:
         key = self._key()
         headers = {"Content-Type": "application/json"}
+        if key:
+            headers["Authorization"] = f"Bearer {key}"
+        if current_mode().outlasts_outages:
+            headers[OUTLAST_HEADER] = "1"
         seconds = self._timeout if body else min(self._timeout, _CONNECT_SECONDS)
         try:
             async with shared("remote session", _open_session).request(
                 "POST" if body else "GET",
                 self._url + path,
                 data=body and aiohttp.BytesPayload(body),
-                headers=headers | ({"Authorization": f"Bearer {key}"} if key else {}),
+                headers=headers,
                 timeout=aiohttp.ClientTimeout(total=seconds, sock_connect=_CONNECT_SECONDS),
                 allow_redirects=False,  # One leads to an address that the user did not choose.
             ) as response:

@@ -8,6 +8,8 @@ from ..errors import JudgeError
 from ..score import Score
 
 HASH_HEADER = "Fairturn-Judge-Hash"
+OUTLAST_HEADER = "Fairturn-Outlast-Outages"
+"""Sent by a client that has a reward for failures. A dead provider then gives `failed` rows."""
 
 RowFault = Literal["bad_row", "judge_error"]
 

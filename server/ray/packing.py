@@ -2,17 +2,16 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
 from ...judge import Judge, JudgeError, load
-from ...judge.files.rewrite import rewrite
+from ...judge.files.rewrite import settings_in
 from ...judge.providers.settings import CallLimits, ModelSettings
 from ...judge.redis import check_redis
 from ...judge.redis.client import VARIABLE as REDIS_VARIABLE
-from ...judge.settings import Settings
 
 _SHARED_LIMITS = ("requests_per_minute", "tokens_per_minute", "max_cost")
 
@@ -41,7 +40,7 @@ class PackedJudges:
 
 
 def pack(judges: Mapping[str, Judge], workers: int) -> PackedJudges:
-    models = _models(judges.values())
+    models = settings_in(dict(judges), CallLimits)
     limits = [name for name in _SHARED_LIMITS if any(getattr(m, name) is not None for m in models)]
     if limits and workers > 1 and not os.environ.get(REDIS_VARIABLE):
         _log.warning(
@@ -59,15 +58,3 @@ def pack(judges: Mapping[str, Judge], workers: int) -> PackedJudges:
         sorted(filter(os.environ.get, needed)),
         version("fairturn"),
     )
-
-
-def _models(judges: Iterable[Judge]) -> list[CallLimits]:
-    found: list[CallLimits] = []
-
-    def note(settings: Settings) -> Settings:
-        if isinstance(settings, CallLimits):
-            found.append(settings)
-        return settings
-
-    rewrite(list(judges), note)
-    return found

@@ -24,6 +24,7 @@ from ray.serve.exceptions import RayServeException
 from ray.serve.schema import LoggingConfig
 
 from ...judge import Judge, JudgeError, Score
+from ...judge.calls.context import calling, current_mode
 from ...judge.combinators.base import Combinator
 from ...parsers import Rollout
 from ...parsers.json_values import json_text
@@ -146,7 +147,8 @@ class _Watch:
         )
         if answers := [reply for reply in replies if not isinstance(reply, Exception)]:
             not_ready, stuck = (next(filter(None, one), None) for one in zip(*answers, strict=True))
-            self._service.not_ready, self._service.find_stuck = not_ready, lambda: stuck
+            self._service.set_not_ready(not_ready)
+            self._service.find_stuck = lambda: stuck
 
     def stop(self) -> None:
         self._stopped.set()
@@ -165,8 +167,7 @@ class Replica:
         keep_messages()
         try:
             self._judges = packed.open()
-            for judge in self._judges.values():
-                warm_up(judge)
+            self._not_ready = warm_up(self._judges)
         except Exception as error:  # It reaches the server as text, inside Ray's traceback.
             raise RuntimeError(f"fairturn fault {json.dumps(str(start_fault(error)))}") from None
         self._stuck_check = StuckCheck(self._judges.values(), stuck_seconds)
@@ -174,12 +175,13 @@ class Replica:
 
     async def problems(self) -> tuple[str | None, str | None]:
         """Why it is not ready, and what is stuck."""
-        return None, self._stuck_check.problem()
+        return self._not_ready, self._stuck_check.problem()
 
-    async def __call__(self, key: str, rollouts: bytes) -> bytes:
+    async def __call__(self, key: str, rollouts: bytes, outlasts_outages: bool) -> bytes:
         scoring = score_rows(self._judges[key], pickle.loads(rollouts))
         try:
-            scores = await asyncio.wrap_future(on_judging_loop(scoring))
+            with calling(outlasts_outages=outlasts_outages):
+                scores = await asyncio.wrap_future(on_judging_loop(scoring))
             plain = json.loads(json_text(list(map(written, scores))))  # Details may not pickle.
             return write_reply(list(map(Score.model_validate, plain)))
         except Exception as error:
@@ -197,7 +199,7 @@ class _OnReplicas(Combinator):
         content = pickle.dumps(rollouts)
         for attempt in range(_TRIES):
             try:
-                reply = await self.handle.remote(self.key, content)
+                reply = await self.handle.remote(self.key, content, current_mode().outlasts_outages)
             except (RayActorError, OutOfMemoryError, NodeDiedError):
                 _log.warning("A replica was lost, and its requests go to another.")
                 await asyncio.sleep(_RETRY_SECONDS * 2**attempt)

@@ -75,6 +75,31 @@ def test_a_pattern_that_backtracks_earns_nothing_and_health_answers(served, row)
     assert [score["parts"]["calls"]["turns"][0]["value"] for score in scores] == [0, 1]
 
 
+def test_a_missing_key_is_named_and_the_server_is_not_ready(scripted, row):
+    tool = {"type": "mcp", "url": scripted.url, "tools": ["find"], "api_key_env": "TOOL_TOKEN"}
+    fallback = {"model": "openai/other", "base_url": scripted.url, "api_key_env": "SPARE_TOKEN"}
+    specs = {
+        "answer": {"type": "answer"},
+        "alone": scripted.spec | {"api_key_env": "GRADER_TOKEN"},
+        "inner": {
+            "type": "cascade",
+            "judges": ["answer", scripted.spec | {"api_key_env": "INNER"}],
+        },
+        "spare": scripted.spec | {"fallbacks": [fallback]},
+        "tools": scripted.spec | {"tools": [tool]},
+        "usual": {"type": "reference", "model": "openai/hosted"},
+    }
+    names = ["GRADER_TOKEN", "INNER", "SPARE_TOKEN", "TOOL_TOKEN", "OPENAI_API_KEY"]
+    with serving(specs, until="/health") as served:
+        assert served.http.get("/ready").status_code == 503
+        wait_for(lambda: "cannot score" in served.http.get("/ready").text)
+        ready, log = served.http.get("/ready"), served.log.read_text()
+        assert ready.status_code == 503
+        assert [name for name in names if name in ready.text and name in log] == names
+        assert served.score([row("0.5")]).json()["scores"][0]["value"] == 1
+    assert not scripted.bodies
+
+
 def test_idle_connections_are_closed(impatient):
     whole = b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n"
     refused = b"POST /nowhere HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999\r\n\r\n"

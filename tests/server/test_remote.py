@@ -125,10 +125,14 @@ def test_an_outage_is_failed_then_raises_then_mends(judges, caplog):
         assert {score.status for score in judge.run(rollouts)} == {"failed"}
         with pytest.raises(JudgeError, match="two calls running"):
             judge.run(rollouts)
+        patient = reward_function(judge, on_failure=0.5)
+        call = {"prompts": ["?"] * 8, "completions": ["1"] * 8, "answer": ["1"] * 8}
+        assert [patient(**call) for _ in range(5)] == [[0.5] * 8] * 5
         blind = reward_function(served.spec | {"patience": 0.1, "judge": "agent"})
         served.arguments[1] = "answer={type: answer, require: box}"
         served.start()
         assert {score.value for score in judge.run(rollouts)} == {0}
+        assert patient(**call) == [0] * 8
         assert "has changed" in caplog.text
         with pytest.raises(JudgeError, match="start the server first"):
             blind(prompts=["?"], completions=["1"], answer=["1"])

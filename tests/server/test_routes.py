@@ -8,9 +8,9 @@ import pytest
 import served_judges
 from endpoint import Endpoint
 
-from fairturn.judge import Score, load
+from fairturn.judge import JudgeError, Score, load
 from fairturn.parsers import read_rollouts
-from fairturn.training import turn_advantages
+from fairturn.training import reward_function, turn_advantages
 
 
 def searched(result, answer):
@@ -125,6 +125,19 @@ def test_the_url_can_name_the_family_and_an_open_thought(served):
     assert "no model family" in post("2", "family=family.yaml").text
 
 
+def rewards_given_on_failure(served, steps):
+    """From each trainer's route, and through the `remote` judge."""
+    remote, found = reward_function(served.spec, on_failure=0.5), set()
+    for step in range(steps):
+        prompts, texts, labels = ["?"] * 8, [f"{step} and {n}" for n in range(8)], ["1/2"] * 8
+        found.update(remote(prompts=prompts, completions=texts, answer=labels))
+        body = {"query": [f"? or {text}" for text in texts], "prompts": prompts, "labels": labels}
+        found.update(served.http.post("/v1/openrlhf?on_failure=0.5", json=body).json()["rewards"])
+        body = {"prompt": "?", "response": f"step {step}", "label": "1/2"}
+        found.add(served.http.post("/v1/slime?on_failure=0.5", json=body).json())
+    return found
+
+
 def test_an_outage_is_never_a_reward_of_0_and_a_dead_provider_is_an_error(scripted, row):
     key = "sk-a-provider-secret"
     spec = json.dumps(scripted.spec | {"retries": 0, "api_key_env": "PROVIDER_KEY"})
@@ -140,8 +153,12 @@ def test_an_outage_is_never_a_reward_of_0_and_a_dead_provider_is_an_error(script
         dead = served.score([row("a half")])
         assert (dead.status_code, dead.json()["error"]["code"]) == (502, "judge_error")
         assert key not in down.text + dead.text + served.log.read_text()
+        assert rewards_given_on_failure(served, steps=4) == {0.5}
+        with pytest.raises(JudgeError, match="502"):
+            reward_function(served.spec)(prompts=["?"], completions=["half"], answer=["1/2"])
         scripted.script = lambda prompt: scripted.verdict("incorrect")
         assert values(served.score([row("a half")])) == [0]
+        assert rewards_given_on_failure(served, steps=1) == {0}
 
 
 def test_metrics_count_and_the_log_scores_the_same_again(tmp_path, root, row):

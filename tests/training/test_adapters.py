@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from fairturn.judge import Judge, JudgeError, Score, SpecError
 from fairturn.parsers import DataError
-from fairturn.training import art, openrlhf, slime, verifiers, verl
+from fairturn.training import art, openrlhf, reward_function, slime, verifiers, verl
 from fairturn.training.verl_marks import read_marks, write_marks
 
 CHAT = "<|im_start|>user\nWhat is 6 * 7?<|im_end|>\n<|im_start|>assistant\n"
@@ -83,6 +83,13 @@ def by_verifiers(judge, text, **options):
     return asyncio.run(reward(Dumpable(answer="42"), trace({"role": "assistant", "content": text})))
 
 
+def by_reward_function(judge, text, **options):
+    texts = [f"{text} {n}" for n in range(8)]
+    reward = reward_function(judge, **options)
+    [same] = set(reward(prompts=["6 * 7?"] * 8, completions=texts, answer=["42"] * 8))
+    return same
+
+
 def by_art(judge, text, **options):
     return asyncio.run(art.reward_function(judge, **options)(group(text))).trajectories[0].reward
 
@@ -103,6 +110,17 @@ def test_a_failure_raises_unless_given_a_number(reward, obedient):
         reward(obedient, "failed")
     assert reward(obedient, "failed", on_failure=0.25) == 0.25
     assert reward(obedient, "undecided", on_failure=0.25) == 0
+
+
+@pytest.mark.parametrize("reward", [*ALONE, by_art, by_reward_function])
+def test_on_failure_holds_for_as_long_as_an_outage_lasts(reward, scripted):
+    judge = scripted.spec | {"retries": 0}
+    scripted.script = lambda prompt: (503, {"error": "down"})
+    assert {reward(judge, f"step {n}", on_failure=0.5) for n in range(25)} == {0.5}
+    with pytest.raises(JudgeError, match="503"):
+        reward(judge, "without it")
+    scripted.script = lambda prompt: scripted.verdict("correct")
+    assert reward(judge, "afterwards", on_failure=0.5) == 1
 
 
 @every_trainer

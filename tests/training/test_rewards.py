@@ -164,6 +164,13 @@ def test_merged_adds_the_turns_and_a_failed_term_is_neutral(turn_rewards, comple
     assert turn_rewards(*completions, turns="merged", turn_weight=0.5) == expected
 
 
+def test_a_turn_judge_that_fails_on_the_whole_call_raises_unless_told(turn_rewards):
+    down, options = ["skipped failed skipped"] * 2, {"outcome": False, "turns": "merged"}
+    with pytest.raises(JudgeError, match="nothing else in the call was scored"):
+        turn_rewards(*down, **options)
+    assert turn_rewards(*down, on_failure=0.5, **options) == [0.5, 0.5]
+
+
 def test_a_failed_turn_with_no_group_mate_raises(turn_rewards):
     with pytest.raises(JudgeError, match="told to be failed"):
         turn_rewards("1 failed", turns="merged")
