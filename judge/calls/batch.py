@@ -28,6 +28,8 @@ class Outcome:
     cause: str = ""
     ours: bool = False
     """Whether our side broke, rather than this one request defeating the model."""
+    is_garbled: bool = False
+    """Whether the model is up, and what broke is that its replies cannot be read."""
     details: Mapping[str, Any] | None = None
     """What the score should keep, as JSON: the trace of a tool loop, a fallback model's name."""
 
@@ -169,7 +171,7 @@ class Batch:
             return Outcome(None, usage, sent.fault.cause, sent.ours)
         if sent.ours:
             cause = f"the reply {sent.defect}, and a harmless request fared no better"
-            return Outcome(None, usage, cause, ours=True)
+            return Outcome(None, usage, cause, ours=True, is_garbled=True)
         return Outcome(sent.reply, usage)
 
     def _usage(self, tries: int, billed: Sequence[Reply]) -> Usage:

@@ -140,7 +140,8 @@ class Ranking(TranscriptJudge):
         again: dict[tuple[int, Heat], tuple[Contest, Heat]] = {}
         for (contest, heat), ways in zip(games, shown, strict=True):
             results = [(order, next(rulings)) for order in ways]
-            retry = len(heat) > 2 and any(r.status == "undecided" for _, r in results)
+            unanswered = [r for _, r in results if r.status != "scored" and not r.is_outage]
+            retry = len(heat) > 2 and bool(unanswered)
             for order, ruling in results:
                 contest.note(order, ruling)
                 if not retry:

@@ -26,6 +26,8 @@ class Ruling:
     why_not: str = ""
     fields: Mapping[str, str] = field(default_factory=dict)
     probabilities: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    is_outage: bool = False
+    """Whether no other request would have got a reply either."""
 
     def reason(self, name: str = "reason") -> str:
         return sendable(self.fields.get(name, "")[:_SHOWN])
@@ -44,7 +46,8 @@ class Ruling:
 def read_ruling(model: str, case: Case, outcome: Outcome, probabilities: bool) -> Ruling:
     reply, usage, details = outcome.reply, outcome.usage, dict(outcome.details or {})
     if reply is None and outcome.ours:
-        return Ruling("failed", usage, details, f"{model}: {outcome.cause}")
+        why_not = f"{model}: {outcome.cause}"
+        return Ruling("failed", usage, details, why_not, is_outage=not outcome.is_garbled)
     if reply is None:
         return Ruling("undecided", usage, details, f"{outcome.cause}, while other calls succeed")
     if reply.thinking:

@@ -47,12 +47,12 @@ def test_the_judge_sees_every_reference_and_no_thinking(scripted):
     assert "secret" not in sent
 
 
-def test_only_what_the_user_set_is_sent(scripted, answers):
+def test_only_a_cap_and_what_the_user_set_are_sent(scripted, answers):
     load(scripted.spec).run(answers("Paris"))
     options = {"temperature": 0, "max_tokens": 9, "extra_body": {"seed": 1}, "explain": False}
     load(scripted.spec | options).run(answers("Paris"))
     plain, tuned = scripted.bodies
-    assert plain.keys() == {"model", "messages", "response_format"}
+    assert plain.keys() == {"model", "messages", "response_format", "max_tokens"}
     assert (tuned["temperature"], tuned["max_tokens"], tuned["seed"]) == (0, 9, 1)
     assert tuned["response_format"]["json_schema"]["schema"]["required"] == ["verdict"]
 
@@ -84,6 +84,12 @@ def test_fenced_text_encodes_and_holds_no_special_token(pieces):
         (f"I compared them.\n{CORRECT}", 1),
         (f'<think>{CORRECT}</think>{{"verdict": "Incorrect"}}', 0),
         ('{"reason": "odd \\ud800", "verdict": "correct"}', 1),
+        (f"{CORRECT} Hope that helps.", 1),
+        (f"Here it is:\n```\n{CORRECT}\n```\nLet me know if you need more.", 1),
+        (r'{"reason": "It is \sigma \le \frac{1}{3}", "verdict": "correct"}', 1),
+        ('{"reason": "two\nlines", "verdict": "correct"}', 1),
+        (f'{{"grade": {CORRECT}}}', None),
+        (f"[{CORRECT}]", None),
         (f"<think>{CORRECT}", None),
         (f"{CORRECT} would be wrong to say", None),
         ('{"verdict": "incorrect", "verdict": "correct"}', None),
@@ -93,10 +99,14 @@ def test_fenced_text_encodes_and_holds_no_special_token(pieces):
     ],
 )
 def test_reading_a_reply(scripted, answers, reply, value):
-    scripted.script = lambda _: reply
+    scripted.script = lambda prompt: reply if "Paris" in prompt else CORRECT
     [score] = load(scripted.spec).run(answers("Paris"))
     assert (score.value, score.status) == (value, "undecided" if value is None else "scored")
     assert json.loads(score.model_dump_json())["value"] == value
+    assert score.usage.calls == (3 if value is None else 1)
+    scripted.script = lambda _: CORRECT
+    [again] = load(scripted.spec).run(answers("Paris"))
+    assert (again.value, again.usage.cache_hits) == ((1, 0) if value is None else (value, 1))
 
 
 @pytest.mark.parametrize(

@@ -164,14 +164,17 @@ def test_a_provider_that_takes_only_a_trickle_stops_the_run(scripted, answers):
 OVERFLOW = error(400, "This model's maximum context length is 8 tokens")
 
 
-@pytest.mark.parametrize("response", ["", "I think so", OVERFLOW, "cut"])
-def test_a_model_that_gives_nothing_to_read_stops_the_run_until_mended(scripted, answers, response):
+@pytest.mark.parametrize(
+    ("response", "status"),
+    [("", "failed"), ("I think so", "failed"), (OVERFLOW, "undecided"), ("cut", "undecided")],
+)
+def test_a_model_that_gives_nothing_to_read_stops_the_run(scripted, answers, response, status):
     judge, working = load(scripted.spec), scripted.script
     scripted.script = lambda _: (
         scripted.completion("{", "length") if response == "cut" else response
     )
     for text in numbered(31):
-        assert statuses(judge.run(answers(text))) == ["undecided"]
+        assert statuses(judge.run(answers(text))) == [status]
     with pytest.raises(JudgeError, match="32 of the last 32 requests"):
         judge.run(answers("one more"))
     scripted.script = working

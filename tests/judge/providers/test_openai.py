@@ -47,13 +47,13 @@ def test_a_rejected_schema_moves_to_the_prompt_for_good(scripted, answers, caplo
     assert caplog.text.count("rejects JSON schemas") == 1
 
 
-def test_only_what_was_set_is_sent(scripted, model):
+def test_only_a_cap_and_what_was_set_are_sent(scripted, model):
     model("openai/m", scripted.url).ask()
     model("openai/m", scripted.url, structured_output=False).ask()
     model("openai/m", scripted.url, thinking_budget=9, extra_body={"custom_params": None}).ask()
     plain, unenforced, budgeted = scripted.bodies
-    assert plain.keys() == {"model", "messages", "response_format"}
-    assert unenforced.keys() == {"model", "messages"}
+    assert plain.keys() == {"model", "messages", "response_format", "max_tokens"}
+    assert unenforced.keys() == {"model", "messages", "max_tokens"}
     assert budgeted.items() >= {"thinking_token_budget": 9, "thinking_budget_tokens": 9}.items()
     assert "custom_params" not in budgeted
 
