@@ -24,7 +24,7 @@ test-verl: .venv-verl/.done
 	$(LAYER_PYTEST) tests/verl
 
 test-oldest-base: .venv-oldest-base/.done local-judge
-	$(LAYER_PYTEST) tests/judge/llm tests/judge/providers tests/judge/tools/test_loop.py \
+	$(LAYER_PYTEST) tests/judge/calls tests/judge/llm tests/judge/providers tests/judge/tools/test_loop.py \
 		tests/judge/test_spec.py tests/server tests/parsers/answers/test_cases.py \
 		-k 'not (litellm or test_hf.py or test_ray.py or test_real_server.py or test_trl_trains)'
 

@@ -17,6 +17,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_CLEAN_UP_SECONDS = 5
+
 _resources: dict[Hashable, Any] = {}
 _opening: dict[Hashable, threading.Lock] = {}
 _this_thread = threading.local()
@@ -120,11 +122,30 @@ def io_loop() -> asyncio.AbstractEventLoop:
 
 
 async def on_io_loop(coroutine: Coroutine[Any, Any, T]) -> T:
-    """Await a coroutine on the loop that owns the clients. Cancelling reaches it."""
+    """Await a coroutine on the loop that owns the clients.
+
+    Cancelling reaches it, and waits for its clean-up, which could not run once Python is exiting.
+    """
     loop = io_loop()
     if _running_loop() is loop:
         return await coroutine
-    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(coroutine, loop))
+    tasks: list[asyncio.Task[T]] = []
+    ended: Future[asyncio.Task[T]] = Future()
+
+    def start() -> None:
+        tasks.append(loop.create_task(coroutine))
+        tasks[0].add_done_callback(ended.set_result)
+
+    loop.call_soon_threadsafe(start)
+    waiting = asyncio.wrap_future(ended)
+    try:
+        return (await asyncio.shield(waiting)).result()
+    except asyncio.CancelledError:
+        loop.call_soon_threadsafe(lambda: tasks[0].cancel())
+        await asyncio.wait([waiting], timeout=_CLEAN_UP_SECONDS)
+        if waiting.done() and not tasks[0].cancelled():
+            tasks[0].exception()  # Nobody wants it now, and asyncio would log it.
+        raise
 
 
 async def gather(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

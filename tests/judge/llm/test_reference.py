@@ -13,6 +13,7 @@ from fairturn.judge import SpecError, load
 from fairturn.judge.fence import fence
 from fairturn.judge.llm.formats.json_object import Form
 from fairturn.parsers import DataError, read_rollout
+from fairturn.parsers.rollouts.families.table import FAMILIES
 
 CORRECT = '{"reason": "same city", "verdict": "correct"}'
 
@@ -221,3 +222,40 @@ def test_own_prompt_and_examples(scripted, answers):
     ]:
         with pytest.raises(SpecError, match=message):
             load(scripted.spec | fields)
+
+
+@pytest.mark.parametrize("text", ["<answer>7</answer>", "<em>a</em> <b> [x] a<b", "<br/> [NOTE]"])
+def test_ordinary_tags_arrive_as_written(scripted, answers, text):
+    load(scripted.spec).run(answers(text))
+    assert f"\n{text}\n" in scripted.bodies[0]["messages"][-1]["content"]
+
+
+def test_no_familys_header_or_end_token_arrives_whole():
+    spellings = {s for family in FAMILIES.values() for s in (*family.headers, *family.ends)}
+    tokens = {token for s in spellings for token in re.findall(r"<[^<>]+>|\[/?[A-Z_]+\]", s)}
+    assert len(tokens) > 30
+    assert not [token for token in tokens if token in fence(response=token)]
+
+
+def test_an_image_that_is_left_out_is_warned_of(scripted, warnings):
+    parts = [{"type": "image_url", "image_url": {"url": "data:,"}}, {"type": "text", "text": "?"}]
+    load(scripted.spec).run(
+        [read_rollout([{"role": "user", "content": parts}], "A", reference="A")]
+    )
+    assert ["image" in text for text in warnings()] == [True]
+
+
+PROSE = st.text(st.characters(exclude_characters="{}[]<`"), max_size=40)
+FORM = Form({"reason": (), "verdict": ("correct", "incorrect")}, "")
+
+
+@given(PROSE, st.text(max_size=40), st.sampled_from(["correct", "incorrect"]), PROSE)
+def test_a_verdict_is_read_whatever_its_reason_and_the_prose_around_it(before, why, label, after):
+    verdict = json.dumps({"reason": why, "verdict": label})
+    assert FORM.read(f"{before}\n{verdict}\n{after}", untrusted="Paris")["verdict"] == label
+
+
+@given(st.lists(st.sampled_from([*'{}[]":,\\ \n', "</think>", "verdict", "correct", CORRECT])))
+def test_a_verdict_is_read_only_from_a_reply_that_gives_it(pieces):
+    reply = "".join(pieces)
+    assert FORM.read(reply, untrusted="") is None or '"correct"' in reply

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections import Counter
 
+import diskcache
 import pytest
 
 from fairturn.judge import JudgeError, load
@@ -105,3 +106,68 @@ def test_scattered_throttling_leaves_the_window_open():
         await enter(window, 60)
 
     asyncio.run(main())
+
+
+def statuses(scores):
+    return [score.status for score in scores]
+
+
+@pytest.mark.parametrize("garbled", [" ", "@@@ of of"])
+@pytest.mark.parametrize("count", [1, 12])
+def test_a_server_that_garbles_a_harmless_request_too_has_failed(scripted, many, garbled, count):
+    scripted.script = lambda _: garbled
+    scores = load(scripted.spec).run(many(count))
+    assert statuses(scores) == ["failed"] * count
+    assert "harmless request" in scores[0].reason
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        " ",
+        "@@@ of of",
+        (502, b"Bad Gateway"),
+        (503, {"error": {"message": "engine on fire"}}),
+        None,
+        (403, {"error": {"message": "Input flagged by moderation"}}),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize(("good", "spoilt"), [(3, 1), (0, 1), (0, 40)])
+def test_what_only_some_rollouts_meet_is_theirs(scripted, answers, bad, good, spoilt):
+    scripted.script = lambda p: bad if "quokka" in p else scripted.verdict("correct")
+    judge = load(scripted.spec | {"retries": 0})
+    batch = answers(*(f"Paris {n}" for n in range(good)), *(f"quokka {n}" for n in range(spoilt)))
+    for _ in range(2):
+        assert statuses(judge.run(batch)) == ["scored"] * good + ["undecided"] * spoilt
+
+
+def test_an_outage_that_begins_in_the_middle_of_a_batch_is_ours(scripted, many):
+    scripted.script = lambda _: scripted.verdict("correct") if len(scripted.bodies) < 5 else None
+    scores = load(scripted.spec | {"retries": 0, "concurrency": 1}).run(many(8))
+    assert statuses(scores) == ["scored"] * 4 + ["failed"] * 4
+
+
+def test_a_403_for_every_request_raises(scripted, many):
+    scripted.script = lambda _: (403, {"error": {"message": "This key may not use the model"}})
+    with pytest.raises(JudgeError, match=r"rejects every request.*api_key_env"):
+        load(scripted.spec).run(many(4))
+
+
+@pytest.mark.parametrize("code", ["bio_policy", "cyber_policy", "misalignment_policy_violation"])
+@pytest.mark.parametrize(("status", "api"), [(400, "chat"), (200, "responses")])
+def test_a_policy_code_is_a_refusal_and_costs_one_call(scripted, many, code, status, api):
+    scripted.script = lambda _: (status, {"status": "failed", "error": {"code": code}})
+    assert statuses(load(scripted.spec | {"api": api}).run(many(4))) == ["undecided"] * 4
+    assert len(scripted.bodies) == 4
+
+
+def test_an_unreadable_verdict_in_the_cache_is_asked_for_again(scripted, many, tmp_path):
+    judge = load(scripted.spec | {"cache": str(tmp_path)})
+    judge.run(many(1))
+    [folder] = tmp_path.iterdir()
+    with diskcache.Cache(folder) as cache:
+        [key] = cache
+        cache[key] = json.dumps(json.loads(cache[key]) | {"text": '{"grade": "fine"}'})
+    again, cached = judge.run(many(1)) + judge.run(many(1))
+    assert (again.value, again.usage.calls, cached.value, cached.usage.calls) == (1, 1, 1, 0)
