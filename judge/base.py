@@ -19,6 +19,15 @@ class Judge(Settings):
 
     A simple judge writes `score`; one that batches writes `score_many`. Clients and weights
     are never attributes, so that a judge pickles, compares and round-trips through a spec.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> class Brief(Judge):
+    ...     most: int = 20
+    ...
+    ...     async def score(self, rollout):
+    ...         return Score(value=len(rollout.final_text) <= self.most)
+    >>> Brief().run([read_rollout("Capital of France?", "Paris")])[0].value
+    1.0
     """
 
     async def score(self, rollout: Rollout) -> Score:

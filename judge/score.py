@@ -11,7 +11,11 @@ Status = Literal["scored", "undecided", "failed", "skipped"]
 
 
 class Usage(BaseModel):
-    """Model calls made for a score. A cached verdict is a cache hit and nothing else."""
+    """Model calls made for a score. A cached verdict is a cache hit and nothing else.
+
+    >>> (Usage(calls=1, cost=0.25) + Usage(calls=2, cost=0.5)).cost
+    0.75
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 

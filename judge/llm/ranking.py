@@ -30,7 +30,10 @@ class RankingExample(Example):
 
 
 class Ranking(TranscriptJudge):
-    """The share of its group that a rollout beats, in a model's view. A tie is half."""
+    """The share of its group that a rollout beats, in a model's view. A tie is half.
+
+    >>> judge = Ranking(model="openai/my-judge", instructions="Prefer the clearer essay.")
+    """
 
     at_once: int = Field(default=8, ge=2, le=len(IDS))
     """The most rollouts in one request."""

@@ -27,7 +27,10 @@ class ReferenceExample(Example):
 
 
 class Reference(LLMJudge):
-    """1 if a model finds that the final answer means the same as the reference, else 0."""
+    """1 if a model finds that the final answer means the same as the reference, else 0.
+
+    >>> judge = Reference(model="openai/my-judge", base_url="http://127.0.0.1:8000/v1")
+    """
 
     examples: tuple[ReferenceExample, ...] = ()
 

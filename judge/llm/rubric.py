@@ -25,7 +25,11 @@ class RubricExample(Example):
 
 
 class Rubric(TranscriptJudge):
-    """The weight of the criteria that a rollout meets, from the worst total (0) to the best (1)."""
+    """The weight of the criteria that a rollout meets, from the worst total (0) to the best (1).
+
+    >>> criteria = ["It cites a source.", {"criterion": "It is rude.", "weight": -2}]
+    >>> judge = Rubric(model="openai/my-judge", criteria=criteria)
+    """
 
     criteria: tuple[Criterion, ...] = Field(default=(), max_length=MOST_CRITERIA)
     """For every row."""

@@ -26,7 +26,10 @@ class TurnsExample(Example):
 
 
 class Turns(TranscriptJudge):
-    """For each turn, 1 if the answer to the question is yes, 0.5 if partly, and 0 if no."""
+    """For each turn, 1 if the answer to the question is yes, 0.5 if partly, and 0 if no.
+
+    >>> judge = Turns(model="openai/my-judge", question="Was this search needed?")
+    """
 
     question: str = Field(default="Did this turn move the task forward?", min_length=1)
     mode: Literal["whole", "each"] = "whole"

@@ -19,7 +19,7 @@ from ..._support.runtime import on_io_loop, shared
 from ..errors import JudgeError
 from ..settings import spec_folder
 from .base import NAME_PATTERN, Tool, ToolSpec
-from .mcp_link import Link, over_http, over_stdio
+from .mcp_connection import Connection, over_http, over_stdio
 
 _VariableName = Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")]
 
@@ -71,14 +71,16 @@ class Mcp(ToolSpec):
 
     async def open(self) -> list[Tool]:
         key = ("mcp", self.command, self.cwd, self.env, self.url, self.api_key_env)
-        link = await asyncio.to_thread(shared, key, self._link)
-        offered = await on_io_loop(link.tools())
+        connection = await asyncio.to_thread(shared, key, self._connection)
+        offered = await on_io_loop(connection.tools())
         for name in self.tools:
             if name not in offered:
-                raise JudgeError(f"{link.label} has no tool {name!r}; {suggest(name, offered)}")
+                raise JudgeError(
+                    f"{connection.label} has no tool {name!r}; {suggest(name, offered)}"
+                )
 
         async def run(name: str, arguments: dict[str, Any]) -> str:
-            return await on_io_loop(link.call(name, arguments, self.timeout))
+            return await on_io_loop(connection.call(name, arguments, self.timeout))
 
         chosen = zip(self.names, (offered[name] for name in self.tools), strict=True)
         return [
@@ -86,7 +88,7 @@ class Mcp(ToolSpec):
             for name, tool in chosen
         ]
 
-    def _link(self) -> Link:
+    def _connection(self) -> Connection:
         with needs_extra("mcp", "an MCP tool"):
             import_module("mcp")
         if release("mcp") < (2,):
@@ -99,10 +101,10 @@ class Mcp(ToolSpec):
             token = os.environ[self.api_key_env].strip() if self.api_key_env else None
             if token and not (token.isascii() and token.isprintable()):
                 raise JudgeError(f"{self.api_key_env} holds characters that no token has")
-            return Link(label, partial(over_http, self.url, token))
+            return Connection(label, partial(over_http, self.url, token))
         assert self.command
         program = self.command[0]
         if not shutil.which(self.cwd / program if os.path.dirname(program) else program):
             raise JudgeError(f"{label} cannot start: no program {program!r}")
         env = {name: os.environ[name] for name in self.env}
-        return Link(label, partial(over_stdio, self.command, self.cwd, env))
+        return Connection(label, partial(over_stdio, self.command, self.cwd, env))

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..._support.runtime import io_loop
 from ..errors import UnavailableError
-from ..sandbox.tether import tethered
+from ..sandbox.supervisor import supervised
 from .base import ToolError
 
 _START_SECONDS, _CHECK_SECONDS, _STOP_SECONDS = 60, 10, 8
@@ -23,7 +23,7 @@ async def over_stdio(command: Sequence[str], cwd: Path, env: dict[str, str]) -> 
     from mcp import Client, StdioServerParameters
     from mcp.client.stdio import stdio_client
 
-    program, *arguments = tethered(command)
+    program, *arguments = supervised(command)
     server = StdioServerParameters(command=program, args=arguments, cwd=cwd, env=env)
     # In a notebook, sys.stderr is not a file that a process can write to.
     async with Client(stdio_client(server, errlog=sys.__stderr__ or sys.stderr)) as client:
@@ -44,7 +44,7 @@ async def over_http(url: str, token: str | None) -> AsyncIterator[Any]:
         yield client
 
 
-class Link:
+class Connection:
     def __init__(self, label: str, connect: Callable[[], AbstractAsyncContextManager[Any]]) -> None:
         self.label, self._connect = label, connect
         self._session: _Session | None = None

@@ -14,7 +14,7 @@ from contextlib import suppress
 _LOOK_EVERY, _GRACE = 0.2, 1.0
 
 
-def tethered(command: Sequence[str]) -> list[str]:
+def supervised(command: Sequence[str]) -> list[str]:
     """A command line to start with `start_new_session`."""
     if os.name != "posix":
         return list(command)
