@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...parsers import DataError
 from ...parsers.data.formats import read_records
-from ...parsers.data.source import mend, open_bytes, text_pieces, whole_lines
+from ...parsers.data.source import open_bytes, text_pieces
 
 PASSAGE_CHARS = 1000
 
@@ -53,7 +53,7 @@ def _files(corpus: Path) -> list[Path]:
 def _text(file: Path) -> str:
     try:
         with open_bytes(file) as stream:
-            return "".join(map(mend, whole_lines(text_pieces(stream, None))))
+            return "".join(text_pieces(stream, None, str(file)))
     except DataError as error:
         raise DataError(f"{file}: {error}") from None
 

@@ -76,10 +76,21 @@ def test_encodings_are_detected(read, text, encoding):
         ("cp1252", "Größe,ação"),
     ],
 )
-def test_an_older_encoding_is_read_with_a_warning(read, caplog, encoding, row):
+def test_an_older_encoding_is_read(read, caplog, encoding, row):
     content = f"question,response\n{row}\n".encode(encoding)
     assert read(content, "rows.csv") == [(*row.split(","), None)]
-    assert "rows.csv: line 2 is not utf-8; read as" in caplog.text
+    warning = "rows.csv: some bytes are not utf-8; read as Windows-1252"
+    assert (warning in caplog.text) == (encoding == "cp1252")
+
+
+def test_one_stray_byte_does_not_change_how_the_other_rows_are_read(read):
+    content = b"question,response\ncaf\xe9,1\n" + "Какой город?,√2 ≤ π\n".encode() * 50
+    assert read(content, "rows.csv")[:2] == [("café", "1", None), ("Какой город?", "√2 ≤ π", None)]
+
+
+def test_a_charset_that_a_completion_declares_is_not_the_files(read):
+    text = "question,response\nPage?,<meta charset=koi8-r>\n" + "1+1?,2\n" * 20_000 + "Angle?,90°"
+    assert read(text, "rows.csv")[-1] == ("Angle?", "90°", None)
 
 
 def test_a_named_encoding_overrides_detection(read):
