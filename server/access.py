@@ -10,7 +10,6 @@ import re
 import threading
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from ..judge import SpecError
@@ -45,12 +44,6 @@ class Allowance:
             self._level -= rows
 
 
-@dataclass(frozen=True)
-class _Key:
-    digest: bytes
-    allowance: Allowance
-
-
 class Access:
     def __init__(self, options: ServerOptions) -> None:
         entries = read_keys()
@@ -59,23 +52,23 @@ class Access:
         if any(len(key) < _SAFE_LENGTH for key in entries):
             _log.warning("An API key has under %d characters, and can be guessed.", _SAFE_LENGTH)
         self.secrets = list(entries)
-        self._keys = [
-            _Key(_digest(key.encode()), Allowance(rate or options.rate_limit))
+        self._allowances = {
+            _digest(key.encode()): Allowance(rate or options.rate_limit)
             for key, rate in entries.items()
-        ]
+        }
         self._is_open, self._anyone = options.no_auth, Allowance(options.rate_limit)
 
     def admit(self, headers: Mapping[str, str]) -> Allowance:
-        if not self._keys:
+        if not self._allowances:
             if not self._is_open:
                 _require_local(headers)
             return self._anyone
         # Digests have one length, and every key is tried, so that the time taken tells nothing.
         offered = _digest(_offered_key(headers.get("authorization", "")))
-        matches = [key for key in self._keys if hmac.compare_digest(key.digest, offered)]
+        matches = [digest for digest in self._allowances if hmac.compare_digest(digest, offered)]
         if not matches:
             raise RefusalError("unauthorized", "send a valid API key, as Bearer or Basic auth")
-        return matches[0].allowance
+        return self._allowances[matches[0]]
 
 
 def read_keys() -> dict[str, int | None]:

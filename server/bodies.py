@@ -66,7 +66,7 @@ def parse_body(body: bytes, shape: type[Shape]) -> tuple[Shape, Record]:
 
 
 def _parse(body: bytes) -> tuple[Any, Any]:
-    """What `parse_json` gives. A faster parser takes the usual bodies, and it takes the others."""
+    """What `parse_json` gives. A faster parser is tried first, which reads the usual bodies."""
     if len(body) <= _SMALL_BYTES or body.count(b"[") + body.count(b"{") <= MAX_CONTAINERS:
         with suppress(ValueError):
             values = from_json(body, cache_strings="keys")

@@ -16,7 +16,7 @@ _FIRST_REQUEST_SECONDS = 30
 
 
 def http_server(app: Any, options: ServerOptions, backlog: int) -> uvicorn.Server:
-    settings: dict[str, Any] = {  # Its annotations ask for whole seconds, and it needs none.
+    settings: dict[str, Any] = {  # uvicorn annotates these as int, but floats work.
         "timeout_keep_alive": options.idle_seconds,
         "timeout_graceful_shutdown": options.grace_seconds,
     }

@@ -70,7 +70,7 @@ def serve(
     with needs_extra("serve", "serving"):
         from .http_server import http_server
     server = http_server(app, settings, _BACKLOG)
-    # The HTTP thread queues for the interpreter after each system call, behind busy verifiers.
+    # After each system call, the HTTP thread waits this long for a busy judge to release the GIL.
     sys.setswitchinterval(_SWITCH_SECONDS)
     errors: list[Exception] = []
 
@@ -89,9 +89,7 @@ def serve(
         stop_on_signals(server.handle_exit, settings.grace_seconds),
     ):
         address, port = f"[{host}]" if ":" in host else host, listener.getsockname()[1]
-        _log.info(
-            "Serving %s at http://%s:%d", ", ".join(named), address, listener.getsockname()[1]
-        )
+        _log.info("Serving %s at http://%s:%d", ", ".join(named), address, port)
         threading.Thread(None, prepare, "fairturn-warm-up", [warm_up], daemon=True).start()
         _run(server, listener, service, judges_are_here=ray is None)
     if errors:
@@ -99,7 +97,7 @@ def serve(
 
 
 def _run(server: Any, listener: socket.socket, service: "Service", judges_are_here: bool) -> None:
-    """Judges get this thread, since many a checker times out by a signal, which needs the main."""
+    """Judges run on the main thread, since many checkers use a signal for their time-outs."""
 
     def answer_requests() -> None:
         server.run([listener])

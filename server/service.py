@@ -16,7 +16,7 @@ from .._support.runtime import shared, start_loop
 from ..judge import Judge, JudgeError, Score
 from ..judge.calls.context import calling
 from ..judge.remote.protocol import HASH_HEADER, OUTLAST_HEADER, Catalogue, RequestLimits
-from ..parsers import Rollout
+from ..parsers import DataError, Rollout
 from ..parsers.data.record import Record
 from ..parsers.json_values import json_text
 from ..parsers.rollouts.parsed import is_parsed
@@ -86,15 +86,19 @@ class Service:
             status, self.has_abandoned_work = 503, True
             return refused(RefusalError("unavailable", "the server has stopped", retry_after=1))
         except Exception as error:
-            refusal = error if isinstance(error, RefusalError) else self._broken(error)
+            refusal = self._as_refusal(error)
             status = refusal.status
-            error.__traceback__ = error.__context__ = None  # They hold the body, in a cycle.
+            error.__traceback__ = error.__context__ = None  # Else a cycle keeps the body alive.
             return refused(refusal)
         finally:
             self.metrics.answered(route, status, time.perf_counter() - started)
 
-    def _broken(self, error: Exception) -> RefusalError:
-        """Never a bare 500, which a client would take for an outage, and so for neutral."""
+    def _as_refusal(self, error: Exception) -> RefusalError:
+        """Never a plain 500: a client would take that for an outage, and give a neutral reward."""
+        if isinstance(error, RefusalError):
+            return error
+        if isinstance(error, DataError):
+            return RefusalError("invalid", str(error))
         message = without_secrets(str(error), self.access.secrets)
         _log.error("%s: %s", type(error).__name__, message)
         if not isinstance(error, JudgeError):

@@ -8,9 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..judge import SpecError
-from ..judge.base import require_declared_turns
 from ..judge.remote.protocol import fault_of
-from ..parsers import DataError
 from ..parsers.data.columns import column_names, find_column
 from ..parsers.data.json_files import parse_json
 from ..parsers.data.model_columns import model_columns
@@ -55,15 +53,12 @@ async def openrlhf(query: RewardQuery, call: Call) -> dict[str, Any]:
     exact = (whole.exact or {}).get("labels") or labels
     if not len(asked.query) == len(asked.prompts) == len(labels):
         raise RefusalError("invalid", "query, prompts and labels must have the same length")
-    try:
-        records = [
-            _record(prompt, reply_in(text, prompt), label, written)
-            for text, prompt, label, written in zip(
-                asked.query, asked.prompts, labels, exact, strict=True
-            )
-        ]
-    except DataError as error:
-        raise RefusalError("invalid", str(error)) from None
+    records = [
+        _record(prompt, reply_in(text, prompt), label, written)
+        for text, prompt, label, written in zip(
+            asked.query, asked.prompts, labels, exact, strict=True
+        )
+    ]
     return reply_for(call.choose(query.judge), await _rewards(query, call, records))
 
 
@@ -71,10 +66,7 @@ async def slime(query: SlimeQuery, call: Call) -> Any:
     asked, whole = parse_body(call.body, SlimeRequest)
     call.reserve(1)
     written = (whole.exact or whole.values).get("label")
-    try:
-        record = _record(asked.prompt, asked.response, asked.label, written)
-    except DataError as error:
-        raise RefusalError("invalid", str(error)) from None
+    record = _record(asked.prompt, asked.response, asked.label, written)
     [result] = await _rewards(query, call, [record])
     return {"reward": result.reward, **result.flags} if query.details else result.reward
 
@@ -109,16 +101,12 @@ async def _rewards(query: RewardQuery, call: Call, records: Sequence[Record]) ->
         choices = "?turns=merged or ?turns=outcome" if judge.scores_outcome else "?turns=merged"
         message = f"{name} scores turns, but a reward is one number: add {choices} to the URL"
         raise RefusalError("invalid", message) from None
-    try:  # By its name alone, since a caller must not name a file of the server's.
-        family = None if query.family is None else family_named(query.family).name
-    except DataError as error:
-        raise RefusalError("invalid", str(error)) from None
+    # By its name alone, since a caller must not name a file of the server's.
+    family = None if query.family is None else family_named(query.family).name
     added = model_columns(family, query.starts_in_thinking)
     records = [replace(record, values=record.values | added) for record in records]
     with options.calling():
         _, scores = await call.score(name, records, {}, query.trust_inline)
-    if query.turns is None:
-        require_declared_turns(judge, scores)
     results = []
     for score in scores:
         # A fault of set-up must not pass for an outage, which `on_failure` would paper over.

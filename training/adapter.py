@@ -1,11 +1,9 @@
 """What the adapters share: rewards for one rollout or one whole group, on the trainer's loop."""
 
-from collections.abc import Sequence
-from copy import copy
 from typing import Any, NamedTuple
 
-from ..judge import Score, SpecError, load
-from ..judge.base import checked_scores, require_declared_turns
+from ..judge import Score, SpecError
+from ..judge.base import checked_scores
 from ..judge.spec import Spec
 from .batch import Row
 from .policy import Policy, load_tokenizer
@@ -29,46 +27,38 @@ class Adapter:
     def __init__(self, judge: Spec, **options: Any) -> None:
         if given := sorted(options.keys() & {"group_size", "group_column"}):
             raise SpecError(f"{given[0]} has no use here: the trainer decides what a call holds")
-        self._function = reward_function(load(judge), group_size=1, **options)
-        self.judge = self._function.judge
-        self.name = self._function.__name__
+        self.function = reward_function(judge, group_size=1, **options)
+        self.judge = self.function.judge
+        self.name = self.function.__name__
         self._policy: Policy | None = None
 
     def policy(self, tokenizer: Any) -> Policy:
         """For a trainer that hands over its tokenizer, and the tokens of the prompt."""
         if self._policy is None or self._policy.processor is not tokenizer:
-            self._policy = Policy(load_tokenizer(tokenizer), family=self._function.family)
+            self._policy = Policy(load_tokenizer(tokenizer), family=self.function.family)
         return self._policy
 
     def refuse_group_needs(self, why: str) -> None:
         """For a trainer that hands over one rollout at a time."""
         if self.judge.needs_groups:
             raise SpecError(f"the {self.judge.name} judge needs whole groups, but {why}")
-        if self._function.options.tolerance:
+        if self.function.options.tolerance:
             raise SpecError(f"tolerance needs whole groups, but {why}")
 
     async def scores(self, group: list[Row]) -> list[Score]:
-        function = copy(self._function)
-        function.options = function.options.model_copy(update={"group_size": len(group)})
-        rollouts, _ = function.read(group)
+        rollouts, _ = self.function.read(group, {}, len(group))
         for rollout in rollouts:
             self.judge.check(rollout)
-        with function.options.calling():
-            scores = await checked_scores(self.judge, rollouts)
-        if function.options.turns is None:
-            require_declared_turns(self.judge, scores)
-        return scores
+        with self.function.options.calling():
+            return await checked_scores(self.judge, rollouts)
 
     async def rewards(self, group: list[Row]) -> list[Rewarded]:
         if not group:
             return []
         scores = await self.scores(group)
-        rewards = self._function.settle(group, scores, [range(len(group))], {})
+        rewards = self.function.finish(group, scores, [range(len(group))], {})
         return [Rewarded(*pair) for pair in zip(rewards, scores, strict=True)]
 
     async def reward(self, row: Row) -> Rewarded:
         [rewarded] = await self.rewards([row])
         return rewarded
-
-    def log(self, rows: list[Row], scores: list[Score], rewards: Sequence[float | None]) -> None:
-        self._function.report(rows, scores, rewards, {})

@@ -1,11 +1,10 @@
 """A trainer's call, with a list for each column, as rows, rollouts and groups."""
 
-import logging
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cache
 from itertools import groupby
 from typing import Any
 
+from .._support.warn import warn_once
 from ..judge.groups import group_indices
 from ..parsers import DataError, Rollout, read_rollout
 from ..parsers.data.cells import label, rollout_arguments
@@ -74,23 +73,18 @@ def assign_roles(
             "data set's columns (remove_unused_columns=False)"
         )
     if needs_reference and reference is None:
-        _warn_of_rivals(sources["reference"], tuple(names))
+        chosen = sources["reference"]
+        if rivals := [n for n in names if n != chosen and find_column("reference", [n])]:
+            warn_once(
+                f"The reference is taken from column {chosen!r}, not {rivals[0]!r}. "
+                "Give reference_column to say which."
+            )
     for index, row in enumerate(rows):
         found = {role: column_value(row, name) for role, name in sources.items() if name}
         for role in found.keys() - {"reference"}:
             if found[role] is None:
                 raise DataError(f"rollout {index}: column {sources[role]!r} is empty")
         row.update(found)
-
-
-@cache  # Once, and not at every step.
-def _warn_of_rivals(chosen: str, names: tuple[str, ...]) -> None:
-    if rivals := [name for name in names if name != chosen and find_column("reference", [name])]:
-        logging.getLogger("fairturn").warning(
-            "The reference is taken from column %r, not %r. Give reference_column to say which.",
-            chosen,
-            rivals[0],
-        )
 
 
 def read_row(row: Row, *, trust_inline: bool, grouped: bool) -> Rollout:

@@ -24,6 +24,9 @@ class _Row(NamedTuple):
 class ThinkingCutoff(LogitsProcessor):
     """For `generate(logits_processor=[...])`: end the thinking after `tokens`, then let go.
 
+    >>> cutoff = ThinkingCutoff(tokenizer, tokens=256)  # doctest: +SKIP
+    >>> model.generate(**inputs, logits_processor=[cutoff])  # doctest: +SKIP
+
     Args:
         tokens: The allowance, or one for each prompt of the batch.
         tags: What opens and what closes the thinking.

@@ -138,12 +138,10 @@ class RewardFunction:
         rows = read_columns(prompts, completions, columns)
         if not rows:
             return []
-        rollouts, groups = self.read(rows, columns)
+        rollouts, groups = self.read(rows, columns, self.options.group_size)
         with self.options.calling():
             scores = self.judge.run(rollouts)
-        if self.options.turns is None:
-            require_declared_turns(self.judge, scores)
-        return self.settle(rows, scores, groups, columns)
+        return self.finish(rows, scores, groups, columns)
 
     def rollouts(self, rows: list[Row], extras: Mapping[str, Any] | None = None) -> list[Rollout]:
         """The rows as rollouts. For the log, each gains its reference and what its tokens show."""
@@ -179,17 +177,13 @@ class RewardFunction:
             Generation(policy, trainer).complete(rows, extras.get("completion_ids"), is_users)
 
     def read(
-        self, rows: list[Row], extras: Mapping[str, Any] | None = None
+        self, rows: list[Row], extras: Mapping[str, Any], group_size: int | None
     ) -> tuple[list[Rollout], Groups]:
         """The rows as rollouts that know their group, and the positions of each group."""
-        options = self.options
-        by_column = options.group_column is not None
+        by_column = self.options.group_column is not None
         rollouts = self.rollouts(rows, extras)
         groups = find_groups(
-            rollouts,
-            size=options.group_size,
-            by_column=by_column,
-            must_be_whole=self.judge.needs_groups,
+            rollouts, size=group_size, by_column=by_column, must_be_whole=self.judge.needs_groups
         )
         if not by_column:
             for number, group in enumerate(groups):
@@ -197,7 +191,7 @@ class RewardFunction:
                     rollouts[index] = replace(rollouts[index], group=str(number))
         return rollouts, groups
 
-    def settle(
+    def finish(
         self, rows: Sequence[Row], scores: Sequence[Score], groups: Groups, extras: dict[str, Any]
     ) -> list[float]:
         """The rewards, once they are reported. Raises if a rollout has none."""
@@ -211,6 +205,8 @@ class RewardFunction:
     def rewards(self, scores: Sequence[Score], groups: Groups) -> list[float | None]:
         """Each rollout's reward, or None where any number would be a false advantage."""
         options = self.options
+        if options.turns is None:
+            require_declared_turns(self.judge, scores)
         if options.turns == "merged":
             values = merge_turns(scores, groups, options.turn_weight)
         else:

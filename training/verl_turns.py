@@ -68,7 +68,7 @@ class TurnScoring:
             raise DataError("turn credit needs an agent loop that gives one output per rollout")
         row = self._judged_row(output, columns, adapter.policy(self.tokenizer))
         [score] = await adapter.scores([row])
-        adapter.log([row], [score], [score.credit])
+        adapter.function.report([row], [score], [score.credit], {})
         reward = score.credit or 0.0
         info = {"score": reward, **Rewarded(reward, score).flags}
         fields = {name: getattr(output, name) for name in output.model_fields_set} | {

@@ -6,6 +6,7 @@ from ...parsers import Rollout
 from ..base import Judge, checked_scores
 from ..groups import group_key
 from ..score import Score, spread_fault, total_usage
+from ..spec import Child
 
 Rule = Callable[[Mapping[str, Score]], Score]
 
@@ -38,6 +39,20 @@ class Combinator(Judge):
     @property
     def scores_turns(self) -> bool:
         return any(child.scores_turns for child in self.children)
+
+
+class Wrapper(Combinator):
+    """Stands in for one judge, under that judge's name."""
+
+    judge: Child
+
+    @property
+    def children(self) -> Sequence[Judge]:
+        return [self.judge]
+
+    @property
+    def name(self) -> str:
+        return self.judge.name
 
 
 def all_in(judge: Judge) -> Iterator[Judge]:

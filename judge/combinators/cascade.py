@@ -16,7 +16,14 @@ from .drift import Drift
 
 
 class Cascade(Combinator):
-    """The first judge that decides. If none does and one failed, `failed`; else `undecided`."""
+    """The first judge that decides. If none does and one failed, `failed`; else `undecided`.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> judge = Cascade(judges=["answer", lambda rollout: 0.5])
+    >>> rollouts = [read_rollout("Why?", text, reference="It rains.") for text in ("Wet air.", "")]
+    >>> [score.value for score in judge.run(rollouts)]
+    [0.5, 0.0]
+    """
 
     judges: list[Child] = Field(min_length=1)
     spot_check: float = Field(default=0.0, ge=0, le=1)

@@ -36,6 +36,6 @@ class Drift:
 
 
 def _chernoff_exponent(differing: int, count: int, bound: float) -> float:
-    """Chernoff's exponent: so many have a chance under exp(-this) if the bound holds."""
+    """If the bound holds, the chance of this many disagreements is under exp(-result)."""
     sides = ((differing, bound), (count - differing, 1 - bound))
     return sum(seen * math.log(seen / (count * share)) for seen, share in sides if seen)

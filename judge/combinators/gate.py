@@ -13,7 +13,13 @@ from .base import Combinator, combine, score_some, verdict_of
 
 
 class Gate(Combinator):
-    """`then` counts only if `if` passes. A rollout that does not pass scores 0."""
+    """`then` counts only if `if` passes. A rollout that does not pass scores 0.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> judge = Gate(condition="format", then="answer")
+    >>> judge.run([read_rollout("2+2?", "4", reference="4")])[0].reason
+    'if: no <think>; no <answer>'
+    """
 
     condition: Child = Field(alias="if")
     then: Child

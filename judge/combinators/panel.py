@@ -20,7 +20,13 @@ _MOST_VOTES = 1000
 
 
 class Panel(Combinator):
-    """The mean or the majority of several judges' scores. Undecided counts 0."""
+    """The mean or the majority of several judges' scores. Undecided counts 0.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> judge = Panel(judges=["answer", "format", lambda rollout: 1], by="vote")
+    >>> judge.run([read_rollout("2+2?", "4", reference="4")])[0].reason
+    'vote of 1, 0, 1'
+    """
 
     judges: list[Child] = Field(min_length=1)
     samples: int = Field(default=1, ge=1)
@@ -39,15 +45,15 @@ class Panel(Combinator):
         return self.judges
 
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
-        seats = [judge for judge in self.judges for _ in range(self.samples)]
+        voters = [judge for judge in self.judges for _ in range(self.samples)]
         everyone = range(len(rollouts))
 
         async def vote(judge: Judge, repeat: int) -> Mapping[int, Score]:
             with calling(sample=current_mode().sample * _MOST_VOTES + repeat):
                 return await score_some(judge, rollouts, everyone)
 
-        columns = await gather(vote(j, seats[:seat].count(j)) for seat, j in enumerate(seats))
-        named = list(zip(unique_names(seats), columns, strict=True))
+        columns = await gather(vote(j, voters[:i].count(j)) for i, j in enumerate(voters))
+        named = list(zip(unique_names(voters), columns, strict=True))
         return [combine({n: column[i] for n, column in named}, self._decide) for i in everyone]
 
     def _decide(self, parts: Mapping[str, Score]) -> Score:

@@ -17,7 +17,13 @@ _DEFAULT = "default"
 
 
 class Route(Combinator):
-    """Pick the judge by a column of the row."""
+    """Pick the judge by a column of the row.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> judge = Route(column="source", routes={"math": "answer"}, default="format")
+    >>> judge.run([read_rollout("2+2?", "4", reference="4", meta={"source": "math"})])[0].value
+    1.0
+    """
 
     column: str = Field(min_length=1)
     """The column's name; `a.b` reaches into a column that holds a mapping."""

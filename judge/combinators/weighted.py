@@ -16,13 +16,25 @@ from .base import Combinator, combine, score_some, verdict_of
 
 
 class Part(Settings):
+    """One judge of a `Weighted`, with its weight.
+
+    >>> Part(judge="format", weight=0.1).judge.name
+    'format'
+    """
+
     judge: Child
     weight: float = Field(default=1.0, ge=0, le=1e9)
     """With 0 the part is reported, and has no effect on the score even if it fails."""
 
 
 class Weighted(Combinator):
-    """The weighted mean of the parts that are not skipped. Undecided counts 0."""
+    """The weighted mean of the parts that are not skipped. Undecided counts 0.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> judge = Weighted(parts={"right": Part(judge="answer", weight=3), "tidy": "format"})
+    >>> judge.run([read_rollout("2+2?", "4", reference="4")])[0].value
+    0.75
+    """
 
     parts: dict[str, Part] = Field(min_length=1)
 

@@ -7,13 +7,12 @@ from typing import Any
 from ..._support.runtime import run_sync
 from ...parsers import Rollout
 from ...parsers.data.source import Source
-from ..base import Judge
 from ..calls.context import Tally, calling
-from ..combinators.base import Combinator
+from ..combinators.base import Wrapper
 from ..combinators.gate import Gate
 from ..score import NO_USAGE, Score
 from ..settings import Settings
-from ..spec import Child, Spec, load
+from ..spec import Spec, load
 from .batches import Scored, score_in_order
 from .rewrite import rewrite
 from .score_file import read_units
@@ -81,17 +80,11 @@ def _awaits_a_model(score: Score) -> bool:
 def _with_open_gate(judge: Settings) -> Settings:
     if not isinstance(judge, Gate):
         return judge
-    return judge.model_copy(update={"condition": _Hopeful(judge=judge.condition)})
+    return judge.model_copy(update={"condition": _AssumedToPass(judge=judge.condition)})
 
 
-class _Hopeful(Combinator):
+class _AssumedToPass(Wrapper):
     """A gate's condition that passes wherever a model has yet to say, so that `then` is counted."""
-
-    judge: Child
-
-    @property
-    def children(self) -> Sequence[Judge]:
-        return [self.judge]
 
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
         return [_passed(score) for score in await self.judge.score_many(rollouts)]

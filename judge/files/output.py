@@ -1,4 +1,4 @@
-"""Opening the score file without harm to what is there, and taking up an unfinished one."""
+"""Opening the score file without harm to what is there, and resuming an unfinished one."""
 
 import logging
 import os
@@ -96,7 +96,7 @@ def _lock(file: BinaryIO, out: Path) -> None:
             raise DataError(f"{out} is being written by another run") from None
 
 
-def take_up(
+def check_finished_lines(
     out: Path, units: Iterator[Unit], judge: str, count: Callable[[Score], None]
 ) -> tuple[Iterator[Unit], dict[int, Unit]]:
     """Check the finished lines against the input, then drop a torn line or a part of a group.

@@ -15,7 +15,7 @@ from ..base import Judge
 from ..spec import Spec, load
 from .batches import Scored, Scorer, score_here, without_waiting
 from .lines import judge_hash, write_line
-from .output import check_output, open_scores, replace_lines, take_up
+from .output import check_finished_lines, check_output, open_scores, replace_lines
 from .summary import Summary
 from .units import Unit, units
 
@@ -69,15 +69,15 @@ def score_file(
     with ExitStack() as files:
         out, file = files.enter_context(open_scores(out, resume, overwrite, any_succeeded))
         if resume and out is not None and out.is_file():
-            todo, failed = take_up(out, todo, stamp, summary.add)
+            todo, failed = check_finished_lines(out, todo, stamp, summary.add)
             summary.resumed = summary.rows
             lines: list[bytes] = []
             try:
                 score(iter(failed.values()), lines.extend)
-            finally:  # What was mended is kept, even if the run stops again.
+            finally:  # The rows that were scored again are kept, even if the run stops again.
                 places = (first + k for first, unit in failed.items() for k in range(len(unit)))
-                if mended := dict(zip(places, lines, strict=False)):
-                    file = files.enter_context(replace_lines(out, mended))
+                if rescored := dict(zip(places, lines, strict=False)):
+                    file = files.enter_context(replace_lines(out, rescored))
 
         def append(lines: list[bytes]) -> None:
             file.write(b"".join(lines))

@@ -1,4 +1,4 @@
-"""From the URL to a client, and from its errors to words. Neither ever quotes the URL."""
+"""Opens a client for the URL, and describes its errors. No message ever quotes the URL."""
 
 import hashlib
 import os
@@ -12,7 +12,7 @@ from ..errors import JudgeError
 
 VARIABLE = "FAIRTURN_REDIS_URL"
 PREFIX = "fairturn:v1:"
-"""Starts every key. Another format takes another, so that versions never meet."""
+"""Starts every key. A new format gets a new prefix, so that versions do not mix."""
 TIMEOUT_SECONDS = 2
 
 _READ_ONLY_FOR_NOW = ("MISCONF", "NOREPLICAS")
@@ -73,7 +73,7 @@ def database_id(client: Any) -> str:
 
 
 def set_up_fault(error: Exception) -> str | None:
-    """What is wrong, if waiting will not mend it."""
+    """What is wrong, if waiting will not fix it."""
     from redis import exceptions as kinds
 
     if isinstance(error, kinds.AuthenticationError | kinds.AuthenticationWrongNumberOfArgsError):
@@ -96,7 +96,7 @@ def set_up_fault(error: Exception) -> str | None:
 
 
 def refuses_writes(error: Exception) -> str | None:
-    """Why, if it can still be read."""
+    """Why Redis refuses writes while it can still be read, or None for any other error."""
     from redis import exceptions as kinds
 
     # Before Redis 7, a script's error is wrapped in other words.

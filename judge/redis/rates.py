@@ -5,21 +5,21 @@ import asyncio
 from ..store.rates import BURST_SECONDS, RECHECK_SECONDS, Bucket
 from . import scripts
 from .client import PREFIX, digest
-from .link import Link
+from .connection import Connection
 
 
 class SharedLimiter:
     """Each process queues with one request at a time, so none can crowd out the others."""
 
-    def __init__(self, link: Link, name: str, per_second: float) -> None:
-        self._link, self._per_second = link, per_second
+    def __init__(self, redis: Connection, name: str, per_second: float) -> None:
+        self._redis, self._per_second = redis, per_second
         key = f"{PREFIX}rate:{digest(f'{name} {per_second!r}')}"
         self._keys = [key, f"{key}:replicas"]
-        self._own_share = Bucket(per_second / link.replicas)
+        self._own_share = Bucket(per_second / redis.replicas)
         self._extra = 0.0
-        """Corrections that Redis has not been told."""
+        """Corrections that Redis has not received yet."""
         self._queue = asyncio.Lock()
-        link.each_second(self._ask)
+        redis.each_second(self._ask)
 
     async def take(self, amount: float) -> None:
         async with self._queue:
@@ -37,7 +37,7 @@ class SharedLimiter:
                 await self._own_share.take(amount)
 
     async def correct(self, extra: float) -> None:
-        if self._link.writable:
+        if self._redis.writable:
             self._extra += extra
         else:
             await self._own_share.correct(extra)
@@ -45,15 +45,15 @@ class SharedLimiter:
     async def _ask(self, amount: float = 0, ticket: str | None = None) -> tuple[str, float] | None:
         """The ticket, and the seconds until it is due."""
         extra, self._extra = self._extra, 0.0
-        told = {
-            "replica": self._link.replica,
+        args = {
+            "replica": self._redis.replica,
             "per_second": self._per_second,
             "burst": BURST_SECONDS * self._per_second,
             "amount": amount,
             "extra": extra,
             "ticket": ticket,
         }
-        if (answer := await self._link.call(scripts.RATE, self._keys, told)) is None:
+        if (answer := await self._redis.call(scripts.RATE, self._keys, args)) is None:
             return None
         replicas, level, due, wait = answer
         self._own_share.restart(self._per_second / replicas, float(level) / replicas)

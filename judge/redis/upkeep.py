@@ -9,7 +9,7 @@ from typing import Any
 
 from ..errors import JudgeError
 from .client import PREFIX, VARIABLE, cause, database_id, open_client, redis_url, unusable
-from .ledger import UNITS, Ledger, ledger_folder, merge_with_file, opened, read_ledger
+from .spend_record import UNITS, SpendRecord, merge_with_file, opened, read_record, records_folder
 from .verdicts import AT_ONCE, EVERY_MODEL, read_entry, space_of
 
 
@@ -45,21 +45,21 @@ def clear(folder: Path | None, model: str | None) -> int:
 def spent(model: str | None) -> list[dict[str, Any]]:
     """US dollars that count towards `max_cost`, for each model and address."""
     with _connect() as client:
-        return [_shown(ledger) for ledger in _ledgers(client, model)]
+        return [_shown(record) for record in _records(client, model)]
 
 
 def reset_spent(model: str | None) -> list[dict[str, Any]]:
     """Start again from $0. Gives what had been spent."""
     with _connect() as client:
-        ledgers = _ledgers(client, model)
-        for ledger in ledgers:
+        records, folder = _records(client, model), records_folder(database_id(client))
+        for record in records:
             # After every counter, even one that was opened by a clock that runs fast.
-            reset = max(int(_now(client) * 1000), ledger.reset, *map(opened, ledger.counters)) + 1
-            pipeline = client.pipeline().delete(ledger.key)
-            pipeline.hset(ledger.key, mapping={"name": ledger.name, "reset": reset}).execute()
-            with suppress(OSError):  # The next run on this machine hears of it from Redis.
-                merge_with_file(Ledger(ledger.name, reset), ledger_folder(database_id(client)))
-    return [_shown(ledger) for ledger in ledgers]
+            reset = max(int(_now(client) * 1000), record.reset, *map(opened, record.counters)) + 1
+            pipeline = client.pipeline().delete(record.key)
+            pipeline.hset(record.key, mapping={"name": record.name, "reset": reset}).execute()
+            with suppress(OSError):  # The next run on this machine learns of it from Redis.
+                merge_with_file(SpendRecord(record.name, reset), folder)
+    return [_shown(record) for record in records]
 
 
 @contextmanager
@@ -93,18 +93,18 @@ def _verdicts(
                 yield key, entry, len(text or "")
 
 
-def _ledgers(client: Any, model: str | None) -> list[Ledger]:
+def _records(client: Any, model: str | None) -> list[SpendRecord]:
     """Those in Redis, with what only this machine's copies know."""
-    files = ledger_folder(database_id(client)).glob("*.json")
-    found = {ledger.name: ledger for ledger in map(read_ledger, files) if ledger}
+    files = records_folder(database_id(client)).glob("*.json")
+    found = {record.name: record for record in map(read_record, files) if record}
     for key in client.scan_iter(f"{PREFIX}spent:*", AT_ONCE):
         fields = client.hgetall(key) if client.type(key) == "hash" else {}
         if name := fields.get("name"):
             numbers = {field: int(text) for field, text in fields.items() if text.isdecimal()}
-            found.setdefault(name, Ledger(name)).merge(numbers.get("reset", 0), numbers)
+            found.setdefault(name, SpendRecord(name)).merge(numbers.get("reset", 0), numbers)
     return [found[name] for name in sorted(found) if model in (None, _shown(found[name])["model"])]
 
 
-def _shown(ledger: Ledger) -> dict[str, Any]:
-    model, _, address = ledger.name.rpartition(" ")
-    return {"model": model, "base_url": address or None, "spent": ledger.total / UNITS}
+def _shown(record: SpendRecord) -> dict[str, Any]:
+    model, _, address = record.name.rpartition(" ")
+    return {"model": model, "base_url": address or None, "spent": record.total / UNITS}

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..store.cache import VerdictCache
 from .client import PREFIX, digest
-from .link import Link
+from .connection import Connection
 
 EVERY_MODEL = "*"
 AT_ONCE = 500
@@ -41,16 +41,16 @@ def read_entry(text: str | None) -> dict[str, Any] | None:
 
 
 class SharedCache:
-    """The disk's copy comes first, so that nothing that befalls Redis can change a verdict."""
+    """The disk's copy comes first, so that no fault of Redis can change a verdict."""
 
-    def __init__(self, link: Link, space: str, disk: VerdictCache) -> None:
-        self._link, self._space, self._disk = link, space, disk
+    def __init__(self, redis: Connection, space: str, disk: VerdictCache) -> None:
+        self._redis, self._space, self._disk = redis, space, disk
         self._cleared: dict[str, float] = {}
         """When each model's entries were last cleared, which voids older copies on any disk."""
         self._unsent: deque[tuple[str, str]] = deque(maxlen=_MOST_UNSENT)
         self._sending = asyncio.Lock()
         self._soon: asyncio.Task[None] | None = None
-        link.each_second(self._send)
+        redis.each_second(self._send)
 
     async def get_many(self, keys: Sequence[str]) -> dict[str, str]:
         own, theirs = await asyncio.gather(self._disk.get_many(keys), self._fetch(keys))
@@ -68,7 +68,7 @@ class SharedCache:
         return found
 
     def put(self, key: str, text: str) -> None:
-        text = json.dumps(json.loads(text) | {"stored": self._link.now()})
+        text = json.dumps(json.loads(text) | {"stored": self._redis.now()})
         self._disk.put(key, text)
         self._share(key, text)
 
@@ -86,7 +86,7 @@ class SharedCache:
         found = {}
         for start in range(0, len(keys), AT_ONCE):
             some = keys[start : start + AT_ONCE]
-            if (answer := await self._link.read(partial(self._read, some))) is None:
+            if (answer := await self._redis.read(partial(self._read, some))) is None:
                 break
             texts, cleared = answer
             found |= {key: text or "" for key, text in zip(some, texts, strict=True)}
@@ -112,11 +112,11 @@ class SharedCache:
     async def _send(self, delay: float = 0) -> None:
         await asyncio.sleep(delay)
         async with self._sending:
-            while self._unsent and self._link.writable:
+            while self._unsent and self._redis.writable:
                 some = [self._unsent.popleft() for _ in range(min(len(self._unsent), AT_ONCE))]
-                if await self._link.write(partial(self._write, some)) is None:
+                if await self._redis.write(partial(self._write, some)) is None:
                     self._unsent.extendleft(reversed(some))
-                    return  # As Python exits, the link refuses at once and is still writable.
+                    return  # As Python exits, the connection refuses at once and is still writable.
 
     def _write(self, entries: Sequence[tuple[str, str]], client: Any) -> object:
         pipeline = client.pipeline(transaction=False)

@@ -1,8 +1,5 @@
 """The verifier as a judge."""
 
-import asyncio
-from collections.abc import Sequence
-
 from pydantic import Field
 
 from ...parsers import Rollout
@@ -11,12 +8,17 @@ from ...parsers.answers.matching import Rules
 from ...parsers.answers.reference import Kind, read_references
 from ...parsers.answers.verify import DEFAULT_ROUNDING, KINDS, TextMatch, verify_ending
 from ...parsers.rollouts.ending import ending_of
-from ..base import Judge
 from ..score import Score
+from .base import RuleJudge
 
 
-class Answer(Judge):
-    """1 if the final answer is the reference, 0 if not, and undecided if rules cannot tell."""
+class Answer(RuleJudge):
+    """1 if the final answer is the reference, 0 if not, and undecided if rules cannot tell.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> Answer().run([read_rollout("Half of 1?", "The answer is 0.5.", reference="1/2")])[0].value
+    1.0
+    """
 
     kind: Kind = "auto"
     """With `auto`, the row's `kind` column says, or else the reference's form."""
@@ -35,10 +37,6 @@ class Answer(Judge):
         super().check(rollout)
         if any(text.lstrip()[:1] in "$\\{" for text in rollout.references):
             read_references(rollout.references)  # `\boxed{}` is empty too.
-
-    async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
-        # A large batch, or a wait for sympy, must not stall the caller's event loop.
-        return await asyncio.to_thread(lambda: [self._score(rollout) for rollout in rollouts])
 
     def _score(self, rollout: Rollout) -> Score:
         rules = Rules(

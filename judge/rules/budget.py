@@ -1,24 +1,27 @@
 """Length against an allowance, in the policy's own tokens."""
 
-import asyncio
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from ...parsers import DataError, Rollout
-from ..base import Judge
 from ..score import Score
 from ..settings import spec_folder
+from .base import RuleJudge
 from .budget_tokens import count_column, count_thinking, count_total, given_total, whole_length
 
 Tokens = Annotated[int, Field(ge=0, strict=True)]
 Cost = Annotated[float, Field(ge=0, le=1)]
 
 
-class Budget(Judge):
-    """1 for a rollout that keeps to its allowance, and less for one that does not."""
+class Budget(RuleJudge):
+    """1 for a rollout that keeps to its allowance, and less for one that does not.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> Budget(tokens=100, slack=100, floor=0).run([read_rollout("?", "4", tokens=150)])[0].value
+    0.5
+    """
 
     mode: Literal["ceiling", "target", "cost"] = "ceiling"
     count: Literal["total", "thinking"] = "total"
@@ -71,9 +74,6 @@ class Budget(Judge):
         if self._counts_tokens:
             self._allowance(rollout)
             self._given_counts(rollout)
-
-    async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
-        return await asyncio.to_thread(lambda: [self._score(rollout) for rollout in rollouts])
 
     def _score(self, rollout: Rollout) -> Score:
         calls = sum(len(turn.calls) for turn in rollout.turns)

@@ -26,7 +26,12 @@ _FLAWED = 0.5  # The block is there and filled, but repeated, nested or out of p
 
 
 class Format(Judge):
-    """One `<think>` block opens each turn, and one `<answer>` block ends the last."""
+    """One `<think>` block opens each turn, and one `<answer>` block ends the last.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> Format().run([read_rollout("2+2?", "<answer>4</answer>")])[0].reason
+    'no <think>'
+    """
 
     think: bool = True
     """Whether thinking is required."""

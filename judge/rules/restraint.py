@@ -1,7 +1,6 @@
 """Whether a patch does what was asked and no more."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -10,8 +9,8 @@ from ...parsers import DataError, Rollout
 from ...parsers.diffs.compare import compare_files
 from ...parsers.diffs.records import UNNAMED, Patch, UnreadablePatchError
 from ...parsers.diffs.unified import read_diff
-from ..base import Judge
 from ..score import Score
+from .base import RuleJudge
 from .restraint_findings import Finding, Kind, Task, changes_something, find
 from .restraint_input import cell, files_in, written_file, written_text
 
@@ -20,8 +19,14 @@ _MAX_LISTED = 100
 _WEAKENED = 0.1  # Patches that weaken tests score below this, and all others above.
 
 
-class Restraint(Judge):
-    """The less a patch does beyond its task, the higher it scores. Put it behind a `gate`."""
+class Restraint(RuleJudge):
+    """The less a patch does beyond its task, the higher it scores. Put it behind a `gate`.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> fix = "--- a/f.py\\n+++ b/f.py\\n@@ -1 +1 @@\\n-x = 1\\n+x = 2\\n"
+    >>> Restraint().run([read_rollout("Make x 2.", fix, reference=fix)])[0].value
+    1.0
+    """
 
     patch_column: str | None = None
     """The column that holds the diff. By default it is in the completion."""
@@ -57,9 +62,6 @@ class Restraint(Judge):
             if len(files_in(rollout, self.before_column)) != 1 and not self.after_column:
                 raise DataError(f"without after_column, {self.before_column!r} must hold one file")
         self._references(rollout)
-
-    async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
-        return [self._score(rollout) for rollout in rollouts]
 
     def _score(self, rollout: Rollout) -> Score:
         self.check(rollout)

@@ -1,6 +1,5 @@
 """Credit for a search that brings evidence which the rollout did not have yet."""
 
-import asyncio
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -14,9 +13,8 @@ from ...parsers import DataError, Rollout, ToolCall, Turn
 from ...parsers import evidence as text
 from ...parsers.answers.find.extract import NoAnswerError, extract
 from ...parsers.evidence import Words
-from ..base import Judge
 from ..score import Score
-from .results import trusted_results
+from .base import TurnRuleJudge, trusted_results
 from .retrieval_targets import Row, Targets, targets_of
 
 _ANSWER = "the reference"
@@ -28,8 +26,15 @@ _UNVOUCHED = (
 )
 
 
-class Retrieval(Judge):
-    """Each searching turn scores the share of its searches that found something new."""
+class Retrieval(TurnRuleJudge):
+    """Each searching turn scores the share of its searches that found something new.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> text = "<search>Peru</search><information>Its capital is Lima.</information>Lima"
+    >>> rollout = read_rollout("Peru's capital?", text, reference="Lima", trust_inline=True)
+    >>> [turn.value for turn in Retrieval().run([rollout])[0].turns]
+    [1.0, None]
+    """
 
     tools: list[str] | None = Field(default=None, min_length=1)
     """The names of the tools that search. By default all do."""
@@ -37,14 +42,6 @@ class Retrieval(Judge):
     """The row's supporting passages: texts, or records with `text` and perhaps `supporting`."""
     similarity: float = Field(default=0.8, gt=0, le=1)
     """The share of words in common from which a query repeats an earlier one."""
-
-    @property
-    def scores_outcome(self) -> bool:
-        return False
-
-    @property
-    def scores_turns(self) -> bool:
-        return True
 
     def check(self, rollout: Rollout) -> None:
         if rollout.provenance_unknown and any(turn.results for turn in rollout.turns):
@@ -64,10 +61,6 @@ class Retrieval(Judge):
                 f"{self.passages_column!r}"
             )
 
-    async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
-        # A large batch must not stall the caller's event loop.
-        return await asyncio.to_thread(self._score_all, rollouts)
-
     def _score_all(self, rollouts: Sequence[Rollout]) -> list[Score]:
         groups: dict[Row, list[int]] = defaultdict(list)
         for index, rollout in enumerate(rollouts):
@@ -76,10 +69,10 @@ class Retrieval(Judge):
         scores: dict[int, Score] = {}
         for row, indexes in groups.items():
             targets = targets_of(row)
-            scores |= {index: self._score(rollouts[index], targets) for index in indexes}
+            scores |= {index: self._against(rollouts[index], targets) for index in indexes}
         return [scores[index] for index in range(len(rollouts))]
 
-    def _score(self, rollout: Rollout, targets: Targets) -> Score:
+    def _against(self, rollout: Rollout, targets: Targets) -> Score:
         search = _Search(targets, self.similarity)
         turns = [self._turn(turn, search, rollout.provenance_unknown) for turn in rollout.turns]
         details = {"found": search.found, "answer_from_results": search.was_used(rollout)}

@@ -1,6 +1,5 @@
 """Whether each turn's tool calls were sound."""
 
-import asyncio
 import json
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -10,9 +9,8 @@ from pydantic import JsonValue, field_validator
 
 from ...parsers import DataError, Rollout, ToolCall, ToolResult, Turn
 from ...parsers.rollouts.inputs import read_tools
-from ..base import Judge
 from ..score import Score
-from .results import trusted_results
+from .base import TurnRuleJudge, trusted_results
 from .schemas.limits import LimitError, Reserve
 from .schemas.patterns import WorkerError
 from .schemas.schema import Schema
@@ -20,10 +18,15 @@ from .schemas.schema import Schema
 _SHOWN = 200
 
 
-class ToolCalls(Judge):
+class ToolCalls(TurnRuleJudge):
     """1 for a turn whose calls are all well-formed, known, fit their schemas and ran; else 0.
 
     One bad call spoils its turn, so that adding good calls never raises a score.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> rollout = read_rollout("?", '<tool_call>{"name": "find", "arguments": {}}</tool_call>')
+    >>> ToolCalls(tools=[{"name": "search"}]).run([rollout])[0].turns[0].reason
+    'find: there is no such tool'
     """
 
     tools: list[dict[str, JsonValue]] | None = None
@@ -37,14 +40,6 @@ class ToolCalls(Judge):
         _schemas(read_tools(tools or []))
         return tools
 
-    @property
-    def scores_outcome(self) -> bool:
-        return False
-
-    @property
-    def scores_turns(self) -> bool:
-        return True
-
     def check(self, rollout: Rollout) -> None:
         self._require_tools(rollout)
         _schemas(rollout.tools)
@@ -55,10 +50,6 @@ class ToolCalls(Judge):
                 "the tool_calls judge needs the tools' schemas: give the row a tools column, "
                 "or the judge a tools field"
             )
-
-    async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
-        # Large arguments, or a wait for a pattern, must not stall the caller's event loop.
-        return await asyncio.to_thread(self._score_all, rollouts)
 
     def _score_all(self, rollouts: Sequence[Rollout]) -> list[Score]:
         own = _schemas(read_tools(self.tools or []))
@@ -84,9 +75,13 @@ class ToolCalls(Judge):
                 return Score.failed(str(error))
             fault = fault or (self.require_result and _fault_in_running(results))
             exchange = (call.name, written, *(result.text for result in results))
-            if fault := fault or _fault_in_repeating(exchange, seen):
+            # Asking again is fair only if the answer has changed, as for tests after an edit.
+            if not fault and exchange in seen:
+                fault = "it repeats an earlier call, with the same result"
+            if fault:
                 reason = f"{call.name[:60] or 'a call'}: {fault[:_SHOWN]}"
                 return Score(value=0, reason=reason.encode(errors="replace").decode())
+            seen.add(exchange)
         return Score(value=1, reason="every call is sound")
 
 
@@ -122,14 +117,6 @@ def _fault_in_running(results: Sequence[ToolResult]) -> str | None:
     if not results:
         return "no trusted result came back"
     return "it ended in an error" if any(result.is_error for result in results) else None
-
-
-def _fault_in_repeating(exchange: tuple[str, ...], seen: set[tuple[str, ...]]) -> str | None:
-    """Asking again is fair only if the answer has changed, as when tests are run after an edit."""
-    if exchange in seen:
-        return "it repeats an earlier call, with the same result"
-    seen.add(exchange)
-    return None
 
 
 def _schemas(tools: Sequence[Mapping[str, Any]]) -> dict[str, Schema]:

@@ -1,7 +1,7 @@
 """A Ray Data pipeline that this process feeds while it runs.
 
 Ray Data reads files, but our rows may come from a pipe or a resumed run. So chunks go to a
-mailbox actor, one task streams them out of it, and a pool of actors scores them.
+queue actor, one task streams them out of it, and a pool of actors scores them.
 """
 
 import logging
@@ -18,10 +18,10 @@ from typing import Any
 import pyarrow
 import ray
 import ray.data
+from ray.util.queue import Queue
 
 from ...judge import Score
 from ...judge.files.batches import score_in_order
-from .mailbox import Mailbox
 from .options import RayOptions
 from .packing import PackedJudges
 from .worker import keep_messages, on_judging_loop, start_fault, write_reply
@@ -35,14 +35,14 @@ _STOP_SECONDS = 10
 
 class Pipeline:
     def __init__(self, packed: PackedJudges, workers: int, options: RayOptions) -> None:
-        self._mailbox: Any = ray.remote(num_cpus=0)(Mailbox).remote()
+        self._queue = Queue(actor_options={"num_cpus": 0})
         self.replies: queue.SimpleQueue[tuple[int, bytes] | Exception] = queue.SimpleQueue()
         """Each chunk's number and reply, in any order, until an error ends the pipeline."""
         chunks = ray.data.from_items([0])
         _configure(chunks.context)
         # A second try could not give the chunks that the first has taken.
         chunks = chunks.map_batches(
-            partial(_stream, self._mailbox), batch_format="pyarrow", num_cpus=0, max_retries=0
+            partial(_stream, self._queue), batch_format="pyarrow", num_cpus=0, max_retries=0
         )
         pool = ray.data.ActorPoolStrategy(
             size=workers,
@@ -62,12 +62,13 @@ class Pipeline:
         self._reader.start()
 
     def send(self, number: int, chunk: bytes) -> None:
-        self._mailbox.put.remote(number, chunk)
+        # `put` would wait, and raise if the actor has died. `replies` reports that.
+        self._queue.actor.put.remote((number, chunk))  # pyright: ignore
 
     def stop(self) -> None:
         """At once, so that nobody pays for scores that will not be written."""
         with suppress(Exception):
-            ray.kill(self._mailbox)
+            self._queue.shutdown(force=True)
         self._reader.join(_STOP_SECONDS)
 
     def _read(self, replies: ray.data.Dataset) -> None:
@@ -93,9 +94,9 @@ def _configure(context: ray.data.DataContext) -> None:
             handler.setLevel(logging.CRITICAL)
 
 
-def _stream(mailbox: Any, _: object) -> Iterator[pyarrow.Table]:
+def _stream(chunks: Queue, _: object) -> Iterator[pyarrow.Table]:
     while True:
-        yield _table(*ray.get(mailbox.take.remote()))
+        yield _table(*chunks.get())
 
 
 class ScoringWorker:

@@ -23,9 +23,9 @@ from ray.exceptions import NodeDiedError, OutOfMemoryError, RayActorError, RayEr
 from ray.serve.exceptions import RayServeException
 from ray.serve.schema import LoggingConfig
 
-from ...judge import Judge, JudgeError, Score
+from ...judge import JudgeError, Score
 from ...judge.calls.context import calling, current_mode
-from ...judge.combinators.base import Combinator
+from ...judge.combinators.base import Wrapper
 from ...parsers import Rollout
 from ...parsers.json_values import json_text
 from ..catalogue import warm_up
@@ -73,7 +73,7 @@ def on_replicas(
             max_constructor_retry_count=1,
             health_check_period_s=_HEALTH_SECONDS,
             graceful_shutdown_wait_loop_s=0.1,
-            graceful_shutdown_timeout_s=_HEALTH_SECONDS,  # Its requests have had their time.
+            graceful_shutdown_timeout_s=_HEALTH_SECONDS,  # The server has already waited.
         )
         application = deployment.bind(pack(service.judges, count), service.options.stuck_seconds)
         target = serve.RunTarget(application, name, route_prefix=None, logging_config=_LOGGING)
@@ -82,11 +82,11 @@ def on_replicas(
             key: _OnReplicas(judge=judge, key=key, handle=handle)
             for key, judge in service.judges.items()
         }
-        watch = _Watch(service, name, handle)
+        monitor = _ReplicaMonitor(service, name, handle)
         try:
-            yield watch.run
+            yield monitor.run
         finally:
-            watch.stop()
+            monitor.stop()
 
 
 @contextmanager
@@ -116,7 +116,7 @@ def _is_running() -> bool:
     return False
 
 
-class _Watch:
+class _ReplicaMonitor:
     """Keeps `/ready` and `/health` up to date, and raises if the replicas cannot start."""
 
     def __init__(self, service: Service, name: str, handle: Any) -> None:
@@ -188,10 +188,9 @@ class Replica:
             return write_reply(None, error)
 
 
-class _OnReplicas(Combinator):
+class _OnReplicas(Wrapper):
     """Stands in for a judge. A request goes whole to one replica, and to another if that dies."""
 
-    judge: Judge
     key: str
     handle: Any
 
@@ -216,11 +215,3 @@ class _OnReplicas(Combinator):
             f"{_TRIES} replicas in turn were lost with this request: the judge may crash or run "
             "out of memory on it"
         )
-
-    @property
-    def children(self) -> Sequence[Judge]:
-        return [self.judge]
-
-    @property
-    def name(self) -> str:
-        return self.judge.name

@@ -19,7 +19,7 @@ from ...parsers import DataError
 T = TypeVar("T")
 
 _CLEAR_ERRORS = (JudgeError, SpecError, DataError, MissingExtraError, OSError)
-"""Those whose message says it all."""
+"""The errors that need no traceback."""
 
 _MOST_MESSAGES = 100
 

@@ -174,8 +174,8 @@ def test_a_pipe_is_scored_as_it_comes_through_a_break_until_a_fault_of_set_up(
         print(json.dumps(row("A half")), file=run.stdin, flush=True)
         assert json.loads(run.stdout.readline())["value"] == 1
         assert scripted.headers[0]["Authorization"] == f"Bearer {KEY}"
-        [mailbox] = [p for p in cluster.family() if p.name().startswith("ray::Mailbox")]
-        mailbox.kill()
+        [queue] = [p for p in cluster.family() if p.name().startswith("ray::_Queue")]
+        queue.kill()
         scripted.script = lambda prompt: (401, {"error": {"message": f"wrong key {KEY}"}})
         stdout, stderr = run.communicate(json.dumps(row("Two")) + "\n", timeout=300)
     assert (run.returncode, stdout, len(scripted.bodies)) == (2, "", 2)

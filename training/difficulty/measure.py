@@ -46,6 +46,10 @@ def measure_difficulty(
 ) -> Difficulty:
     """Which questions still teach something, from files or rows with several rollouts of each.
 
+    >>> rows = [{"prompt": "2+2?", "completion": "4", "reference": "4"}] * 2
+    >>> measure_difficulty(rows).questions[0].verdict
+    'easy'
+
     Args:
         logged: Take the scores from a reward function's log, and run no judge.
         threshold: The least score that passes.
@@ -128,7 +132,7 @@ class _Results:
         self.tallies[key].add(sample, rollout, score, self.criteria.threshold)
 
     def report(self) -> Difficulty:
-        for fault in self.faults:  # Only now, since a file that lacks a column has one message.
+        for fault in self.faults:  # Logged last, so that a missing column gives just one error.
             log.warning("%s", fault)
         tallies = list(self.tallies.values())
         questions = [tally.result(self.criteria) for tally in tallies]

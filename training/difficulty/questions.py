@@ -32,7 +32,7 @@ class Criteria(Settings):
         return self
 
     def tied(self, credits: list[float]) -> bool:
-        return max(credits) - min(credits) <= self.tolerance + 1e-12  # 0.81 - 0.8 > 0.01.
+        return max(credits) - min(credits) <= self.tolerance + 1e-12  # Floats: 0.81 - 0.8 > 0.01
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

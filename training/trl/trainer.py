@@ -40,6 +40,8 @@ class TurnGRPOTrainer(GRPOTrainer):
     `turn_advantages`; `name`, `reference_column`, `family` and `log` those of `reward_function`.
     Other keywords go to `GRPOTrainer`.
 
+    >>> TurnGRPOTrainer(model, "search.yaml", train_dataset=data).train()  # doctest: +SKIP
+
     Args:
         judge: A judge, or anything that `load` takes.
         reward_funcs: TRL reward functions to add to the judge's outcome. `reward_weights` has a
@@ -236,8 +238,7 @@ class TurnGRPOTrainer(GRPOTrainer):
         if judge.needs_groups:  # A process judges the groups that start among its rows.
             start, stop = (-(-edge // size) * size for edge in (own.start, own.stop))
             rollouts = gather_object(rollouts)[start:stop]
-        with self._reward.options.calling():
-            scores = gather_object(judge.run(rollouts) if rollouts else [])
+        scores = gather_object(judge.run(rollouts) if rollouts else [])
         require_declared_turns(judge, scores)
         if all(score.status == "failed" for score in scores):
             logging.getLogger("fairturn").warning(

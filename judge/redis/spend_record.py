@@ -18,13 +18,13 @@ from ..store.cache import FORMAT, usual_folder
 from .client import PREFIX, digest
 
 UNITS = 10**9
-"""To the dollar. Whole numbers add up to the same in any order."""
+"""Units in a dollar. Whole numbers, unlike floats, give the same sum in any order."""
 
 _COUNTER = re.compile(r"[0-9]{1,15}-[0-9a-f]+")
 
 
 @dataclass(slots=True)
-class Ledger:
+class SpendRecord:
     name: str
     """The model and its address."""
     reset: int = 0
@@ -39,8 +39,8 @@ class Ledger:
     def key(self) -> str:
         return f"{PREFIX}spent:{digest(self.name)}"
 
-    def copy(self) -> "Ledger":
-        return Ledger(self.name, self.reset, dict(self.counters))
+    def copy(self) -> "SpendRecord":
+        return SpendRecord(self.name, self.reset, dict(self.counters))
 
     def merge(self, reset: int, counters: Mapping[str, int]) -> None:
         if reset > self.reset:
@@ -58,28 +58,28 @@ def opened(counter: str) -> int:
     return int(counter.partition("-")[0])
 
 
-def ledger_folder(database: str) -> Path:
-    """Where this machine keeps its copies of the ledgers in one Redis database."""
+def records_folder(database: str) -> Path:
+    """Where this machine keeps its copies of the spending records in one Redis database."""
     return usual_folder().absolute() / "spent" / FORMAT / database
 
 
-def read_ledger(file: Path) -> Ledger | None:
+def read_record(file: Path) -> SpendRecord | None:
     """None if it is missing or damaged."""
     try:
         stored: Any = json.loads(file.read_bytes())
-        ledger = Ledger(str(stored["name"]))
-        ledger.merge(int(stored["reset"]), {c: int(n) for c, n in stored["counters"].items()})
+        record = SpendRecord(str(stored["name"]))
+        record.merge(int(stored["reset"]), {c: int(n) for c, n in stored["counters"].items()})
     except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError):
         return None
-    return ledger
+    return record
 
 
-def merge_with_file(ledger: Ledger, folder: Path) -> Ledger:
-    """Bring the ledger and this machine's copy up to date with each other. Raises `OSError`."""
-    file = folder / f"{digest(ledger.name)}.json"
-    stored = read_ledger(file) or Ledger(ledger.name)
-    ledger.merge(stored.reset, stored.counters)
-    if ledger != stored:
+def merge_with_file(record: SpendRecord, folder: Path) -> SpendRecord:
+    """Bring the record and this machine's copy up to date with each other. Raises `OSError`."""
+    file = folder / f"{digest(record.name)}.json"
+    stored = read_record(file) or SpendRecord(record.name)
+    record.merge(stored.reset, stored.counters)
+    if record != stored:
         folder.mkdir(parents=True, exist_ok=True)
-        write_atomically(file, json.dumps(asdict(ledger)))
-    return ledger
+        write_atomically(file, json.dumps(asdict(record)))
+    return record
