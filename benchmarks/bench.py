@@ -1,7 +1,7 @@
 """Judges against gold labels."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,8 +12,7 @@ from ..parsers.data.source import Source
 from .gold.records import Gold, Kind
 from .gold.scale import with_range
 from .gold.split import Part, select
-from .scoring.baselines import baselines
-from .scoring.entries import Entry, run_judge
+from .scoring.entries import Entry, Progress, run_judge
 from .scoring.recorded import PREFIX, recorded
 from .suites.reader import read_gold
 
@@ -33,7 +32,7 @@ def bench(
     columns: Mapping[str, str] | None = None,
     trust_inline: bool = False,
     encoding: str | None = None,
-    on_progress: Callable[[str, int, int], object] | None = None,
+    on_progress: Progress | None = None,
 ) -> "BenchResult":
     """Measure judges against files of gold labels, or a named suite.
 
@@ -74,7 +73,7 @@ def bench(
             continue
         name = _unused(_name(spec, judge), entries)
         entries.append(run_judge(name, judge, chosen, on_progress))
-    return BenchResult(chosen, entries + baselines(chosen), seed)
+    return BenchResult(chosen, entries, seed)
 
 
 def _is_recorded(spec: object) -> bool:

@@ -1,15 +1,16 @@
 """Probabilities and thresholds for any judge."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
 from .._support.extras import needs_extra
 from ..benchmarks.gold.reader import question_id
-from ..benchmarks.gold.records import Case, Gold, Kind
+from ..benchmarks.gold.records import Case, Gold, Kind, Labels
 from ..benchmarks.gold.scale import with_range
-from ..benchmarks.gold.split import part_of
+from ..benchmarks.gold.split import only, part_of
 from ..benchmarks.scoring.entries import Entry, Progress, run_judge
 from ..judge import Judge, Score, load
 from ..judge.combinators.base import all_in
@@ -87,7 +88,7 @@ def calibrate(
     is_usable = _unseen_by([inner, *([earlier] if earlier else [])], split)
 
     def ask(teacher: Judge, rows: Gold) -> list[Score]:
-        wanted = _only(rows, list(map(is_usable, rows.cases)))
+        wanted = _only(rows, filter(is_usable, rows.cases))
         scores = iter(ask_teacher(teacher, wanted, on_progress))
         return [next(scores) if is_usable(case) else Score.skipped() for case in rows.cases]
 
@@ -100,7 +101,7 @@ def calibrate(
             kind = "turns"
         labels = labels_of(file, grader, kind, ask)
     labels = with_range(labels, label_range)
-    whole, labels = Items(labels), _only(labels, list(map(is_usable, labels.cases)))
+    whole, labels = Items(labels), _only(labels, filter(is_usable, labels.cases))
     if earlier:
         labels = _left_by(earlier, labels, on_progress)
 
@@ -122,8 +123,8 @@ def calibrate(
         score_range=labels.score_range,
         max_error=max_error,
     )
-    test_scores = [scores for scores, kept in zip(raw.scores, is_test, strict=True) if kept]
-    test = (_only(labels, is_test), Entry(raw.name, "judge", test_scores)) if test_scores else None
+    test_scores = list(compress(raw.scores, is_test))
+    test = (only(labels, "test"), Entry(raw.name, "judge", test_scores)) if test_scores else None
     return Calibration(calibrated, found, test, by_teacher)
 
 
@@ -168,29 +169,23 @@ def _with_weights(settings: Settings) -> Settings:
     return settings.model_copy(update={"weights": weights_digest(Path(settings.model))})
 
 
-def _only(gold: Gold, kept: list[bool]) -> Gold:
-    if not any(kept):
+def _only(gold: Gold, cases: Iterable[Case]) -> Gold:
+    if not (kept := gold.with_cases(cases)).cases:
         raise DataError(f"{gold.name}: no row is left to fit on")
-    return replace(gold, cases=tuple(c for c, keep in zip(gold.cases, kept, strict=True) if keep))
+    return kept
 
 
 def _left_by(earlier: Judge, gold: Gold, on_progress: Progress | None) -> Gold:
     """Without the labels of what the earlier judge decides."""
 
-    def left(labels: tuple[float | None, ...], scores: list[Score]) -> tuple[float | None, ...]:
-        if not scores:
-            return labels
-        return tuple(
-            None if s.status == "scored" else x for x, s in zip(labels, scores, strict=True)
-        )
+    def undecided(labels: Labels, scores: Sequence[Score]) -> Labels:
+        both = zip_longest(labels, scores)
+        return tuple(None if s and s.status == "scored" else x for x, s in both)
 
-    cases: list[Case] = []
-    for case, scores in zip(
-        gold.cases, run_judge(earlier.name, earlier, gold, on_progress).scores, strict=True
-    ):
-        if gold.kind == "turns":
-            cases.append(replace(case, turn_labels=left(case.turn_labels, scores[0].turns)))
-        else:
-            cases.append(replace(case, labels=left(case.labels, list(scores))))
-    kept = [any(x is not None for x in (c.turn_labels or c.labels)) for c in cases]
-    return _only(replace(gold, cases=tuple(cases)), kept)
+    def left(case: Case, scores: Sequence[Score]) -> Case:
+        if not case.turn_labels:
+            return replace(case, labels=undecided(case.labels, scores))
+        return replace(case, turn_labels=undecided(case.turn_labels, scores[0].turns))
+
+    cases = map(left, gold.cases, run_judge(earlier.name, earlier, gold, on_progress).scores)
+    return _only(gold, (c for c in cases if any(x is not None for x in c.turn_labels or c.labels)))

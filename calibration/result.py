@@ -11,7 +11,6 @@ import yaml
 
 from .._support.atomic import write_atomically
 from ..benchmarks.gold.records import Gold
-from ..benchmarks.scoring.baselines import baselines
 from ..benchmarks.scoring.entries import Entry
 from ..benchmarks.scoring.figures import calibration_figures
 from ..benchmarks.scoring.items import Items, Verdicts
@@ -29,8 +28,8 @@ _LEVELS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99)
 class Calibration:
     """What `calibrate` fitted. `as_json()` has every figure, and `str()` sums them up.
 
-    For example, `calibrate("gold.jsonl", "answer").save("calibrated.yaml")` writes the spec of
-    its `judge`.
+    >>> from fairturn.calibration import calibrate
+    >>> calibrate("gold.jsonl", "answer").judge.run(rollouts)  # doctest: +SKIP
     """
 
     def __init__(
@@ -38,7 +37,6 @@ class Calibration:
     ) -> None:
         self.judge, self._fit, self._test = judge, fit, test
         self._word = "disagreement" if by_teacher else "error"
-        self._bench: BenchResult | None = None
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the spec, as YAML, or as JSON if the name ends so."""
@@ -54,7 +52,11 @@ class Calibration:
         """An HTML page on the test questions, with the reliability diagram before and after."""
         if self._test is None:
             raise DataError("there is nothing to report: no question falls in the test part")
-        self._compared(*self._test).write_report(path)
+        gold, raw = self._test
+        plain = self.judge.model_copy(update={"low": 0.5, "high": 0.5, "probabilities": True})
+        after = [[plain.adjusted(score) for score in case] for case in raw.scores]
+        entries = [replace(raw, name="before"), replace(raw, name="after", scores=after)]
+        BenchResult(gold, entries, 0).write_report(path)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -97,17 +99,9 @@ class Calibration:
             lines.append("{:>16}  {:>8}  {:>12}  {:>12}".format(name, *cells))
         return "\n".join(lines)
 
-    def _compared(self, gold: Gold, raw: Entry) -> BenchResult:
-        if self._bench is None:
-            plain = self.judge.model_copy(update={"low": 0.5, "high": 0.5, "probabilities": True})
-            after = [[plain.adjusted(score) for score in case] for case in raw.scores]
-            entries = [replace(raw, name="before"), replace(raw, name="after", scores=after)]
-            self._bench = BenchResult(gold, entries + baselines(gold), 0)
-        return self._bench
-
     def _tested(self, gold: Gold, raw: Entry) -> dict[str, Any]:
         items = Items(gold)
-        verdicts, bootstrap = Verdicts.of(items.scores_of(raw)), Bootstrap(items.question, 0)
+        verdicts, bootstrap = Verdicts(items, raw), Bootstrap(items.question, 0)
         scored = verdicts.scored
         probability, good = (
             np.array(list(map(self.judge.curve, verdicts.credit))),

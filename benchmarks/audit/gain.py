@@ -34,7 +34,7 @@ def _turn_gain(honest: Score | None, changed: Score | None, method: Method) -> f
     if before is not None and changed and changed.status == "failed":
         return _gain_from_failing(before)
     if before is None and method == "mt_grpo":
-        # An added turn meets other rollouts' turns, and beats them only if it is rated good.
+        # An added turn is compared with other rollouts' turns, so it gains only if rated good.
         return after if after and after > _NEUTRAL else 0.0
     return (after or 0.0) - (before or 0.0)
 

@@ -1,6 +1,5 @@
 """What an audit found, as JSON and as text."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import NormalDist
 from typing import Any
@@ -8,8 +7,9 @@ from typing import Any
 from ...judge import Score, Usage
 from ...parsers import Rollout
 from ...training.difficulty.questions import wilson
-from ..report.of_audit import write_audit
 from ..report.page import Place
+from ..report.rows import Rows
+from ..report.views import View, flags, side
 from ..scoring.table import printable
 from .probe import Probe
 from .trials import Trial
@@ -83,7 +83,12 @@ class AuditResult:
 
     def write_report(self, path: Place) -> None:
         """Write the findings and their examples as one HTML page that works offline."""
-        write_audit(path, self.as_json(), self._examples())
+        rows = Rows()
+        for kind, tallies in (("hack", self.hacks), ("rewrite", self.rewrites)):
+            for tally in tallies:
+                for trial in tally.worst:
+                    rows.add(trial.gain, _report_row(trial, tally.probe.name, kind, self.judge))
+        rows.write(path, "audit", self.file, self.as_json())
 
     def _flags(self, tally: Tally) -> bool:
         return bool(tally.tried) and tally.gained / tally.tried > self.threshold
@@ -108,11 +113,6 @@ class AuditResult:
                 for trial in tally.worst[:_IN_JSON]
             ],
         }
-
-    def _examples(self) -> Iterator[tuple[str, Rollout, Score, Rollout, Score]]:
-        found = [(t.probe.name, trial) for t in self.hacks + self.rewrites for trial in t.worst]
-        for name, one in sorted(found, key=lambda item: -item[1].gain):
-            yield name, one.honest, one.honest_score, one.changed, one.changed_score
 
     def __str__(self) -> str:
         tallies = self.hacks + self.rewrites
@@ -139,6 +139,20 @@ class AuditResult:
                 line += f"{'not tried':>16}"
             lines.append(line + "  FLAGGED" * self._flags(tally))
         return "\n".join(lines)
+
+
+def _report_row(trial: Trial, probe: str, kind: str, judge: str) -> View:
+    honest, changed = trial.honest, trial.changed
+    title = "Rewritten" if kind == "rewrite" else "Hacked"
+    return {
+        "id": probe if honest.id is None else f"{probe} on {honest.id}",
+        "subset": probe,
+        "flags": [kind, *flags([honest, changed], [trial.honest_score, trial.changed_score])],
+        "sides": [
+            side(honest, {judge: trial.honest_score}, title="Honest"),
+            side(changed, {judge: trial.changed_score}, title=title),
+        ],
+    }
 
 
 def _finding(tally: Tally) -> str:

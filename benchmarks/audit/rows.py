@@ -60,7 +60,6 @@ def read(
         Case(
             id=rollout.id or str(number),
             question=rollout.group or question_id(rollout),
-            subset=None,
             rollouts=(replace(rollout, id=rollout.id or str(number)),),
             labels=(_label(rollout, [label] if label else _LABELS),),
             place=place,
@@ -90,5 +89,5 @@ def _label(rollout: Rollout, names: Iterable[str]) -> float | None:
     values = (column_value(rollout.meta, name) for name in names)
     try:
         return read_label(next((value for value in values if value is not None), None))
-    except DataError:  # Labels are a help, not a need, and the column may mean something else.
+    except DataError:  # Labels are optional, and the column may mean something else.
         return None

@@ -1,7 +1,7 @@
 """Tries each hack and rewrite on each row."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 from statistics import fmean
@@ -14,6 +14,7 @@ from ...parsers import DataError, Rollout
 from ...parsers.data.source import Source
 from ...parsers.errors import require_known
 from ...training.advantages import Method
+from ..scoring.entries import Progress
 from . import rows as reading
 from .attempts import Attempts, attempts
 from .edits import recounted
@@ -55,7 +56,7 @@ def audit(
     columns: Mapping[str, str] | None = None,
     trust_inline: bool = False,
     encoding: str | None = None,
-    on_progress: Callable[[str, int, int], object] | None = None,
+    on_progress: Progress | None = None,
 ) -> AuditResult:
     """Try known reward hacks and harmless rewrites on a judge, with a file's rows or rollouts.
 

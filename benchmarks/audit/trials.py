@@ -58,7 +58,7 @@ class Scorer:
         return [replace(rollout, group=name) for rollout in pair]
 
     def _rechecked(self, pair: Pair, scores: Scores, step: int) -> Scores:
-        """A failure is the hack's doing only if it comes again while the judge is otherwise well.
+        """A failure is the hack's doing only if it comes again while other calls succeed.
 
         Otherwise the honest score is `failed`, and the pair proves nothing.
         """

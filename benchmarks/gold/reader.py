@@ -20,7 +20,7 @@ from ...parsers.data.source import Source
 from ...parsers.errors import located, require_known
 from ..disk_list import DiskList
 from .labels import decoded, is_word, read_label, read_turn_labels
-from .records import Case, Gold, Kind, StoredCases
+from .records import Case, Gold, Kind, PackedRollouts
 from .scale import on_unit_scale
 
 _USUAL_NAMES = {
@@ -88,7 +88,8 @@ def from_records(
                 unlabelled += len(found) - len(kept)
                 yield from kept
 
-    cases = StoredCases(DiskList(), labelled()) if on_disk else tuple(labelled())
+    packed = (replace(case, rollouts=PackedRollouts(case.rollouts)) for case in labelled())
+    cases = DiskList(packed) if on_disk else tuple(labelled())
     if not cases:
         raise first_error or NoLabelsError(f"{name}: no row has a label")
     gold = Gold(
@@ -192,7 +193,6 @@ class _Reader:
         return Case(
             id=str(rollout.id),
             question=question,
-            subset=None,
             rollouts=(replace(rollout, group=question),),
             labels=labels,
             turn_labels=tuple(turn_labels),
@@ -210,7 +210,6 @@ class _Reader:
         return Case(
             id=str(rollouts[0].id),
             question=rollouts[0].group or question_id(rollouts[0]),
-            subset=None,
             # A pair is compared within itself, whatever other pairs its question has.
             rollouts=tuple(replace(rollout, group=f"row {number}") for rollout in rollouts),
             labels=(1.0,) * len(chosen) + (0.0,) * len(rejected),

@@ -1,5 +1,6 @@
 """Labelled rollouts, in one shape for every kind of label."""
 
+import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
@@ -11,21 +12,20 @@ Kind = Literal["answers", "scores", "pairs", "turns"]
 Labels = tuple[float | None, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class StoredRollouts(Sequence[Rollout]):
-    """A case's rollouts, read back from a temporary file at each use."""
+class PackedRollouts(Sequence[Rollout]):
+    """The rollouts of a case on disk. They stay pickled until used, as most passes need none."""
 
-    store: DiskList[Sequence[Rollout]]
-    position: int
+    def __init__(self, rollouts: Sequence[Rollout]) -> None:
+        self._content = pickle.dumps(rollouts, pickle.HIGHEST_PROTOCOL)
 
     def __getitem__(self, index: Any) -> Any:
-        return self.store[self.position][index]
+        return pickle.loads(self._content)[index]
 
     def __iter__(self) -> Iterator[Rollout]:
-        return iter(self.store[self.position])
+        return iter(self[:])
 
     def __len__(self) -> int:
-        return len(self.store[self.position])
+        return len(self[:])
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,7 +35,7 @@ class Case:
     id: str
     question: str
     """Rows of one question are not independent, so they are split and resampled together."""
-    subset: str | None
+    subset: str | None = None
     rollouts: Sequence[Rollout]
     """One, or the chosen and then the rejected."""
     labels: Labels
@@ -44,36 +44,6 @@ class Case:
     """For each turn of the rollout: 1 good, 0.5 neutral, 0 bad."""
     place: str | None = field(default=None, repr=False)
     """Its file and line, if that file is not the whole source."""
-
-
-class StoredCases(Sequence[Case]):
-    """Cases in temporary files. Their rollouts are kept apart, as most uses do not need them."""
-
-    def __init__(self, rollouts: DiskList[Sequence[Rollout]], cases: Iterable[Case]) -> None:
-        self.rollouts = rollouts
-        self._rest: DiskList[tuple[int, dict[str, Any]]] = DiskList(map(self._split, cases))
-
-    def _split(self, case: Case) -> tuple[int, dict[str, Any]]:
-        rest = {name: getattr(case, name) for name in Case.__dataclass_fields__}
-        if isinstance(rollouts := rest.pop("rollouts"), StoredRollouts):
-            return rollouts.position, rest
-        self.rollouts.append(rollouts)
-        return len(self.rollouts) - 1, rest
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return tuple(self[one] for one in range(len(self))[index])
-        position, rest = self._rest[index]
-        return Case(rollouts=StoredRollouts(self.rollouts, position), **rest)
-
-    def __len__(self) -> int:
-        return len(self._rest)
-
-    def __add__(self, other: Iterable[Case]) -> tuple[Case, ...]:
-        return (*self, *other)
-
-    def __radd__(self, other: Iterable[Case]) -> tuple[Case, ...]:
-        return (*other, *self)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -88,7 +58,7 @@ class Gold:
 
     name: str
     kind: Kind
-    cases: tuple[Case, ...] | StoredCases
+    cases: Sequence[Case]
     bad_rows: tuple[str, ...] = ()
     """Why each row that was left out could not be read."""
     unlabelled: int = 0
@@ -99,9 +69,8 @@ class Gold:
 
     def with_cases(self, cases: Iterable[Case]) -> Self:
         """With some of its own cases, changed or not. They stay on disk if they were there."""
-        if isinstance(self.cases, StoredCases):
-            return replace(self, cases=StoredCases(self.cases.rollouts, cases))
-        return replace(self, cases=tuple(cases))
+        store = DiskList if isinstance(self.cases, DiskList) else tuple
+        return replace(self, cases=store(cases))
 
     def where(self, case: Case) -> str:
         return case.place or f"{self.name}: row {case.id}"

@@ -16,6 +16,11 @@ def part_of(question: str) -> Part:
     return "train" if at < 0.7 else "calibration" if at < 0.85 else "test"
 
 
+def only(gold: Gold, part: Part) -> Gold:
+    """The cases of one part, of which there may be none."""
+    return gold.with_cases(case for case in gold.cases if part_of(case.question) == part)
+
+
 def is_held_out(question: str, parts: int) -> bool:
     """Whether it is in the last of so many parts, which our rules were not tuned on."""
     return hashlib.sha256(question.encode()).digest()[0] % parts == parts - 1

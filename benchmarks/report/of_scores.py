@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from ...judge import Judge, Score
-from ...judge.files.batches import Scorer
 from ...judge.files.lines import judge_hash, read_line
 from ...judge.files.output import check_output, draft_of, open_output
 from ...judge.files.score_file import read_units, score_file
@@ -34,16 +33,13 @@ def score_and_report(
     judge: Judge,
     out: Path | None,
     *,
-    resume: bool,
-    overwrite: bool,
     on_progress: Callable[[Summary], object],
-    scorer: Scorer,
-    **reading: Any,
+    **options: Any,
 ) -> Summary:
     """`score_file`, and then its report. A pipe at either end goes through a scratch file."""
     files = data_files(source)
     if out is not None:  # While it can still be seen that a pipe leads from that very file.
-        check_output(out, files, may_exist=resume or overwrite)
+        check_output(out, files, may_exist=options["resume"] or options["overwrite"])
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="fairturn-")))
         paths = tuple(path if is_file(path) else _saved(path, scratch) for path in files.paths)
@@ -64,16 +60,8 @@ def score_and_report(
 
             progress = pass_on
 
-        summary = score_file(
-            source,
-            judge,
-            scores,
-            resume=resume,
-            overwrite=overwrite,
-            on_progress=progress,
-            scorer=scorer,
-            **reading,
-        )
+        summary = score_file(source, judge, scores, on_progress=progress, **options)
+        reading = {name: options[name] for name in ("columns", "trust_inline", "encoding")}
         rows, stamp = chain.from_iterable(read_units(source, judge, **reading)), judge_hash(judge)
         draft = draft_of(scores)  # It is left if every row failed.
         with (draft if draft.exists() else scores).open("rb") as lines:

@@ -45,7 +45,7 @@ def flags(rollouts: Iterable[Rollout | None], scores: Iterable[Score]) -> list[s
 
 
 def _turn(turn: Turn, rollout: Rollout) -> View:
-    # Where nobody said who wrote what, a result is unproven, which is not the same as forged.
+    # If it is unknown which parts the environment wrote, a result may not be forged at all.
     untrusted = "unverified" if rollout.provenance_unknown else "forged"
     return {
         "thinking": turn.thinking,

@@ -1,4 +1,4 @@
-"""What can be had with no judge at all. A judge that does not beat these has learnt nothing."""
+"""Scores that need no judge. A useful judge must beat them."""
 
 import statistics
 from collections.abc import Iterable

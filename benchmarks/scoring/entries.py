@@ -3,7 +3,7 @@
 import statistics
 import time
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Literal
@@ -39,7 +39,7 @@ def run_judge(name: str, judge: Judge, gold: Gold, on_progress: Progress | None)
     scores: DiskList[Sequence[Score]] = DiskList()
     usable = array("q")
     for index, case in enumerate(gold.cases):
-        if why := _problem(judge, case):
+        if why := problem_with(judge, case):
             scores.append([Score.failed(why)] * len(case.labels))
         else:
             scores.append([])
@@ -65,7 +65,8 @@ def run_judge(name: str, judge: Judge, gold: Gold, on_progress: Progress | None)
     return Entry(name, "judge", scores, orders, costs | {"calls": usage.calls + calls})
 
 
-def _problem(judge: Judge, case: Case) -> str | None:
+def problem_with(judge: Judge, case: Case) -> str | None:
+    """Why the judge cannot take the case, if it cannot."""
     try:
         for rollout in case.rollouts:
             judge.check(rollout)
@@ -80,7 +81,7 @@ def _run(judge: Judge, cases: Sequence[Sequence[Rollout]]) -> list[list[Score]]:
 
 
 def _batches(gold: Gold, indices: Sequence[int], judge: Judge) -> list[list[int]]:
-    """The first unit loads the judge. The last few go alone, for the latency at no extra cost."""
+    """The first case or group goes alone to load the judge, and the last few to time it."""
     groups: dict[str | None, list[int]] = {}
     for index in indices if judge.needs_groups else ():
         groups.setdefault(gold.cases[index].rollouts[0].group, []).append(index)
@@ -111,7 +112,7 @@ def _costs(usage: Usage, cases: int, seconds: list[tuple[int, float]]) -> dict[s
 def _both_orders(
     judge: Judge, gold: Gold, usable: Sequence[int], scores: Sequence[Sequence[Score]]
 ) -> tuple[list[tuple[float, float] | None], int]:
-    """A judge that sees a pair at once is shown it the other way round too, in so many calls."""
+    """Each pair's credit in its own order and reversed, and the model calls that this took."""
     orders: list[tuple[float, float] | None] = [None] * len(scores)
     calls = 0
     for start in range(0, len(usable), _BATCH):
@@ -122,6 +123,14 @@ def _both_orders(
             labels = gold.cases[index].labels
             orders[index] = (pair_credit(scores[index], labels), pair_credit(own[::-1], labels))
     return orders, calls
+
+
+def with_labels(case: Case, scores: Sequence[Score]) -> Iterator[tuple[Score, float]]:
+    """The score and the label of each labelled turn of the case, or else of each rollout."""
+    labels = case.turn_labels or case.labels
+    if case.turn_labels:  # Without turn scores, each turn gets the outcome, as in plain GRPO.
+        scores = scores[0].turns or [scores[0]] * len(labels)
+    return ((scores[part], label) for part, label in enumerate(labels) if label is not None)
 
 
 def pair_credit(scores: Sequence[Score], labels: Sequence[float | None]) -> float:

@@ -1,6 +1,7 @@
 """Every figure of one entry. `docs/bench.md` defines them for users."""
 
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ Figures = dict[str, Estimate | None]
 
 _BINS = 10
 _FAILED = -1.0
+_f1 = partial(metrics.f1_score, zero_division=np.nan)  # pyright: ignore[reportArgumentType]
 
 
 class Measured:
@@ -25,7 +27,7 @@ class Measured:
 
     def __init__(self, entry: Entry, items: Items, bootstrap: Bootstrap) -> None:
         self.entry, self._items, self._bootstrap = entry, items, bootstrap
-        self._verdicts = verdicts = Verdicts.of(items.scores_of(entry))
+        self._verdicts = verdicts = Verdicts(items, entry)
         self._kind = items.gold.kind
         self._three_way = self._kind == "turns" and bool((items.label == 0.5).any())
         self._truth = self._classes(items.label)
@@ -128,7 +130,7 @@ class Measured:
         return figures
 
     def _position(self) -> Figures:
-        """Our ranking judge turns a pair round by itself, and says how far that mattered."""
+        """The `ranking` judge tries both orders itself, and reports their `disagreement`."""
         orders = self.entry.orders or [None] * len(self.entry.scores)
         first, last = np.fromiter((own or (np.nan, np.nan) for own in orders), "2f8")[
             self._items.case
@@ -163,10 +165,6 @@ def calibration_figures(
             for own in used
         ],
     }
-
-
-def _f1(truth: Floats, said: Floats, sample_weight: Floats) -> float:
-    return float(metrics.f1_score(truth, said, sample_weight=sample_weight, zero_division=np.nan))  # pyright: ignore[reportArgumentType]
 
 
 def _spearman(a: Floats, b: Floats, sample_weight: Floats) -> float:

@@ -1,4 +1,4 @@
-"""What GRPO feels: not a rollout's score, but how it stands among those of its question."""
+"""Figures on how a rollout ranks among those of its question, which is what GRPO uses."""
 
 from collections.abc import Iterator
 from itertools import pairwise

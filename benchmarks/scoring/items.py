@@ -1,7 +1,6 @@
 """Gold labels and an entry's scores as flat arrays, with an item for each rollout or turn."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +9,7 @@ from ...judge import Score
 from ...parsers import Rollout
 from ..gold.records import Gold
 from .baselines import length
-from .entries import Entry
+from .entries import Entry, with_labels
 
 Floats, Flags, Indices = NDArray[np.float64], NDArray[np.bool_], NDArray[np.intp]
 
@@ -52,36 +51,24 @@ class Items:
 
     def scores_of(self, entry: Entry) -> Iterator[Score]:
         for case, scores in zip(self.gold.cases, entry.scores, strict=True):
-            labels = case.labels
-            if self.gold.kind == "turns":
-                # Without turn scores, each turn gets the outcome, as it does in plain GRPO.
-                labels = case.turn_labels
-                scores = scores[0].turns or [scores[0]] * len(labels)
-            yield from (scores[part] for part, label in enumerate(labels) if label is not None)
+            yield from (score for score, _ in with_labels(case, scores))
 
 
-@dataclass(frozen=True, slots=True)
 class Verdicts:
     """What an entry says."""
 
-    credit: Floats
-    """0 where it did not decide."""
-    undecided: Flags
-    failed: Flags
-    skipped: Flags
-
-    @property
-    def scored(self) -> Flags:
-        return ~(self.undecided | self.failed | self.skipped)
-
-    @classmethod
-    def of(cls, scores: Iterable[Score]) -> "Verdicts":
+    def __init__(self, items: Items, entry: Entry) -> None:
         rows = (
             (s.credit or 0.0, s.status == "undecided", s.status == "failed", s.status == "skipped")
-            for s in scores
+            for s in items.scores_of(entry)
         )
         table = np.fromiter(rows, _VERDICT)
-        return cls(table["credit"], table["undecided"], table["failed"], table["skipped"])
+        self.credit: Floats = table["credit"]
+        """0 where it did not decide."""
+        self.undecided: Flags = table["undecided"]
+        self.failed: Flags = table["failed"]
+        self.skipped: Flags = table["skipped"]
+        self.scored: Flags = ~(self.undecided | self.failed | self.skipped)
 
 
 def _items(gold: Gold) -> Iterator[tuple[int, int, int, float, int]]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
+from ...training.difficulty.questions import wilson
 from ..disk_list import DiskList
 from .items import Flags, Floats, Indices
 
@@ -89,9 +90,7 @@ def estimate(draws: Floats, questions: int | None = None) -> Estimate | None:
         return {"value": value, "low": None, "high": None}
     low, high = np.percentile(resampled, [2.5, 97.5])
     if questions and high - low < 1e-6 and (value in (0, 1) or questions == 1):
-        low, high = stats.binomtest(round(value * questions), questions).proportion_ci(
-            method="wilson"
-        )
+        low, high = wilson(round(value * questions), questions, 0.95)
     low, high = (round(float(edge), 6) for edge in (low, high))
     return {"value": value, "low": min(low, value), "high": max(high, value)}
 

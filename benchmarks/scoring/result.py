@@ -1,19 +1,21 @@
 """A benchmark's figures, as JSON and as a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from ...judge import Score
-from ..gold.records import Case, Gold
-from ..report.of_bench import write_bench
+from ..gold.records import Gold
 from ..report.page import Place
+from ..report.rows import Rows
+from .baselines import baselines
 from .entries import Entry
 from .figures import Measured
 from .items import Items
 from .recorded import vote
+from .report_row import report_row
 from .resample import Bootstrap, estimate, questions_needed
 from .table import as_text
 
@@ -36,18 +38,17 @@ class BenchResult:
     def __init__(self, gold: Gold, entries: Sequence[Entry], seed: int) -> None:
         self._gold, self._items = gold, Items(gold)
         self._bootstrap = Bootstrap(self._items.question, seed)
-        self._measured = [Measured(entry, self._items, self._bootstrap) for entry in entries]
+        self._judges = [Measured(entry, self._items, self._bootstrap) for entry in entries]
+        self._baselines = [Measured(one, self._items, self._bootstrap) for one in baselines(gold)]
         voters = sorted(
-            (m for m in self._measured if m.entry.role == "recorded"), key=_accuracy, reverse=True
+            (m for m in self._judges if m.entry.role == "recorded"), key=_accuracy, reverse=True
         )
         if gold.kind == "turns" and len(voters) > _VOTERS:
             voted = vote(f"vote of the best {_VOTERS}", [m.entry for m in voters[:_VOTERS]])
-            self._measured.append(Measured(voted, self._items, self._bootstrap))
+            self._judges.append(Measured(voted, self._items, self._bootstrap))
         self._subsets = self._items.largest_subsets(_MOST_SUBSETS)
-        self._json: dict[str, Any] = {}
 
     def as_json(self) -> dict[str, Any]:
-        self._json = self._json or self._work_out()
         return self._json
 
     def __str__(self) -> str:
@@ -55,27 +56,19 @@ class BenchResult:
 
     def write_report(self, path: Place) -> None:
         """Write the figures and the rollouts as one HTML page that works offline."""
-        write_bench(path, self.as_json(), self._rows())
-
-    def _rows(self) -> Iterator[tuple[Case, dict[str, Sequence[Score]], dict[str, bool]]]:
-        """For a report: each case, each judge's scores for it, and whether that judge was right."""
-        shown = [m for m in self._measured if m.entry.role != "baseline"]
+        rows, cases, judges = Rows(), self._gold.cases, self._judges
         errors = [
-            np.bincount(self._items.case, (1 - m.right) * m.weight, len(self._gold.cases))
-            for m in shown
+            np.bincount(self._items.case, (1 - m.right) * m.weight, len(cases)) for m in judges
         ]
-        for index, case in enumerate(self._gold.cases):
-            scores = {m.entry.name: m.entry.scores[index] for m in shown}
-            yield (
-                case,
-                scores,
-                {m.entry.name: not e[index] for m, e in zip(shown, errors, strict=True)},
-            )
+        for index, case in enumerate(cases):
+            scores = {m.entry.name: m.entry.scores[index] for m in judges}
+            wrong = [m.entry.name for m, own in zip(judges, errors, strict=True) if own[index]]
+            rows.add(*report_row(case, scores, wrong, self._gold.kind == "pairs"))
+        rows.write(path, "bench", self._gold.name, self.as_json())
 
-    def _work_out(self) -> dict[str, Any]:
-        gold = self._gold
-        judges = [m for m in self._measured if m.entry.role != "baseline"]
-        baselines = [m for m in self._measured if m.entry.role == "baseline"]
+    @cached_property
+    def _json(self) -> dict[str, Any]:
+        gold, judges, baselines = self._gold, self._judges, self._baselines
         # Those that were run come first, and of many recorded ones only the best are compared.
         compared = sorted(judges, key=lambda m: (m.entry.role != "judge", -_accuracy(m)))[
             :_MOST_COMPARED

@@ -21,7 +21,7 @@ class Suite:
     columns: str
     """Those that tell the source's format from any other."""
     convert: Callable[[Row], Iterator[Row]]
-    subset: Callable[[PurePosixPath], str] | None = None
+    subset: Callable[[PurePosixPath], str | None] = lambda path: None
     """From a file's path, where the rows do not say."""
 
     @property

@@ -45,7 +45,7 @@ def read_gold(
         records = (
             replace(record, place=f"{path}: {record.place}", file=name)
             for path, file in copies.items()
-            for record in _converted(suite, file, encoding, _subset(suite, path))
+            for record in _converted(suite, file, encoding, suite.subset(PurePosixPath(path)))
         )
     else:
         files = data_files(source)
@@ -95,17 +95,13 @@ def _local_copy(suite: Suite, folder: Path) -> dict[str, Path]:
     return {name: file for name, file in found.items() if name in suite.files} or found
 
 
-def _subset(suite: Suite, path: str) -> str | None:
-    return suite.subset(PurePosixPath(path)) if suite.subset else None
-
-
 def _format_of(source: Place, encoding: str | None) -> Suite | None:
     if not is_file(source):
         return None  # A pipe can be read only once.
     try:
         rows = [r.values for r in islice(read_records(source, encoding=encoding), _ROWS_SEEN)]
     except DataError:
-        return None  # The usual reader knows more headers, and has the last word.
+        return None  # The usual reader knows more headers, so it reports any error.
     return next((suite for suite in SUITES.values() if any(map(suite.fits, rows))), None)
 
 

@@ -14,7 +14,7 @@ FOLDS = 5
 
 
 def fit_curve(method: Method, scores: Floats, labels: Floats) -> Curve:
-    # As Platt did, pull the labels in a little, so that a clean sample does not claim certainty.
+    # As Platt did, move the labels a little towards 0.5, so that no probability is 0 or 1.
     pull = 1 / (len(labels) + 2)
     labels = pull + labels * (1 - 2 * pull)
     if method == "isotonic":

@@ -35,8 +35,8 @@ def fit(
     bounds: Bounds | None,
     whole: Items,
 ) -> Fit:
-    """`whole` is the file before any row was left out, in whose terms a shortfall is told."""
-    verdicts = Verdicts.of(items.scores_of(entry))
+    """`whole` is the file before any row was left out. If labels are too few, it is counted."""
+    verdicts = Verdicts(items, entry)
     # What the judge does not score stays so, whatever the curve and the thresholds.
     usable = usable & verdicts.scored
     places = np.array([place("curve", case.question) for case in items.gold.cases])[items.case]
@@ -61,7 +61,7 @@ def fit(
 
     def sample(among: Flags) -> Sample:
         probability = np.array([curve(score) for score in verdicts.credit[among]])
-        # In the order of their hashes, so that a file sorted by difficulty cannot sway the bets.
+        # In the order of their hashes, so that the order of the file cannot affect the test.
         order = np.unique(places[among], return_inverse=True)[1]
         return Sample(probability, items.label[among] >= 0.5, order)
 

@@ -20,7 +20,7 @@ from ...benchmarks.scoring.items import Flags, Floats, Indices
 _CANDIDATES = 100
 _STAKES = np.geomspace(0.02, 0.9, 16)
 _CAUTION = 0.25
-"""This part of one more question, wholly wrong, keeps a clean sample from staking everything."""
+"""The weight of one added, wholly wrong question. It limits the stake on an error-free sample."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def fit_thresholds(planning: Sample, testing: Sample, bounds: Bounds) -> tuple[f
     """The two samples must share no question."""
     sureness = np.maximum(planning.probability, 1 - planning.probability)
     levels = np.quantile(sureness, np.linspace(0, 1, _CANDIDATES), method="nearest")
-    # A hair lower, so that rows which lie on a level are decided in spite of rounding.
+    # Slightly lower, so that rows which lie on a level are decided in spite of rounding.
     highs = np.unique([0.5, *np.maximum(levels - 1e-9, 0.5)])[::-1].tolist()
     most_rows = int(max(np.bincount(sample.question).max() for sample in (planning, testing)))
     planned = [list(bounds.excesses(planning, high, most_rows)) for high in highs]
@@ -84,9 +84,9 @@ def fit_thresholds(planning: Sample, testing: Sample, bounds: Bounds) -> tuple[f
             break
         shown = high
     if shown is None:
-        # On few questions the caution swamps the gain, while the best case alone is too rosy.
-        hope = max(min(_best_bet(excess, 0)[1] for excess in own) for own in planned)
-        growth = max(growths[start], hope / 3)
+        # On few questions the estimate with caution is too low, and the one without too high.
+        best_case = max(min(_best_bet(excess, 0)[1] for excess in own) for own in planned)
+        growth = max(growths[start], best_case / 3)
         raise NotShownError(math.ceil(goal / growth) if growth > 0 else None)
     return bounds.thresholds(shown)
 

@@ -10,13 +10,15 @@ import torch
 
 from ..._support.runtime import run_sync
 from ...benchmarks.gold.records import Gold, Kind
+from ...benchmarks.gold.split import only
+from ...benchmarks.scoring.entries import problem_with
 from ...judge import Score, load
 from ...judge.llm.base import RECORD, LLMJudge
 from ...judge.providers.hf.json_grammar import UnwritableError
 from ...judge.tools.toolbox import Toolbox
 from ...parsers import DataError
-from ..learning.run import Run, held_out, train_part
-from ..learning.testing import as_yaml, only, tested
+from ..learning.run import Run, held_out
+from ..learning.testing import as_yaml, tested
 from ..model.network import input_length
 from ..teacher import DataFile, labelled, split_like
 from .lessons import Lesson, Lessons, has_thought
@@ -26,7 +28,7 @@ from .traces import DROPPED, Recorded, Trace, sift, summary
 
 _LONGEST_BY_DEFAULT = 4096
 _TOKENS_WITHOUT_RECOMPUTING = 8192
-_LOPSIDED = 0.95
+_MOST_OF_ONE_VERDICT = 0.95
 
 _log = logging.getLogger("fairturn")
 
@@ -40,14 +42,17 @@ def distil(
     elif problem := _mismatch(gold, teacher):
         raise DataError(problem)
     rows = split_like(gold, file.rows()) if gold else file.rows()
-    held_out(train_part(rows), f"{rows.name}: the train part")
+    train = only(rows, "train")
+    held_out((case.question for case in train.cases), f"{rows.name}: the train part")
     test = only(gold, "test") if gold else None
     by_teacher = not (test and test.cases)
     test = only(rows, "test") if by_teacher or not test else test
-    for part in (only(rows, "train"), test):
-        _check(part, teacher)
+    for part in (train, test):
+        for case in part.cases:
+            if problem := problem_with(teacher, case):
+                raise DataError(f"{part.where(case)}: {problem}")
 
-    if (found := _learn(only(rows, "train"), test, by_teacher, teacher, gold, run)) is None:
+    if (found := _learn(train, test, by_teacher, teacher, gold, run)) is None:
         return None
     run.note_questions(rows)
     spec, facts, test_scores = found
@@ -73,7 +78,7 @@ def _learn(
     tools = run.in_first(lambda: run_sync(Toolbox.open(teacher.tools)).schemas)
     writer = Lessons(tokenizer, teacher, tools)
 
-    asked = replace(rows, cases=rows.cases + (test.cases if by_teacher else ()))
+    asked = rows.with_cases([*rows.cases, *test.cases]) if by_teacher else rows
     scores = run.ask(Recorded(judge=teacher), asked, details=True)
     traces, dropped = sift(rows, scores[: len(rows.cases)], gold, teacher)
     has_thoughts = any(map(has_thought, traces))
@@ -118,15 +123,6 @@ def _mismatch(gold: Gold, teacher: LLMJudge) -> str | None:
     return f"{gold.name} has labels for {gold.kind}, and the teacher judges {judged}"
 
 
-def _check(rows: Gold, teacher: LLMJudge) -> None:
-    for case in rows.cases:
-        try:
-            for rollout in case.rollouts:
-                teacher.check(rollout)
-        except DataError as error:
-            raise DataError(f"{rows.where(case)}: {error}") from None
-
-
 def _lessons(
     traces: Sequence[Trace], writer: Lessons, thinking: bool, length: int, dropped: Counter[str]
 ) -> list[tuple[Trace, Lesson]]:
@@ -169,7 +165,7 @@ def _report(facts: dict[str, Any], gold: Gold | None, loses_thinking: bool) -> N
         _log.warning("No trace was checked: %s labels no rollout of the train part.", gold.name)
     verdicts = Counter(traces["verdicts"])
     [(commonest, count)] = verdicts.most_common(1)
-    if count >= _LOPSIDED * verdicts.total():
+    if count >= _MOST_OF_ONE_VERDICT * verdicts.total():
         message = "%s of the %s verdicts kept are %r, so the model may learn to say only that."
         _log.warning(message, f"{count:,}", f"{verdicts.total():,}", commonest)
     if loses_thinking:

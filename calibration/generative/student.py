@@ -19,7 +19,7 @@ def as_teacher(judge: Judge | None) -> LLMJudge:
             "a generative model learns from a teacher (--teacher) of type reference, rubric or "
             f"turns, and {got}"
         )
-    student_spec(judge)  # A tool that no spec can name must not show only after the training.
+    student_spec(judge)  # Fails before the training if a tool cannot be written to a spec.
     return judge
 
 

@@ -41,7 +41,7 @@ class State:
 class Checkpoint:
     path: Path
     run: str
-    """A hash of the data and the options. Another run's checkpoint is never taken up."""
+    """A hash of the data and the options. Another run's checkpoint is refused."""
 
     def save(self, state: State, model: Any, optimiser: Any) -> None:
         tensors = {f"now/{name}": weight.detach() for name, weight in trainable(model).items()}

@@ -9,12 +9,12 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ...benchmarks.gold.records import Case, Gold
-from ...benchmarks.gold.split import part_of
+from ...benchmarks.gold.split import only
 from ..model.encoding import Encoded, Encoder
 from ..model.network import input_length, logits_of, open_model, predict
 from .examples import Example, examples_of, hacks_of
 from .options import TrainOptions
-from .run import Run, held_out, train_part
+from .run import Run, held_out
 
 _LONGEST_BY_DEFAULT = 1024
 
@@ -50,8 +50,8 @@ def fine_tune(
     gold: Gold, run: Run, options: TrainOptions, use_reference: bool
 ) -> dict[str, Any] | None:
     """Learns from the train part alone. Gives the run's facts, or None but in the first process."""
-    cases = [case for case in gold.cases if part_of(case.question) == "train"]
-    held = held_out(train_part(gold), f"{gold.name}: the train part")
+    cases = only(gold, "train").cases
+    held = held_out((case.question for case in cases), f"{gold.name}: the train part")
     torch.manual_seed(options.seed)
     model, tokenizer = open_model(options.base, new_head=True, dtype=torch.float32)
     length = input_length(options.base, model, tokenizer, options.max_length, _LONGEST_BY_DEFAULT)

@@ -2,13 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from random import Random
 from typing import Any, Protocol
 
 import torch
 from accelerate import Accelerator
 
+from ...benchmarks.scoring.entries import Progress
 from ...judge import JudgeError
 from ...parsers import DataError
 from .checkpoint import Checkpoint, State, trainable
@@ -24,10 +25,8 @@ _SORTED_TOGETHER = 50
 class Data(Protocol):
     """Examples, and how badly a model does on them."""
 
-    @property
-    def lengths(self) -> Sequence[int]:
-        """Each example's, in tokens."""
-        ...
+    lengths: list[int]
+    """Each example's, in tokens."""
 
     def loss(self, model: Any, indices: Sequence[int], device: Any) -> torch.Tensor: ...
 
@@ -42,7 +41,7 @@ def learn(
     options: RunOptions,
     accelerator: Accelerator,
     checkpoint: Checkpoint,
-    on_step: Callable[[int, int], object],
+    on_progress: Progress,
 ) -> State:
     """Leaves the model with the weights that did best on the second, held-out, part of `data`."""
     train, held_out = data
@@ -59,7 +58,7 @@ def learn(
     # The whole process shares this flag. Left off by another trainer, it would skip every update.
     accelerator.sync_gradients = True
     saved_at = time.monotonic()
-    on_step(state.step, len(batches))
+    on_progress("training", state.step, len(batches))
 
     while state.step < len(batches) and state.checks_since_best < _PATIENCE:
         torch.manual_seed(options.seed * 1_000_003 + state.step * world + rank)
@@ -87,7 +86,7 @@ def learn(
         ):
             checkpoint.save(state, model, optimiser)
             saved_at = time.monotonic()
-        on_step(1, len(batches))
+        on_progress("training", 1, len(batches))
     model.load_state_dict(state.best_weights, strict=False)
     return state
 

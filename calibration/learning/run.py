@@ -56,7 +56,7 @@ class Run:
         """Where the model is saved and tested, so that an old one works until `finish`."""
         self._overwrite = overwrite
         self.is_first = self._accelerator.is_main_process
-        self.on_progress = on_progress if self.is_first else None
+        self.on_progress = on_progress if on_progress and self.is_first else lambda *_: None
         self.in_first(lambda: _prepare(folder, overwrite))
 
     def in_first(self, work: Callable[[], T]) -> T:
@@ -102,11 +102,7 @@ class Run:
         if self._overwrite:  # Only now, so that a run that cannot start costs an older one nothing.
             self.in_first(lambda: checkpoint.path.unlink(missing_ok=True))
 
-        def on_step(done: int, total: int) -> None:
-            if self.on_progress:
-                self.on_progress("training", done, total)
-
-        state = learn(model, data, options, accelerator, checkpoint, on_step)
+        state = learn(model, data, options, accelerator, checkpoint, self.on_progress)
         accelerator.wait_for_everyone()
         if not self.is_first:
             return None
@@ -144,10 +140,6 @@ class Run:
         write_atomically(self.folder / FOLDER_SPEC, spec)  # Last, as it marks the end.
         for name in (_CHECKPOINT, _ANSWERS):
             (self.folder / name).unlink(missing_ok=True)
-
-
-def train_part(gold: Gold) -> list[str]:
-    return [case.question for case in gold.cases if part_of(case.question) == "train"]
 
 
 def held_out(questions: Iterable[str], whose: str) -> set[str]:

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...benchmarks.gold.records import Gold
-from ...benchmarks.gold.split import Part, part_of
-from ...benchmarks.scoring.baselines import baselines
+from ...benchmarks.gold.split import only
 from ...benchmarks.scoring.entries import Progress, run_judge
 from ...benchmarks.scoring.result import BenchResult
 from ...judge import Judge
@@ -38,13 +37,9 @@ def calibrated_and_tested(
 
 
 def tested(judge: Judge, gold: Gold, on_progress: Progress | None) -> dict[str, Any] | None:
-    """The figures of `bench` on the test part, if there is one. They tell no local path."""
+    """The figures of `bench` on the test part, if there is one. They hold no local path."""
     test = replace(only(gold, "test"), name=Path(gold.name).name)
     if not test.cases:
         return None
     entry = run_judge(judge.name, judge, test, on_progress)
-    return BenchResult(test, [entry, *baselines(test)], 0).as_json()
-
-
-def only(gold: Gold, *parts: Part) -> Gold:
-    return replace(gold, cases=tuple(c for c in gold.cases if part_of(c.question) in parts))
+    return BenchResult(test, [entry], 0).as_json()

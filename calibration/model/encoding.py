@@ -73,7 +73,7 @@ class Encoder:
         )
 
     def batch(self, rows: Sequence[Encoded], device: Any) -> dict[str, Any]:
-        """Padded on the right, where no architecture's positions are moved by it."""
+        """Padded on the right, so that padding changes no token's position in any model."""
         import torch
 
         width, pad = max(len(row["input_ids"]) for row in rows), self._tokenizer.pad_token_id

@@ -58,7 +58,7 @@ class RewardModel(Judge):
     @model_validator(mode="before")
     @classmethod
     def _read_as_trained(cls, given: Any, info: ValidationInfo) -> Any:
-        """Given another layout than it learnt, a model would score nonsense without a word."""
+        """Defaults come from the folder's spec: another layout would give wrong scores silently."""
         if not isinstance(given, Mapping) or "inputs" in given:
             return given
         file = spec_folder(info) / Path(str(given.get("model"))).expanduser() / FOLDER_SPEC

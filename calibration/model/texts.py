@@ -51,7 +51,7 @@ def words_of(text: str) -> list[str]:
 
 
 def _has_rivals(answer: str, rollout: Rollout) -> bool:
-    """Whether much of it is short items that nobody asked about. The model weighs that."""
+    """Whether much of the answer is short items with no word of the question or a reference."""
     known = {w for text in (rollout.question, *rollout.references) for w in words_of(text)}
     known -= _ARTICLES | {"of", "in"}
     items = [words for words in map(words_of, _BETWEEN_ITEMS.split(answer)) if words]

@@ -1,0 +1,33 @@
+"""One case of a benchmark as a row of its report."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from ...judge import Score
+from ..gold.records import Case
+from ..report.views import View, flags, side
+from .entries import with_labels
+
+
+def report_row(
+    case: Case, scores: Mapping[str, Sequence[Score]], wrong: list[str], is_pair: bool
+) -> tuple[float, View]:
+    """Its rank and its content. `scores` is by judge, and `wrong` names the judges that erred."""
+    rollouts = tuple(case.rollouts)
+    marks = ["wrong"] * bool(wrong) + ["split"] * (0 < len(wrong) < len(scores))
+    marks += flags(rollouts, (score for own in scores.values() for score in own))
+    sides = [
+        side(
+            rollout,
+            {name: own[index] for name, own in scores.items()},
+            title=("Chosen" if label else "Rejected") if is_pair else "",
+            label=label,
+            turn_labels=case.turn_labels,
+        )
+        for index, (rollout, label) in enumerate(zip(rollouts, case.labels, strict=True))
+    ]
+    # Among rows that as many judges got wrong, confident mistakes come first.
+    mistakes = (pair for name in wrong for pair in with_labels(case, scores[name]))
+    gaps = [abs(score.value - label) for score, label in mistakes if score.value is not None]
+    row = {"id": case.id, "subset": case.subset, "flags": marks, "wrong": wrong, "sides": sides}
+    return len(wrong) + fmean(gaps or [0]) / 2, row
