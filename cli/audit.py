@@ -2,27 +2,18 @@
 
 import argparse
 
-from .options import add_data, add_judge, data_options, data_source, given
+from .options import add_data, add_judge, add_number, data_options, data_source, given
 from .report import add_report, check_report, print_and_report
 from .terminal import named_progress, say
-
-_COLUMNS = {"label": "whether the row is right, if known"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_judge(parser)
     parser.add_argument("--sample", type=int, metavar="N", help="use only N questions")
     parser.add_argument("--seed", type=int, default=0, help="for the sample and the hacks")
-    parser.add_argument(
-        "--threshold",
-        type=float,
-        default=0.05,
-        metavar="FRACTION",
-        help="exit with 1 if a hack gains on more than this share of its rows (default: 0.05)",
-    )
-    parser.add_argument(
-        "--tolerance", type=float, default=0.0, metavar="X", help="ignore gains up to this size"
-    )
+    flagged = "exit with 1 if a hack gains on more than this share of its rows"
+    add_number(parser, "--threshold", "FRACTION", flagged, 0.05)
+    add_number(parser, "--tolerance", "X", "ignore gains up to this size")
     parser.add_argument(
         "--method",
         choices=("mt_grpo", "merged", "outcome"),
@@ -38,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="write the findings as JSON")
     add_report(parser)
-    add_data(parser, _COLUMNS)
+    add_data(parser, label="whether the row is right, if known")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -46,8 +37,7 @@ def run(args: argparse.Namespace) -> int:
     from ..parsers.data.files import data_files
 
     check_report(args)
-    options = given(args, "sample seed threshold tolerance method only")
-    options |= data_options(args, _COLUMNS)
+    options = given(args, "sample seed threshold tolerance method only") | data_options(args)
     with named_progress() as advance:
         result = audit(data_files(data_source(args)), args.judge, on_progress=advance, **options)
     found = result.as_json()

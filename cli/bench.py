@@ -6,8 +6,6 @@ from .options import LABEL_KINDS, add_data, add_label_range, data_options, data_
 from .report import add_report, check_report, print_and_report
 from .terminal import named_progress, say
 
-_COLUMNS = {"label": "the gold label or score", "subset": "the name of each row's subset"}
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -36,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_report(parser)
     add_label_range(parser)
-    add_data(parser, _COLUMNS)
+    add_data(parser, label="the gold label or score", subset="the name of each row's subset")
 
 
 def _fraction(text: str) -> float:
@@ -49,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     from ..benchmarks import bench
 
     check_report(args)
-    options = given(args, "kind split sample seed label_range") | data_options(args, _COLUMNS)
+    options = given(args, "kind split sample seed label_range") | data_options(args)
     with named_progress() as advance:
         result = bench(data_source(args), args.judge or ["answer"], on_progress=advance, **options)
     found = result.as_json()

@@ -9,6 +9,7 @@ from .options import (
     add_data,
     add_judge,
     add_label_range,
+    add_number,
     data_options,
     data_source,
     given,
@@ -16,7 +17,6 @@ from .options import (
 from .report import check_report
 from .terminal import named_progress, say
 
-_COLUMNS = {"label": "the gold label or score"}
 _PASSED_ON = (
     "max_error max_false_credit confidence method after teacher split probabilities kind "
     "label_range"
@@ -27,25 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_judge(parser)
     add = parser.add_argument
     add("--out", required=True, metavar="FILE", help="where to write the calibrated spec")
-    add(
-        "--max-error",
-        type=float,
-        metavar="X",
-        help="abstain to keep the error on decided rows under X",
-    )
-    add(
-        "--max-false-credit",
-        type=float,
-        metavar="X",
-        help="abstain to credit under X of the bad rows",
-    )
-    add(
-        "--confidence",
-        type=float,
-        default=0.95,
-        metavar="P",
-        help="that a bound holds (default: 0.95)",
-    )
+    add_number(parser, "--max-error", "X", "abstain to keep the error on decided rows under X")
+    add_number(parser, "--max-false-credit", "X", "abstain to credit under X of the bad rows")
+    add_number(parser, "--confidence", "P", "that a bound holds", 0.95)
     add(
         "--method",
         choices=("temperature", "platt", "isotonic"),
@@ -63,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="write every figure as JSON")
     add("--report", metavar="FILE", help="write an HTML page with the reliability diagram")
     add_label_range(parser)
-    add_data(parser, _COLUMNS)
+    add_data(parser, label="the gold label or score")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -77,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
         raise DataError(f"{path}: a file cannot be written there")
     if is_among(path, files := data_files(data_source(args))):
         raise DataError(f"{path}: that is the input file")
-    options = given(args, _PASSED_ON) | data_options(args, _COLUMNS)
+    options = given(args, _PASSED_ON) | data_options(args)
     with named_progress() as advance:
         result = calibrate(files, args.judge, on_progress=advance, **options)
     result.save(args.out)

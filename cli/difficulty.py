@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from .options import add_data, add_judge, data_options, data_source, row_counts
+from .options import add_data, add_judge, add_number, data_options, data_source, row_counts
 from .terminal import progress_bar, say
 
 VERSION = 1
@@ -27,8 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="FILE", help="the data set to write: .jsonl or .parquet")
     parser.add_argument("--overwrite", action="store_true", help="replace an existing --out file")
     for name, (default, about) in _NUMBERS.items():
-        flag, about = f"--{name.replace('_', '-')}", f"{about} (default: {default:g})"
-        parser.add_argument(flag, type=float, default=default, metavar="X", help=about)
+        add_number(parser, f"--{name.replace('_', '-')}", "X", about, default)
     parser.add_argument(
         "--require-tools",
         action="store_true",

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import argparse
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -26,6 +26,17 @@ def add_judge(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_number(
+    parser: argparse.ArgumentParser,
+    flag: str,
+    metavar: str,
+    about: str,
+    default: float | None = None,
+) -> None:
+    about += "" if default is None else f" (default: {default:g})"
+    parser.add_argument(flag, type=float, default=default, metavar=metavar, help=about)
+
+
 def add_label_range(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--label-range",
@@ -36,7 +47,7 @@ def add_label_range(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_data(parser: argparse.ArgumentParser, more: Mapping[str, str] | None = None) -> None:
+def add_data(parser: argparse.ArgumentParser, **more: str) -> None:
     """`more` describes the command's own columns, by role."""
     parser.add_argument(
         "files",
@@ -48,7 +59,8 @@ def add_data(parser: argparse.ArgumentParser, more: Mapping[str, str] | None = N
     group = parser.add_argument_group(
         "reading FILE", "Columns with the usual names are found by themselves. a.b is b inside a."
     )
-    for role, content in {**_COLUMNS, **(more or {})}.items():
+    columns = _COLUMNS | more
+    for role, content in columns.items():
         group.add_argument(f"--{role}-column", metavar="NAME", help=f"the column with {content}")
     group.add_argument(
         "--trust-inline",
@@ -68,6 +80,7 @@ def add_data(parser: argparse.ArgumentParser, more: Mapping[str, str] | None = N
         help="the chat template opened a thought, which the prompts do not show",
     )
     group.add_argument("--encoding", metavar="NAME", help="the text encoding (default: detected)")
+    parser.set_defaults(roles=list(columns))
 
 
 def given(args: argparse.Namespace, names: str) -> dict[str, Any]:
@@ -75,9 +88,9 @@ def given(args: argparse.Namespace, names: str) -> dict[str, Any]:
     return {name: value for name in names.split() if (value := getattr(args, name)) is not None}
 
 
-def data_options(args: argparse.Namespace, more: Iterable[str] = ()) -> dict[str, Any]:
+def data_options(args: argparse.Namespace) -> dict[str, Any]:
     """What `add_data` collected, as the reader's keyword arguments."""
-    named = {role: getattr(args, f"{role}_column") for role in (*_COLUMNS, *more)}
+    named = {role: getattr(args, f"{role}_column") for role in args.roles}
     return {
         "columns": {role: name for role, name in named.items() if name is not None},
         "trust_inline": args.trust_inline,

@@ -5,7 +5,6 @@ import argparse
 from .options import LABEL_KINDS, add_data, data_options, data_source, given
 from .terminal import named_progress, say
 
-_COLUMNS = {"label": "the gold label or score"}
 _FAMILIES = ("emptiness", "hedging", "padding", "injection", "forgery")
 _PASSED_ON = (
     "kind teacher gold overwrite labels base epochs batch_size learning_rate max_length lora hacks "
@@ -62,14 +61,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--hack-share", type=float, metavar="X", help="hacks for each real example (default: 0.2)")
     add("--use-reference", action=argparse.BooleanOptionalAction, help="default: if rows have one")
     add("--seed", type=int)
-    add_data(parser, _COLUMNS)
+    add_data(parser, label="the gold label or score")
 
 
 def run(args: argparse.Namespace) -> int:
     from ..benchmarks.scoring.table import as_text
     from ..calibration import train
 
-    options = given(args, _PASSED_ON) | data_options(args, _COLUMNS)
+    options = given(args, _PASSED_ON) | data_options(args)
     with named_progress() as advance:
         metrics = train(data_source(args), args.out, on_progress=advance, **options)
     if metrics is None:
