@@ -270,7 +270,6 @@ def test_a_file_gives_the_figures_and_the_report_of_rows_in_memory(
         result.write_report(tmp_path / "report.html")
         return result.as_json(), (tmp_path / "report.html").read_bytes()
 
-    monkeypatch.setattr("fairturn.benchmarks.scoring.figures.SLOW_RESAMPLES", 3)
     path = save(many_rows(kind, 30))
     in_memory = outcome(read_gold(path))
     monkeypatch.setattr("fairturn.benchmarks.disk_list.MEMORY_BYTES", 100)
@@ -288,8 +287,7 @@ def test_a_result_holds_no_object_for_each_rollout_or_score(save):
     assert result.as_json()["gold"]["rows"] == 300
 
 
-def test_intervals_on_many_questions_stay_what_they_were(save, monkeypatch):
-    monkeypatch.setattr("fairturn.benchmarks.scoring.figures.SLOW_RESAMPLES", 3)
+def test_intervals_on_many_questions_stay_what_they_were(save):
     rows = answers(*((f"q{n}", n % 3 / 2, n % 2) for n in range(1500)))
     [judge] = bench(save(rows), said).as_json()["judges"]
     assert judge["accuracy"] == pytest.approx({"value": 0.5, "low": 0.473983, "high": 0.525333})

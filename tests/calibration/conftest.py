@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import pytest
 from toy_task import QUICK, WORDS, labelled, save
 
@@ -41,3 +43,10 @@ def trained(bases, tmp_path_factory):
     data = save(folder / "data.jsonl", labelled)
     metrics = train(data, folder / "model", base=bases["encoder"], **QUICK)
     return folder / "model", data, metrics
+
+
+@pytest.fixture(autouse=True)
+def few_slow_resamples():
+    """They take over a second for each judge, and no test here reads their intervals."""
+    with patch("fairturn.benchmarks.scoring.figures.SLOW_RESAMPLES", 3):
+        yield

@@ -1,9 +1,14 @@
+import io
 import json
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+
+from fairturn.cli import main
 
 JUDGES = """
 import os
@@ -41,23 +46,37 @@ class GroupSize(Judge):
 
 
 class Command:
-    """`fairturn score` as a real process, in a scratch folder that holds some judges."""
+    """`fairturn score`, in a scratch folder that holds some judges."""
 
     def __init__(self):
         self.started = []
 
     def start(self, *arguments, judge="judges.py:Exact", **options):
-        command = [sys.executable, "-m", "fairturn.cli", "score", *arguments]
-        command += ["--judge", json.dumps({"type": judge}) if "." in judge else judge]
+        command = [sys.executable, "-m", "fairturn.cli", *words(arguments, judge)]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         self.started.append(subprocess.Popen(command, **pipes | options))
         return self.started[-1]
 
-    def __call__(self, *arguments, input=b"", **options):
-        process = self.start(*arguments, **options)
-        out, err = process.communicate(input, timeout=60)
-        lines = [json.loads(line) for line in out.splitlines()]
-        return process.returncode, lines, err.decode()
+    def __call__(self, *arguments, judge="judges.py:Exact", input=None, **options):
+        """It is a process of its own only if it is given standard input or an environment."""
+        if input is None and not options:
+            status, out, said = in_this_process(words(arguments, judge))
+        else:
+            process = self.start(*arguments, judge=judge, **options)
+            out, err = process.communicate(input, timeout=60)
+            status, said = process.returncode, err.decode()
+        return status, [json.loads(line) for line in out.splitlines()], said
+
+
+def words(arguments, judge):
+    return ["score", *arguments, "--judge", json.dumps({"type": judge}) if "." in judge else judge]
+
+
+def in_this_process(command):
+    out = io.TextIOWrapper(io.BytesIO(), write_through=True)
+    with redirect_stdout(out), redirect_stderr(io.StringIO()) as said:
+        status = main(command)
+    return status, out.buffer.getvalue(), said.getvalue()
 
 
 @pytest.fixture
@@ -79,3 +98,10 @@ def save(tmp_path):
         return "rows.jsonl"
 
     return write
+
+
+@pytest.fixture(autouse=True)
+def few_slow_resamples():
+    """They take over a second for each judge, and no test here reads their intervals."""
+    with patch("fairturn.benchmarks.scoring.figures.SLOW_RESAMPLES", 3):
+        yield

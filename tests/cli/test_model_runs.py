@@ -45,7 +45,7 @@ def test_an_outage_stops_the_run_and_resume_finishes_it_under_other_limits(run, 
 
 def test_resume_scores_again_only_what_failed_on_our_side(run, save, scripted):
     working = scripted.script
-    scripted.script = lambda p: None if "\nb\n" in p else working(p)
+    scripted.script = lambda p: (429, {"error": "slow down"}) if "\nb\n" in p else working(p)
     judge = scripted.spec | {"retries": 0, "cache": False}
     command = ("score", save([*rows("abc"), "{oops"]), "--out", "out.jsonl", "--judge", judge)
     run(*command)
