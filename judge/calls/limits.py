@@ -31,6 +31,9 @@ class ConcurrencyLimit:
 
     async def __aenter__(self) -> None:
         async with self._queue:
+            # Tries start one by one. Started together, each would wait for all the others' work
+            # at every step, and again when their replies came back together.
+            await asyncio.sleep(0)
             while True:
                 if (wait := self._paused_until - time.monotonic()) > 0:
                     await asyncio.sleep(wait)
