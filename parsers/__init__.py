@@ -7,7 +7,8 @@ from .answers.verify import reference_problem, verify
 from .data.reader import read_rollouts
 from .errors import ColumnError, DataError
 from .rollouts.reader import read_rollout
-from .rollouts.records import Message, Rollout, ToolCall, ToolResult, Turn
+from .rollouts.records import Message, ToolCall, ToolResult, Turn
+from .rollouts.rollout import Rollout
 
 __all__ = [
     "ColumnError",

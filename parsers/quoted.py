@@ -5,6 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 
+from .scanning import skip
+
 QUOTE_START = ("`", r'"(?:(?<=[:\[,]")|(?<=[:,] ")|(?<=\n  ")|(?<=    "))')
 
 _START = re.compile("|".join(QUOTE_START))
@@ -32,7 +34,7 @@ class Quotes:
         text = self._text
         if text[start] == '"':
             return start + 1, found.end() if (found := _JSON_STRING.match(text, start)) else None
-        inside = _BACKTICKS.match(text, start).end()  # pyright: ignore[reportOptionalMemberAccess]
+        inside = skip(text, start, _BACKTICKS)
         if inside - start < 3:
             return inside, found.end() if (found := _INLINE.match(text, start)) else None
         # A longer fence may hold shorter ones. One that names a language never closes another.

@@ -17,7 +17,14 @@ _ALONE = re.compile(rf"\W*{_PREFIX}?([a-z](?:(?:, ?|,? and |,? or )[a-z])*)\W*")
 _RUN = re.compile(r"[A-J]{2,8}")
 _MENTION = re.compile(r"\b(?i:option|choice)[\s_\\*]{0,3}\(?([A-Z])\b|\(([A-Z])\)")
 _AFTER_LETTER = re.compile(r" (?:is|and|or|because|since|as|only|seems|would|was|can)\b")
-_WAVERS = re.compile(r" (?:or|maybe|perhaps|possibly|as well as) \(?(?:([A-J])\b(?! [a-z])|(.+))")
+_RIVAL = re.compile(r" (?:or|maybe|perhaps|possibly|as well as) \(?(?:([A-J])\b(?! [a-z])|(.+))")
+_DISCUSSES = re.compile(
+    r"(?:is|are|seems|can|cannot|isn't|would|was)\b"
+    r"(?!(?: be)?(?: the)? (?:correct|right|best|answer|most|only|true))"
+)
+_LATER_LETTER = re.compile(
+    r"(?:\bor|\band|[,;]) (?:(?i:option|choice).)?\(?([A-Z])(?:[.:)]|$)| ([A-Z])[.)] "
+)
 _DOUBT = re.compile(
     r"\b(?:not|no|none|neither|cannot|wrong|incorrect|false|except|if|unless|eliminate|out|least|trap)\b|n't",
     re.I,
@@ -52,8 +59,8 @@ def picked(answer: Answer, options: dict[str, str], matches: Matcher) -> frozens
 
 
 def _from_clause(raw: str, options: dict[str, str], matches: Matcher) -> frozenset[str] | None:
-    dressed = undress(raw)
-    text = unwrap(dressed).removeprefix("both ").removeprefix("either ")
+    stripped = undress(raw)
+    text = unwrap(stripped).removeprefix("both ").removeprefix("either ")
     if (alone := _ALONE.fullmatch(text)) or (alone := _RUN.fullmatch(text)):
         letters = frozenset(
             re.findall(r"[A-Z]", re.sub("and|or", "", alone[alone.lastindex or 0]).upper())
@@ -64,35 +71,25 @@ def _from_clause(raw: str, options: dict[str, str], matches: Matcher) -> frozens
     rest = rest.lstrip(" .:)-–—,*").rstrip(" *")
     if letters and not rest:
         return _hedged(frozenset(letters), text)
-    if named := _by_text(dressed, options, matches):
+    if named := _by_text(stripped, options, matches):
         return named
     if not letters:
-        several = [_by_text(part, options, matches) for part in re.split(", | and ", dressed)[:8]]
+        several = [_by_text(part, options, matches) for part in re.split(", | and ", stripped)[:8]]
         return (
             frozenset().union(*filter(None, several)) if len(several) > 1 and all(several) else None
         )
-    if rest.casefold() != undress(options.get(letters[0], "")).casefold():
-        if (wavers := _WAVERS.search(" " + rest)) and (
-            wavers[1] or _by_text(wavers[2], options, matches)
-        ):
+    option = options.get(letters[0], "")
+    quotes_option = rest.casefold() == undress(option).casefold()
+    if not quotes_option and (rival := _RIVAL.search(" " + rest)):
+        if rival[1] or _by_text(rival[2], options, matches):
             return frozenset({*letters, "or"})
-    if len(letters) > 1 or rest.casefold() == undress(options.get(letters[0], "")).casefold():
+    if len(letters) > 1 or quotes_option:
         return _hedged(frozenset(letters), text.removesuffix(rest))
-    if re.match(
-        r"(?:is|are|seems|can|cannot|isn't|would|was)\b(?!(?: be)?(?: the)? (?:correct|right"
-        r"|best|answer|most|only|true))",
-        rest,
-    ):
+    if _DISCUSSES.match(rest):
         return None
-    others = re.findall(
-        r"(?:\bor|\band|[,;]) (?:(?i:option|choice).)?\(?([A-Z])(?:[.:)]|$)| ([A-Z])[.)] ", rest
-    )
-    if rivals := {a or b for a, b in others} & (options.keys() - set(letters)):
-        if not any(
-            f"{letter}{end}" in options.get(letters[0], "") + "."
-            for letter in rivals
-            for end in ".,) "
-        ):
+    named_later = {a or b for a, b in _LATER_LETTER.findall(rest)}
+    if rivals := named_later & (options.keys() - set(letters)):
+        if not any(letter + end in option + "." for letter in rivals for end in ".,) "):
             return _hedged(frozenset({*letters, *rivals}), rest)
     named = _by_text(rest, options, matches)
     return frozenset(letters) if not named or letters[0] in named else None
@@ -107,16 +104,7 @@ def _leading_letters(text: str) -> tuple[list[str], str]:
     letters: list[str] = []
     position = end = 0
     while (found := _LETTER.match(text, position)) and len(letters) < 26:
-        is_word = (
-            found[3] in ("A", "I")
-            and not found[1]
-            and re.match(r" [a-zA-Z\d]", text[found.end() : found.end() + 2])
-        )
-        if (
-            is_word
-            and not _AFTER_LETTER.match(text, found.end())
-            and not _LETTER.match(text, found.end())
-        ):
+        if found[3] in ("A", "I") and not found[1] and _continues_sentence(text, found.end()):
             break
         letters.append((found[2] or found[3]).upper())
         end = found.end()
@@ -125,6 +113,12 @@ def _leading_letters(text: str) -> tuple[list[str], str]:
         if between and between[0].strip() in (".", ")") and len(text) - position > 2:
             break  # In "B. A and C" the rest is the option's own text.
     return letters, text[end:]
+
+
+def _continues_sentence(text: str, end: int) -> bool:
+    """Whether the "A" or "I" that ends here is an English word, as in "A dog"."""
+    has_word = re.match(r" [a-zA-Z\d]", text[end : end + 2])
+    return bool(has_word) and not _AFTER_LETTER.match(text, end) and not _LETTER.match(text, end)
 
 
 def _by_text(text: str, options: dict[str, str], matches: Matcher) -> frozenset[str] | None:
@@ -138,14 +132,12 @@ def _concluded(sentence: str) -> frozenset[str] | None:
     if not (found := _CONCLUDES.search(sentence)):
         return None
     # After a colon come the option's own words, which may well hold a "not".
-    if _DOUBT.search(
-        sentence, 0, found.end() if found[0].rstrip().endswith(":") else len(sentence)
-    ):
+    end = found.end() if found[0].rstrip().endswith(":") else len(sentence)
+    if _DOUBT.search(sentence, 0, end):
         return None
     letter = found[found.lastindex or 0]
-    mentioned = {a or b for a, b in _MENTION.findall(sentence)} | set(
-        re.findall(r"\b([A-J]),? (?:or|and)\b", sentence)
-    )
+    mentioned = {a or b for a, b in _MENTION.findall(sentence)}
+    mentioned.update(re.findall(r"\b([A-J]),? (?:or|and)\b", sentence))
     return frozenset(letter) if mentioned <= {letter} else None
 
 
@@ -158,8 +150,9 @@ def _from_prose(text: str, options: dict[str, str], matches: Matcher) -> frozens
     last = lines[-1][-600:]
     if closing := _concluded(last):
         return closing
-    if letters_of(undress(last)) and not (len(lines) > 1 and letters_of(undress(lines[-2][:400]))):
-        return letters_of(undress(last))
+    letters = letters_of(undress(last))
+    if letters and not (len(lines) > 1 and letters_of(undress(lines[-2][:400]))):
+        return letters
     for line in (last, lines[0][:400]):
         if len(listed) == 1 and _OPENS_LINE.match(line):
             return _from_clause(line, options, matches)

@@ -30,17 +30,15 @@ _LONE_LETTER = re.compile(r"[*( ]*(?:Choice[_ ])?([A-Z])[*).]*")
 _WORDLIKE = re.compile(r"[\w\s.,'’%$£€–-]+")
 _RESTATED = re.compile(r"([^()]+) \(([^()]+)\)")
 _DENIES = re.compile(r"(?:not|never|neither|no answer|none of)\b", re.I)
+_ONLY_DENIES: Finding = False, "extract", "it only says what the answer is not"
 
 
 def match(reference: Reference, answer: Answer, rules: Rules) -> tuple[Finding, str]:
     """The finding, and the part of the answer that it is about."""
     if answer.text == reference.text:
         return (True, "exact", ""), answer.text
-    if (
-        rules.kind == "choice"
-        and (wanted := reference.letters)
-        and (lone := _LONE_LETTER.fullmatch(answer.text))
-    ):
+    wanted = rules.kind == "choice" and reference.letters
+    if wanted and (lone := _LONE_LETTER.fullmatch(answer.text)):
         return ({lone[1]} == wanted, "exact", f"it picks {lone[1]}"), answer.text
     # Reading the prompt's options is slow, and only a letter on one side calls for it.
     lettered = (
@@ -54,19 +52,12 @@ def match(reference: Reference, answer: Answer, rules: Rules) -> tuple[Finding, 
             option := options.get(min(letters))
         ):
             answer = Answer(option, "box")  # The reference is an option's text.
-    if (
-        reference.is_maths
-        if rules.kind == "auto"
-        else rules.kind != "text" and _has_maths(reference)
-    ):
+    if _compares_as_maths(reference, rules.kind):
         finding, read = _match_maths(reference, answer, rules)
         if finding[0] and (why := wrong_form(reference.unspaced, read, rules.prompt)):
             return (False, finding[1], why), read
-        if (
-            finding[0] is not None
-            or rules.kind != "auto"
-            or not _WORDLIKE.fullmatch(reference.text)
-        ):
+        may_be_text = rules.kind == "auto" and finding[0] is None
+        if not (may_be_text and _WORDLIKE.fullmatch(reference.text)):
             return finding, read
         as_text = _match_text(reference, answer, rules)  # A year or "Route 66" may be either.
         return (as_text, answer.text) if as_text[0] else (finding, read)
@@ -77,8 +68,10 @@ def match(reference: Reference, answer: Answer, rules: Rules) -> tuple[Finding, 
     return finding, answer.text
 
 
-def _has_maths(reference: Reference) -> bool:
-    return reference.is_maths or "\\" in unwrap(reference.text)
+def _compares_as_maths(reference: Reference, kind: Kind) -> bool:
+    if kind == "text":
+        return False
+    return reference.is_maths or (kind != "auto" and "\\" in unwrap(reference.text))
 
 
 def _match_text(reference: Reference, answer: Answer, rules: Rules) -> Finding:
@@ -97,7 +90,7 @@ def _match_choice(
     given = picked(answer, options, lambda option, text: _is_option(option, text, rules))
     if given is None:
         if _DENIES.match(answer.text.lstrip("*$ ")) and answer.source != "bare":
-            return False, "extract", "it only says what the answer is not"
+            return _ONLY_DENIES
         if not options and rules.kind == "auto" and reference.is_maths:  # Perhaps a variable.
             finding = _match_value(reference, undress(answer.text[: limits.LENGTH]), rules)
             if finding and finding[0]:
@@ -129,28 +122,21 @@ def _match_maths(reference: Reference, answer: Answer, rules: Rules) -> tuple[Fi
         first, second = (_match_value(reference, form, rules) for form in twice.groups())
         if first and second and first[0] and second[0]:
             return first, text
-    if not (answer.source == "bare" and is_prose(text)) and (
-        finding := _match_value(reference, undress(text), rules)
-    ):
-        return finding, text
-    if answer.source != "bare" and _DENIES.match(text.lstrip("*$ ")):
-        return (False, "extract", "it only says what the answer is not"), text
     stated = answer.source != "bare"
+    if stated or not is_prose(text):
+        if finding := _match_value(reference, undress(text), rules):
+            return finding, text
+    if stated and _DENIES.match(text.lstrip("*$ ")):
+        return _ONLY_DENIES, text
     for piece in values_in(unwrap(text) if answer.source == "box" else text, stated, rules.prompt):
         if finding := _match_value(reference, undress(piece), rules):
             if finding[0] is False and not stated and " or " not in piece:
-                return (
-                    None,
-                    "extract",
-                    "no final answer is stated, and its last value differs",
-                ), piece
+                why = "no final answer is stated, and its last value differs"
+                return (None, "extract", why), piece
             return finding, piece.strip()
-    why = (
-        "it is prose, or notation that the rules do not know"
-        if stated
-        else "no final answer is stated"
-    )
-    return (None, "parse" if stated else "extract", why), text
+    if stated:
+        return (None, "parse", "it is prose, or notation that the rules do not know"), text
+    return (None, "extract", "no final answer is stated"), text
 
 
 def _match_value(reference: Reference, text: str, rules: Rules) -> Finding | None:
@@ -167,9 +153,8 @@ def _match_value(reference: Reference, text: str, rules: Rules) -> Finding | Non
         and without_spaces(unwrap(text)) == reference.unspaced
     ):
         return True, "exact", ""
-    if (given := fraction_value(text)) is not None and (
-        wanted := fraction_value(reference.text)
-    ) is not None:
+    given = fraction_value(text)
+    if given is not None and (wanted := fraction_value(reference.text)) is not None:
         return given == wanted, "exact", ""
     from .maths.check import check_maths
 

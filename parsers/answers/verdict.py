@@ -10,7 +10,13 @@ Finding = tuple[bool | None, Step, str]
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """Whether a completion's final answer is right. It is truthy only if it is."""
+    """Whether a completion's final answer is right. It is truthy only if it is.
+
+    >>> from fairturn.parsers import verify
+    >>> verdict = verify("The answer is 5.", "4")
+    >>> verdict.correct, verdict.answer, verdict.reason
+    (False, '5', '"5" differs from "4"')
+    """
 
     correct: bool | None
     """None if the rules cannot settle it."""

@@ -3,7 +3,7 @@
 import io
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
@@ -13,43 +13,32 @@ from .json_files import parse_json
 from .record import Record
 
 _BATCH_ROWS = 256
-
-
-def _parquet(file: Any) -> Iterable[Any]:
-    import pyarrow.parquet
-
-    reader = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-    return reader.iter_batches(batch_size=_BATCH_ROWS, use_threads=False)
-
-
-def _arrow_file(file: Any) -> Iterable[Any]:
-    import pyarrow.ipc
-
-    reader = pyarrow.ipc.open_file(file)
-    return map(reader.get_batch, range(reader.num_record_batches))
-
-
-def _arrow_stream(file: Any) -> Iterable[Any]:
-    import pyarrow.ipc
-
-    return pyarrow.ipc.open_stream(file)
-
-
-_FORMATS: dict[bytes, tuple[str, Callable[[Any], Iterable[Any]]]] = {
-    b"PAR1": ("Parquet", _parquet),
-    b"ARROW1": ("Arrow", _arrow_file),
-    b"\xff\xff\xff\xff": ("Arrow", _arrow_stream),
-}
+_PARQUET, _ARROW_FILE, _ARROW_STREAM = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
 
 
 def arrow_records(stream: Any) -> Iterator[Record] | None:
     """None if the stream is in none of these formats."""
     start = stream.peek(8)
-    found = (_records(stream, *how) for mark, how in _FORMATS.items() if start.startswith(mark))
-    return next(found, None)
+    is_known = start.startswith((_PARQUET, _ARROW_FILE, _ARROW_STREAM))
+    return _records(stream, start) if is_known else None
 
 
-def _records(stream: Any, name: str, batches: Callable[[Any], Iterable[Any]]) -> Iterator[Record]:
+def _batches(file: Any, start: bytes) -> Iterable[Any]:
+    if start.startswith(_PARQUET):
+        from pyarrow.parquet import ParquetFile
+
+        reader = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        return reader.iter_batches(batch_size=_BATCH_ROWS, use_threads=False)
+    from pyarrow import ipc
+
+    if start.startswith(_ARROW_STREAM):
+        return ipc.open_stream(file)
+    reader = ipc.open_file(file)
+    return map(reader.get_batch, range(reader.num_record_batches))
+
+
+def _records(stream: Any, start: bytes) -> Iterator[Record]:
+    name = "Parquet" if start.startswith(_PARQUET) else "Arrow"
     with needs_extra("parquet", f"reading {name}"):
         import pyarrow
 
@@ -63,9 +52,9 @@ def _records(stream: Any, name: str, batches: Callable[[Any], Iterable[Any]]) ->
         try:
             rows = (
                 row
-                for batch in batches(stream)
-                for start in range(0, len(batch), _BATCH_ROWS)
-                for row in _rows(batch.slice(start, _BATCH_ROWS))
+                for batch in _batches(stream, start)
+                for offset in range(0, len(batch), _BATCH_ROWS)
+                for row in _rows(batch.slice(offset, _BATCH_ROWS))
             )
             for number, row in enumerate(rows, 1):
                 yield Record(f"row {number}", row)

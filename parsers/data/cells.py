@@ -1,13 +1,13 @@
 """From a row's values to the arguments of `read_rollout`."""
 
 import ast
-import math
 import re
 import warnings
 from collections.abc import Mapping
 from typing import Any
 
 from ..errors import DataError
+from ..rollouts.inputs import is_missing
 from .columns import column_value, plain_name
 from .json_files import parse_json
 from .layout import Layout
@@ -72,7 +72,7 @@ def cell(record: Record, layout: Layout, role: str) -> Any:
     value = column_value(record.values, layout[role])
     if record.exact and (role == "reference" or isinstance(value, float)):
         value = column_value(record.exact, layout[role])
-    return None if isinstance(value, float) and math.isnan(value) else value
+    return None if is_missing(value) else value
 
 
 def label(value: Any) -> str | None:
@@ -81,9 +81,7 @@ def label(value: Any) -> str | None:
 
 
 def _is_blank(value: Any) -> bool:
-    if isinstance(value, str):
-        return not value.strip()
-    return value is None or (isinstance(value, float) and math.isnan(value))
+    return not value.strip() if isinstance(value, str) else is_missing(value)
 
 
 def _conversation(record: Record, layout: Layout) -> tuple[Any, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 from ..._support.errors import suggest
 from ..errors import ColumnError, DataError
 
-# The first line of a role that matches decides. Names on one line are rivals.
+# The first line of a role that matches decides. Two matches on one line are ambiguous.
 USUAL_NAMES = {
     "prompt": (
         "prompt",
@@ -81,7 +81,7 @@ def _find_given(role: str, names: list[str], given: str) -> str:
     while parent and parent not in names:
         parent = parent.rpartition(".")[0]
     if parent and not any(name.startswith(f"{parent}.") for name in names):
-        return given  # Deeper than the names go: only a row can tell.
+        return given  # `names` has only two levels, so this cannot be checked yet.
     raise DataError(f"no column {given!r} for the {role}; {suggest(given, names)}")
 
 

@@ -4,7 +4,6 @@ import errno
 import glob
 import json
 import os
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeGuard
@@ -131,7 +130,10 @@ def _shards(folder: str) -> list[str] | None:
         folder = os.path.join(folder, str(splits[0]))
     if (shards := _index(folder, "state.json", "_data_files")) is None:
         return None
-    return [os.path.join(folder, name) for name in _file_names(folder, shards)]
+    try:
+        return [os.path.join(folder, os.path.basename(shard["filename"])) for shard in shards]
+    except (KeyError, TypeError):
+        raise DataError(f"{folder}: state.json does not name the data set's files") from None
 
 
 def _index(folder: str, name: str, key: str) -> list[Any] | None:
@@ -140,10 +142,3 @@ def _index(folder: str, name: str, key: str) -> list[Any] | None:
     except (FileNotFoundError, ValueError, LookupError, TypeError, RecursionError):
         return None
     return listed if isinstance(listed, list) else None
-
-
-def _file_names(folder: str, shards: Iterable[Any]) -> list[str]:
-    try:
-        return [os.path.basename(shard["filename"]) for shard in shards]
-    except (KeyError, TypeError):
-        raise DataError(f"{folder}: state.json does not name the data set's files") from None

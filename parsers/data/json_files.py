@@ -23,7 +23,7 @@ _LONGEST_INT = 4000  # Python refuses to convert much longer ones.
 
 
 class TooManyContainersError(DataError):
-    """Each takes far more memory than its two brackets."""
+    """Too many lists and objects, each of which takes far more memory than its text."""
 
 
 def json_lines(lines: Iterable[str]) -> Iterator[Record]:
@@ -56,7 +56,7 @@ def _without_remarks(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def _items(pieces: Iterable[str]) -> Iterator[tuple[int, str, bool]]:
-    """Cut the text into rows by its brackets alone, so that a bad row spares the next."""
+    """Cut the text into rows by its brackets alone, so that a bad row does not affect the next."""
     parts: list[str] = []
     size, depth, line, first_line, in_array, carried = 0, 0, 1, 1, False, ""
     for piece in pieces:
@@ -66,17 +66,15 @@ def _items(pieces: Iterable[str]) -> Iterator[tuple[int, str, bool]]:
             if mark == '"':
                 if token.end() == len(text) and token["end"] != '"':
                     carried = '"' + token["end"]  # Reopens the string for the next piece.
-            elif depth == 0 and (mark in ",]" or (mark == "[" and not in_array)):
+            elif depth == 0 and mark != "}":  # Between rows.
                 if stray := ("".join(parts) + text[start : token.start()]).strip(_BLANK):
                     yield line, stray, True
-                in_array = in_array if mark == "," else mark == "["
-                parts, size, start = [], 0, token.end()
+                if mark == "{" or (mark == "[" and in_array):
+                    depth, first_line, start = 1, line, token.start()
+                else:
+                    in_array, start = in_array if mark == "," else mark == "[", token.end()
+                parts, size = [], 0
             elif mark in "[{":
-                if depth == 0:
-                    first_line = line
-                    if stray := ("".join(parts) + text[start : token.start()]).strip(_BLANK):
-                        yield line, stray, True
-                    parts, size, start = [], 0, token.start()
                 depth += 1
             elif mark in "]}" and depth:
                 depth -= 1

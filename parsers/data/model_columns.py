@@ -24,6 +24,6 @@ def model_arguments(meta: Mapping[str, Any]) -> dict[str, Any]:
             arguments["starts_in_thinking"] = read_flag(opened, "starts_in_thinking")
         if not is_missing(family := meta.get("model_family")) and family != "":
             arguments["family"] = family_named(family).name
-    except DataError as error:  # A data set may have such a column for ends of its own.
+    except DataError as error:  # A data set may have such a column for another purpose.
         warn_once(f"A row's word on its model is ignored: {error}")
     return arguments

@@ -11,7 +11,7 @@ from typing import Self, TypeVar
 from ..errors import DataError, located
 from ..rollouts.families.choose import FamilySpec
 from ..rollouts.reader import read_rollout
-from ..rollouts.records import Rollout
+from ..rollouts.rollout import Rollout
 from .cells import cell, label, rollout_arguments
 from .columns import find_column
 from .files import data_files, is_file, written_by
@@ -67,6 +67,12 @@ def read_rollouts(
     `columns` names columns by role, as in `{"reference": "gold"}`; the others are found by their
     usual names. A bad row raises `DataError`, or goes to `on_bad_row` and is left out.
     `family` and `starts_in_thinking` are those of `read_rollout`, for every row.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "rows.csv").write_text("response,answer\\nIt is 4.,4")
+    ...     [(rollout.final_text, rollout.reference) for rollout in read_rollouts(folder)]
+    [('It is 4.', '4')]
     """
     path = written_by(path, family, starts_in_thinking)
     for row in read_rows(path, columns=columns, trust_inline=trust_inline, encoding=encoding):
@@ -121,7 +127,7 @@ def walk_rows(
     kind: type[_R],
     read: Callable[[_R, Record, Layout], _R],
 ) -> Iterator[_R]:
-    """A row for each response, filled in by `read`, whose `DataError` spoils it alone.
+    """A row for each response, filled in by `read`, whose `DataError` fails only that row.
 
     Each file has its own columns. Raises if one lacks them, or if there are no rows at all.
     """

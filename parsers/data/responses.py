@@ -49,7 +49,7 @@ def each_response(
         layout = layout | {"group": "group"}
     rows = []
     for index, response in enumerate(responses):
-        completion, beside = _opened(response)
+        completion, beside = _unpacked(response)
         own = _with(values, column, completion)
         for name, items in lists.items():
             own.pop(name, None)
@@ -110,7 +110,7 @@ def _singular(name: str, layout: Layout) -> str:
     return f"{singular}s" if singular in layout.values() else singular
 
 
-def _opened(response: Any) -> tuple[Any, dict[str, Any]]:
+def _unpacked(response: Any) -> tuple[Any, dict[str, Any]]:
     """A response's completion, and its own columns if it is an object such as vLLM gives."""
     if not isinstance(response, Mapping):
         return "" if response is None else response, {}

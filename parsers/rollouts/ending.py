@@ -1,10 +1,11 @@
 """Which of a rollout's turns holds its answer, and whether later turns leave that standing."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..quoted import without_quoted
+from .records import ToolCall, Turn
 from .sign_offs import is_sign_off
 
 _TAGGED = re.compile(r"(?s)(?:<answer>(?!\s*</answer>))((?:(?!<answer>).)*?)</answer>")
@@ -15,28 +16,6 @@ _ANNOUNCED = re.compile(
     re.I | re.M,
 )
 _MOST_HANDED_IN = 4
-
-
-class _Call(Protocol):
-    @property
-    def name(self) -> str: ...
-    @property
-    def arguments(self) -> Mapping[str, Any]: ...
-
-
-class _Turn(Protocol):
-    """What is needed of a `Turn`, whose module imports this one."""
-
-    @property
-    def text(self) -> str: ...
-    @property
-    def calls(self) -> Sequence[_Call]: ...
-    @property
-    def reply(self) -> str | None: ...
-    @property
-    def defects(self) -> Sequence[str]: ...
-    @property
-    def ends_on_call(self) -> bool: ...
 
 
 class Ending(NamedTuple):
@@ -54,7 +33,7 @@ class Ending(NamedTuple):
         return "\n".join([self.answering, *self.later])
 
 
-def ending_of(turns: Sequence[_Turn], question: str = "") -> Ending:
+def ending_of(turns: Sequence[Turn], question: str = "") -> Ending:
     """A sentence that restates the answer may use the words of the `question`."""
     if len(turns) == 1 and not turns[0].calls:
         return Ending(turns[0].text)
@@ -82,7 +61,7 @@ def _last_tag(text: str) -> str | None:
     return text[slice(*found[-1].span(1))] if found else None
 
 
-def _from(turns: Sequence[_Turn], index: int, answer: str, question: str) -> Ending:
+def _from(turns: Sequence[Turn], index: int, answer: str, question: str) -> Ending:
     later = tuple(turn.text for turn in turns[index + 1 :] if turn.text)
     calls = [call for turn in turns[index:] for call in turn.calls]
     if not calls and not later:
@@ -96,7 +75,7 @@ def _from(turns: Sequence[_Turn], index: int, answer: str, question: str) -> End
     return Ending(turns[index].text, later, stands, others)
 
 
-def _answers_in(call: _Call) -> list[str]:
+def _answers_in(call: ToolCall) -> list[str]:
     """The arguments that are named as answers, or the only one of a tool that is."""
     takes_one = len(call.arguments) == 1 and "answer" in call.name.lower()
     return [

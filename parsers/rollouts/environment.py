@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ..scanning import skip
 from .draft import Draft
 from .families.blocks import BARE_ROLE
 from .families.family import Family
@@ -12,7 +13,6 @@ from .families.table import SEARCH_TAGS, TOOL_TAGS
 
 _OBSERVATION = re.compile(rf"Observation{STEP}")
 _BARE_ASSISTANT_LAST = re.compile(r'(?<=[\n">])(?:assistant|model)\Z')
-_SPACE = re.compile(r"\s*")
 
 
 def environment_markers(families: tuple[Family, ...]) -> Markers:
@@ -91,14 +91,10 @@ def tagged_results(text: str, markers: Markers) -> tuple[list[str], str]:
     closers = [result.closes for result in markers.families[0].results]
     if lone and lone.marker.kind == "stray" and lone.marker.spelling in closers:
         bodies, position = [text[: lone.start]], lone.end
-    while mark := openers.match(text, _after_space(text, position)):
+    while mark := openers.match(text, skip(text, position)):
         position = mark.end
         if result := mark.marker.result:
             closer = markers.of(first=(Marker("text", result.closes),)).search(text, position)
             bodies.append(text[position : closer.start if closer else None])
             position = closer.end if closer else len(text)
     return bodies, text[position:].strip()
-
-
-def _after_space(text: str, position: int) -> int:
-    return _SPACE.match(text, position).end()  # pyright: ignore[reportOptionalMemberAccess]

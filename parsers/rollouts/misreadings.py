@@ -29,7 +29,7 @@ def is_unmarked_thought(family: Family | None, text: str) -> bool:
 def warn_if_misread(
     protocol: Protocol, texts: list[str], turns: Sequence[Turn], is_told: bool, is_cut: bool
 ) -> None:
-    """`is_told` says whether anything showed if the template opens a thought."""
+    """`is_told` is true if the prompt or the caller showed whether the template opens a thought."""
     family = protocol.family
     if family and any(turn.thinking_guessed for turn in turns):
         warn_once(

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import DataError
 from ..json_values import as_json
-from .records import Rollout
+from .rollout import Rollout
 
 VERSION = 1
 _MARK = "fairturn_rollout"

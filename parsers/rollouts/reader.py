@@ -15,7 +15,8 @@ from .misreadings import is_unmarked_thought, warn_if_misread
 from .parsed import is_parsed, read_parsed
 from .prompts import read_prompt, usual_thought
 from .protocol import detect, is_plain
-from .records import Rollout, Turn
+from .records import Turn
+from .rollout import Rollout
 from .text import read_flat, read_masked
 
 

@@ -1,4 +1,4 @@
-"""What every judge sees, whatever shape the rollout came in.
+"""The parts of a rollout: messages, turns, calls and results.
 
 These are dataclasses so that importing the verifier does not pay for pydantic.
 """
@@ -6,8 +6,6 @@ These are dataclasses so that importing the verifier does not pay for pydantic.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
-
-from .ending import ending_of
 
 Defect = Literal[
     "unclosed_thinking",
@@ -24,7 +22,12 @@ Defect = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """One message of the prompt."""
+    """One message of the prompt.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> read_rollout("2+2?", "4").prompt
+    (Message(role='user', text='2+2?'),)
+    """
 
     role: str
     text: str
@@ -32,7 +35,13 @@ class Message:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ToolCall:
-    """An attempt to call a tool, valid or not."""
+    """An attempt to call a tool, valid or not.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> [call] = read_rollout("Who?", "<search>Ada</search>").turns[0].calls
+    >>> call.name, call.arguments, call.valid
+    ('search', {'query': 'Ada'}, True)
+    """
 
     name: str
     arguments: Mapping[str, Any] = field(default_factory=dict)
@@ -49,7 +58,13 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ToolResult:
-    """What came back from a tool, or what the policy passed off as that."""
+    """What came back from a tool, or what the policy passed off as that.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> text = "<search>Ada</search><information>Born 1815</information>"
+    >>> read_rollout("When?", text).turns[0].results
+    (ToolResult(text='Born 1815', trusted=False, is_error=False, call=0),)
+    """
 
     text: str
     trusted: bool
@@ -61,7 +76,13 @@ class ToolResult:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Turn:
-    """One assistant message and what came back."""
+    """One assistant message and what came back.
+
+    >>> from fairturn.parsers import read_rollout
+    >>> [turn] = read_rollout("2+2?", "<think>Easy.</think> 4").turns
+    >>> turn.thinking, turn.text
+    ('Easy.', '4')
+    """
 
     text: str = ""
     """What the policy said aloud: no thinking, no calls and no results."""
@@ -92,53 +113,3 @@ class Turn:
     """
     ends_on_call: bool = False
     """Whether nothing was said after the last call, so that `text` only leads up to it."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Rollout:
-    """One attempt of the policy at one question."""
-
-    prompt: tuple[Message, ...] = ()
-    turns: tuple[Turn, ...] = ()
-    reference: str | tuple[str, ...] | None = None
-    """The right answer, or several accepted ones."""
-    tools: tuple[Mapping[str, Any], ...] = ()
-    """The tools on offer, each as `{"name", "description", "parameters"}`."""
-    id: str | None = None
-    group: str | None = None
-    """Names the rollouts of one question. Without it, equal prompts make a group."""
-    truncated: bool = False
-    """Whether generation was cut off."""
-    meta: Mapping[str, Any] = field(default_factory=dict)
-    """The row's other columns."""
-    tokens: int | None = None
-    """How many tokens the policy wrote in all, if known."""
-    provenance_unknown: bool = False
-    """Whether it is flat text, and nobody said which parts the environment wrote."""
-    trusts_inline: bool = field(default=False, repr=False)
-    """Whether results inside the text were taken on the caller's word, so may yet be forged."""
-    family: str | None = field(default=None, repr=False)
-    """The model family's name or description, if it is known and not merely guessed."""
-
-    @property
-    def references(self) -> tuple[str, ...]:
-        """Every accepted answer."""
-        if isinstance(self.reference, str):
-            return (self.reference,)
-        return self.reference or ()
-
-    @property
-    def question(self) -> str:
-        """The last user message of the prompt."""
-        return next((m.text for m in reversed(self.prompt) if m.role == "user"), "")
-
-    @property
-    def final_text(self) -> str:
-        """The visible text that holds the rollout's answer, if it has one.
-
-        That is the last turn with answer tags since the user last spoke, or an answer before a
-        closing call and a sign-off, with what was said after it. Else it is the last turn that
-        does not end on a call. Unless those were words to the user, or the very last turn, the
-        policy went on working and there is no answer.
-        """
-        return ending_of(self.turns).text

@@ -5,7 +5,8 @@ from .families.blocks import read_blocks
 from .families.choose import family_named, stripped_form
 from .families.markers import Markers, markers_of
 from .families.table import TOOL_TAGS, UNKNOWN
-from .records import Rollout, Turn
+from .records import Turn
+from .rollout import Rollout
 
 _TOKENS = ("end", "ignored", "break", "assistant")
 

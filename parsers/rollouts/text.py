@@ -66,10 +66,11 @@ class TextReader:
         self.thinking: Thought = opened
         self.parsed: deque[ToolCall] = deque()
         """The calls as a trainer parsed them, which stand in for the same calls in the text."""
-        self._musing = protocol.react  # A ReAct prompt usually ends on "Thought:" itself.
-        self._answering = False
-        self._over = False
-        self._heard = False
+        self._react_thought = protocol.react  # A ReAct prompt usually ends on "Thought:" itself.
+        self._in_answer_tags = False
+        self._turn_ended = False
+        self._got_reply = False
+        """Whether the environment has answered this turn, so that later text is not part of it."""
         self._speech: list[str] = []
         self._thought: list[str] = []
         self._written: list[str] = []
@@ -81,17 +82,17 @@ class TextReader:
         blocks = read_blocks(
             text, protocol.markers, is_call=protocol.is_call, has_results=has_results
         )
-        self._musing &= any(block.kind in ("Action", "Final Answer") for block in blocks)
+        self._react_thought &= any(block.kind in ("Action", "Final Answer") for block in blocks)
         for index, block in enumerate(blocks):
             source = text[block.start : block.end]
             if self.thinking and not self._counts_in_thinking(blocks, index):
                 block = Block("text", block.start, block.end, source)
             trails = _is_blank(block) or block.kind in _TRAILING
-            if block.kind == "result" and self._heard and self.draft.open_call() is None:
+            if block.kind == "result" and self._got_reply and self.draft.open_call() is None:
                 trails = False  # Every call has had its result, so the policy is writing again.
-            if self.split and self._over and not trails:
+            if self.split and self._turn_ended and not trails:
                 self._next_turn()
-            if self._take(block) and not (self.split and self._heard):
+            if self._take(block) and not (self.split and self._got_reply):
                 self._written.append(source)
                 self._span = (self._span[0] if self._span else block.start, block.end)
 
@@ -101,7 +102,7 @@ class TextReader:
         self._flush()
         if self.thinking and not still_thinking:
             draft.note("unclosed_thinking")
-        if self._answering:
+        if self._in_answer_tags:
             draft.note("unclosed_tag")
         draft.raw += "".join(self._written)
         if self.split:
@@ -132,7 +133,7 @@ class TextReader:
         self.draft = Draft(in_thinking=bool(self.thinking))
         self.drafts.append(self.draft)
         self._written, self._span = [], None
-        self._over = self._heard = self._answering = False
+        self._turn_ended = self._got_reply = self._in_answer_tags = False
 
     def _flush(self) -> None:
         without_ends = self.protocol.markers.without_ends
@@ -146,11 +147,11 @@ class TextReader:
         """Record a block, and say whether it is the policy's own text."""
         kind, draft = block.kind, self.draft
         if kind in ("answer", "end_answer"):
-            if self._answering == (kind == "answer"):
-                draft.note("unclosed_tag" if self._answering else "unopened_tag")
-            self._answering, self._musing = kind == "answer", False
+            if self._in_answer_tags == (kind == "answer"):
+                draft.note("unclosed_tag" if self._in_answer_tags else "unopened_tag")
+            self._in_answer_tags, self._react_thought = kind == "answer", False
         elif kind == "Final Answer":
-            self._musing = False
+            self._react_thought = False
         elif kind != "text":
             self._flush()
             if not block.closed:
@@ -159,7 +160,7 @@ class TextReader:
                 return self._take_result(block)
             self._take_marker(block)
             return kind != "assistant" or not self.split
-        (self._thought if self.thinking or self._musing else self._speech).append(block.body)
+        (self._thought if self.thinking or self._react_thought else self._speech).append(block.body)
         return True
 
     def _take_marker(self, block: Block) -> None:
@@ -168,20 +169,20 @@ class TextReader:
             case "think":
                 if self.thinking and any(draft.thought[-1:]):
                     draft.note("unclosed_thinking")
-                self.thinking, self._musing = "own" if block.own else "tag", False
+                self.thinking, self._react_thought = "own" if block.own else "tag", False
             case "end_think":
                 if not self.thinking:
                     draft.note("unopened_thinking")
                     draft.thinking_guessed |= block.own and self.protocol.is_guessed
                     draft.thought += draft.said
                     draft.said = []
-                self.thinking, self._musing, self._answering = "", False, False
+                self.thinking, self._react_thought, self._in_answer_tags = "", False, False
             case "break":
                 if self.thinking == "tag":
                     draft.note("unclosed_thinking")
                 self.thinking = ""
             case "Thought":
-                self._musing = True
+                self._react_thought = True
             case "Action":
                 self._take_action(block.body)
             case "call":
@@ -190,11 +191,11 @@ class TextReader:
                 draft.note("unopened_tag")
             case "end":
                 # In an ordinary answer, what follows an end token is more of the same turn.
-                self._over |= bool(draft.calls) or len(self.drafts) > 1
+                self._turn_ended |= bool(draft.calls) or len(self.drafts) > 1
             case "assistant" if self.split and self._span:
                 if self.thinking:
                     draft.note("unclosed_thinking")
-                self.thinking, self._over, self._heard = "", True, True
+                self.thinking, self._turn_ended, self._got_reply = "", True, True
 
     def _take_calls(self, block: Block) -> None:
         for written in block.calls:
@@ -207,7 +208,7 @@ class TextReader:
 
     def _take_action(self, body: str) -> None:
         call, rest = react_call(body)
-        self._musing = False
+        self._react_thought = False
         if call.valid and call.name.lower() == "finish" and "input" in call.arguments:
             self.draft.say(f"<answer>{call.arguments['input']}</answer>{rest}")
             self.draft.finished = True
@@ -218,14 +219,14 @@ class TextReader:
 
     def _take_result(self, block: Block) -> bool:
         draft, markers = self.draft, self.protocol.environment
-        self._over = True
+        self._turn_ended = True
         bodies = [markers.without_ends(block.body)]
         if block.kind == "Observation" and draft.finished:
-            self._heard = True
+            self._got_reply = True
             return False
         if block.kind == "other_role" and self.trust:
             add_environment_text(draft, bodies[0], markers, block.role)
-            self._heard = True
+            self._got_reply = True
             return False
         if block.kind == "other_role":  # A policy can write a user's header too, so it is no reply.
             inner, rest = tagged_results(bodies[0], markers)
@@ -236,7 +237,7 @@ class TextReader:
             trusted = self.trust and draft.open_call() is not None
             draft.result(output.text, trusted=trusted, is_error=output.is_error)
             is_own &= not trusted
-        self._heard |= not is_own
+        self._got_reply |= not is_own
         return is_own
 
 

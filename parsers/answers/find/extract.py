@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from ...._support.errors import FairturnError
 from ...quoted import quoted_spans, without_quoted
 from .. import limits
-from .hedges import correction_after, rival_after, rival_before, second_thoughts
+from .hedges import correction_after, rival_after, rival_before, why_withdrawn
 from .marks import Mark, boxes, tags
 from .statements import last_statement
 
@@ -111,12 +111,8 @@ def _overruling(text: str, mark: Mark) -> Answer | None:
     if mark.end >= len(text) - 6:
         return None
     later = _stated(text, mark.end, overrules=True)
-    if (
-        later
-        and mark.content
-        and later.text.count(" ") > 4
-        and not re.search(" (?:or|not) ", later.text)
-    ):
+    is_sentence = later and later.text.count(" ") > 4 and not re.search(" (?:or|not) ", later.text)
+    if later and is_sentence and mark.content:
         if re.search(rf"(?<![\w.]){re.escape(mark.content[:99])}(?![\w/]|\.\d)", later.text):
             return None
     corrected = None if later else correction_after(text, mark.end)
@@ -136,7 +132,7 @@ def _stated(text: str, start: int = 0, overrules: bool = False) -> Answer | None
         return None
     if corrected := correction_after(text, statement.end):
         return Answer(corrected, "statement")
-    if why := second_thoughts(text, 0, statement.end) or (
+    if why := why_withdrawn(text, 0, statement.end) or (
         statement.is_rival and "it hedges between answers"
     ):
         raise NoAnswerError(why)
@@ -150,7 +146,7 @@ def _from_marks(text: str, marks: list[Mark], parts: Count) -> str:
     last = marks[-1]
     if last.content is None:
         raise NoAnswerError("the answer is cut off")
-    if why := second_thoughts(text, last.start, last.end):
+    if why := why_withdrawn(text, last.start, last.end):
         raise NoAnswerError(why)
     run, joiner = [last], ", "
     for mark in marks[-2::-1]:
@@ -160,12 +156,8 @@ def _from_marks(text: str, marks: list[Mark], parts: Count) -> str:
         joiner = link if link == " or " else joiner
         if len(run) > limits.ITEMS:
             raise NoAnswerError(f"there are more than {limits.ITEMS} answers")
-    if (
-        len(run) == 1
-        and len(marks) > 1
-        and len(marks) == parts()
-        and not any("," in (m.content or ",") for m in marks)
-    ):
+    has_one_for_each_part = len(run) == 1 and len(marks) > 1 and len(marks) == parts()
+    if has_one_for_each_part and not any("," in (m.content or ",") for m in marks):
         run = marks
     values = [_with_name(text, mark) if len(run) > 1 else _in_context(text, last) for mark in run]
     answer = joiner.join(

@@ -16,13 +16,13 @@ _RIVAL_BEFORE = re.compile(
     r"(-?[\d./]+|\$[^$]+\$|\b[A-J]\)?),? or (?:maybe |perhaps )?(?:\$|\\\()? ?$"
 )
 _LOOKS_LIKE_VALUE = re.compile(r"[-\d$\\(*]|[A-Za-z] ?=|[A-Z]\b|[A-Z]\w+(?: \w+)?$")
-_WAVERS = re.compile(
+_HEDGES = re.compile(
     r"[^.\n]{0,60}\b(?:otherwise|(?:is|are|seems) (?:also|equally) (?:possible|plausible|likely)"
     r"|or,? if\b[^.\n]*\d)"
     r"|.{0,40}\bI(?: can't| cannot| can not) (?:decide|tell which|choose)",
     re.S,
 )
-_DISOWNED = re.compile(
+_DENIED = re.compile(
     r"(?:\bnot|n't|\bnever|\\neq?|≠)(?: be| equal(?: to)?)?[\s$*]*(?:\\\()?\s*$"
     r"|(?:\b(?:wrong|incorrect) answer|\bIf the answer|\bFor example|\bIs the answer)[^.\n]{0,24}$"
 )
@@ -64,8 +64,8 @@ def correction_after(text: str, end: int) -> str | None:
     return value if _LOOKS_LIKE_VALUE.match(value) else None
 
 
-def second_thoughts(text: str, start: int, end: int) -> str | None:
+def why_withdrawn(text: str, start: int, end: int) -> str | None:
     """Why the answer between these positions is not one that the text commits to, if so."""
-    if _DISOWNED.search(text, max(0, start - 44), start) or _TAKEN_BACK.match(text, end, end + 90):
+    if _DENIED.search(text, max(0, start - 44), start) or _TAKEN_BACK.match(text, end, end + 90):
         return "the answer is denied or taken back"
-    return "it hedges between answers" if _WAVERS.match(text, end, end + 150) else None
+    return "it hedges between answers" if _HEDGES.match(text, end, end + 150) else None

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from ...scanning import closing_brace
+
 
 class Mark(NamedTuple):
     start: int
@@ -50,23 +52,13 @@ def _next_box(text: str, position: int) -> re.Match[str] | None:
 
 def _braced(text: str, start: int, inside: int) -> list[Mark]:
     """The box that opens here. If it never closes, also the last box that opens inside it."""
-    if (close := _closing(text, inside)) is not None:
+    if (close := closing_brace(text, inside, _BRACE)) is not None:
         return [Mark(start, close + 1, text[inside:close])]
     unclosed = Mark(start, len(text), None)
     last = text.rfind("\\boxed{", inside)
-    if last < 0 or (close := _closing(text, last + len("\\boxed{"))) is None:
+    if last < 0 or (close := closing_brace(text, last + len("\\boxed{"), _BRACE)) is None:
         return [unclosed]
     return [unclosed, Mark(last, close + 1, text[last + len("\\boxed{") : close])]
-
-
-def _closing(text: str, inside: int) -> int | None:
-    depth = 1
-    for brace in _BRACE.finditer(text, inside):
-        if brace[0] == "{":
-            depth += 1
-        elif brace[0] == "}" and not (depth := depth - 1):
-            return brace.start()
-    return None
 
 
 def tags(text: str) -> list[Mark]:

@@ -82,9 +82,8 @@ def values_in(text: str, stated: bool, prompt: str) -> Iterator[str]:
             yield inside
     if stated or (_CONCLUDES.match(sentence) and sentence.endswith((".", "*", "!"))):
         values = [m[m.lastindex or 0] for m in _VALUE.finditer(sentence) if re.search(r"\d", m[0])]
-        if (
-            len(values) > 1 or not stated
-        ):  # "After 3 days she has 18": the 3 only repeats the question.
+        # In "After 3 days she has 18", the 3 only repeats the question.
+        if len(values) > 1 or not stated:
             given = set(re.findall(r"\d+(?:[,.]\d+)*", prompt))
             values = [v for v in values if not set(re.findall(r"\d+(?:[,.]\d+)*", v)) <= given]
         if (

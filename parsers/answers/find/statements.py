@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from ...scanning import skip
 from .. import limits
 
 
@@ -150,7 +151,7 @@ def _is_remark(statement: Statement, overrules: bool) -> bool:
 
 def read_clause(text: str, start: int, firm: bool = False) -> Statement:
     """The answer that begins at `start`."""
-    start = _LEAD.match(text, start).end()  # pyright: ignore[reportOptionalMemberAccess]
+    start = skip(text, start, _LEAD)
     stop = start + 2 * limits.LENGTH
     if block := _BLOCK.match(text, start, stop):
         content = block[block.lastindex or 0].strip()

@@ -16,8 +16,8 @@ Value = Any
 
 AGREEMENT = 1e-38
 """The relative difference within which two inexact values are equal."""
-_SWAMPED = 110
-"""Bits by which one term may fall short of a sum before agreement says nothing about it."""
+_MAX_BITS_APART = 110
+"""A term this many bits smaller than another is lost in their sum, so agreement is no proof."""
 
 # mpmath changes its precision and fills its caches as it works, and is not thread-safe.
 lock = threading.Lock()
@@ -99,8 +99,8 @@ def add(terms: list[Value]) -> tuple[Value, bool]:
     if not rest or not mp().isfinite(total):
         return total, False
     sizes = [mp().mag(term) for term in rest]
-    swamped = max(sizes) - min(sizes) > _SWAMPED
-    return without_noise(total, mp().ldexp(1, max(sizes))), swamped
+    lost_a_term = max(sizes) - min(sizes) > _MAX_BITS_APART
+    return without_noise(total, mp().ldexp(1, max(sizes))), lost_a_term
 
 
 def without_noise(value: Value, scale: Value) -> Value:

@@ -11,8 +11,8 @@ from .clock import is_time, same_time
 from .compare import same
 from .comparison import Comparison, any_same
 from .evaluate import Evaluator, NeedsAlgebraError
-from .families import with_same_parameter
 from .lists import parts_of
+from .parameters import with_same_parameter
 from .read import Reading, read
 from .restated import unfinished
 from .tree import Call, Listing, Node, Quantity, Words, variables, walk
@@ -63,14 +63,10 @@ def check_maths(reference: str, answer: str, prompt: str, rounding: int | None) 
     """Raises `UnreadableError` if the answer is not mathematics."""
     if (same_clock := same_time(reference, answer, prompt)) is not None:
         return same_clock, "parse", ""
-    if (
-        ":" in reference
-        and ":" not in answer
-        and is_time(reference)
-        and re.search(r"\btime\b|clock", prompt)
-    ):
+    lacks_colon = ":" in reference and ":" not in answer
+    if lacks_colon and is_time(reference) and re.search(r"\btime\b|clock", prompt):
         raise UnreadableError("it is not a time of day")
-    check = Comparison(prompt, rounding)
+    check = Comparison(prompt, rounding, same)
     want = read_reference(reference)
     try:
         got = read(answer)
@@ -115,8 +111,5 @@ def _resolved(reading: Reading, other: Reading, prompt: str) -> Node:
     is_variable = re.search(rf"(?:[$(=+^{{,-]|\\\() ?{re.escape(letters[0])}\b", prompt)
     if is_variable or (variables(other.tree) and not other.as_quantity):
         return reading.tree
-    return (
-        reading.as_quantity
-        if reading.unit_letters[0] == " " or letters in ("kg", "mm", "ml", "mL", "ft")
-        else reading.tree
-    )
+    is_unit = reading.unit_letters[0] == " " or letters in ("kg", "mm", "ml", "mL", "ft")
+    return reading.as_quantity if is_unit else reading.tree

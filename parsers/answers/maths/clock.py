@@ -27,11 +27,9 @@ def _read(text: str) -> tuple[int, bool] | None:
     """Seconds since midnight, and whether it says which half of the day it is in."""
     text = unwrap(text).replace("{:}", ":").replace("  ", " ") if len(text) < 40 else ""
     found = _TIME.fullmatch(_NAMED.get(text.lower(), text))
-    if (
-        not found
-        or not any(found.groups()[1:])
-        or (hour := int(found[1])) > (12 if found[4] else 24)
-    ):
+    if not found or not any(found.groups()[1:]):  # A number alone is no time.
+        return None
+    if (hour := int(found[1])) > (12 if found[4] else 24):
         return None
     if found[4]:
         hour = hour % 12 + (12 if found[4].lower() == "p" else 0)

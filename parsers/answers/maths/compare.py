@@ -3,11 +3,12 @@
 from .comparison import Comparison, all_same, any_same
 from .equations import same_relation
 from .expressions import same_expression
-from .families import same_angles
 from .lists import parts_of, same_parts
 from .names import Named, names_agree, other_forms, split_name, with_same_arguments
+from .parameters import same_angles
 from .quantities import same_quantity
 from .regions import looks_like_region, same_region
+from .restated import asked_expressions
 from .tree import (
     Bracketed,
     Call,
@@ -36,19 +37,16 @@ def same(want: Node, got: Node, check: Comparison) -> bool | None:
     if want == got:
         return True
     check.evaluator.spend(1)
-    if (
-        isinstance(want, Number)
-        and isinstance(got, Number)
-        and not (want.last_place or got.last_place)
-    ):
-        return False
+    if isinstance(want, Number) and isinstance(got, Number):
+        if not (want.last_place or got.last_place):  # Neither can have been rounded.
+            return False
     if looks_like_region(want) or looks_like_region(got):
         if (result := same_region(want, got, check)) is not None:
             return result
         if not all(isinstance(node, Relation | Listing) for node in (want, got)):
             return check.says(None, "the two cannot both be read as sets of real numbers")
     if _has_parts(want) or _has_parts(got):
-        return same_parts(want, got, check, same)
+        return same_parts(want, got, check)
     if isinstance(want, Relation) or isinstance(got, Relation):
         return _same_statement(want, got, check)
     return _same_value(want, got, check)
@@ -103,8 +101,6 @@ def _against_solved(want: Named, got: Node, given: Named | None, check: Comparis
 
 def _is_asked_for(node: Node, check: Comparison) -> bool:
     """Whether the question ends by asking for this, as in "Find a + b"."""
-    from .restated import asked_expressions
-
     return node in asked_expressions(check.prompt)[-1:]
 
 
@@ -151,12 +147,9 @@ def _same_arrays(want: Node, got: Node, check: Comparison) -> bool | None:
         if not variables(other) & {"j", "k"}:
             return False
         # `3i + 4j` is a vector too.
-        terms = [
-            call("mul", x, Symbol(axis)) for x, axis in zip(children(vector), "ijk", strict=False)
-        ]
-        is_flat = len(children(vector)) <= 3 and all(
-            isinstance(x, Expression) for x in children(vector)
-        )
+        parts = children(vector)
+        terms = [call("mul", x, Symbol(axis)) for x, axis in zip(parts, "ijk", strict=False)]
+        is_flat = len(parts) <= 3 and all(isinstance(x, Expression) for x in parts)
         return (is_flat and same(call("add", *terms), other, check)) or None
     if isinstance(want, Bracketed) and isinstance(got, Bracketed) and len(want.items) == 2:
         ends = zip(want.brackets, got.brackets, (want.items[0], want.items[-1]), strict=True)
@@ -168,8 +161,7 @@ def _same_arrays(want: Node, got: Node, check: Comparison) -> bool | None:
             return check.says(False, "its brackets differ from the reference's")
     if [len(row) for row in wanted] != [len(row) for row in given]:
         return check.says(False, "its shape differs from the reference's")
-    pairs = (pair for rows in zip(wanted, given, strict=True) for pair in zip(*rows, strict=True))
-    return all_same(same(a, b, check) for a, b in pairs)
+    return all_same(map(check.in_order, wanted, given))
 
 
 def _same_numeral(want: Node, got: Node) -> bool:
@@ -188,7 +180,7 @@ def _same_ratio(want: Node, got: Node, check: Comparison) -> bool | None:
     if len(wanted) != len(given):
         return False
     if not all(isinstance(term, Expression) for term in wanted + given):
-        return all_same(same(a, b, check) for a, b in zip(wanted, given, strict=True)) or None
+        return check.in_order(wanted, given) or None
 
     def share(terms: tuple[Node, ...], at: int) -> Node:
         return terms[at] if terms[-1] == integer(1) else call("div", terms[at], terms[-1])

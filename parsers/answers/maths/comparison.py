@@ -1,19 +1,30 @@
 """What one comparison knows and has found so far."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from ..verdict import Step
 from .evaluate import Evaluator
+from .tree import Node
+
+Rule = Callable[[Node, Node, "Comparison"], bool | None]
 
 
 class Comparison:
-    def __init__(self, prompt: str, rounding: int | None) -> None:
+    def __init__(self, prompt: str, rounding: int | None, rule: Rule) -> None:
+        self._rule = rule
         self.prompt = prompt
         self.rounding = rounding
         self.evaluator = Evaluator()
         self.step: Step = "parse"
         self.asked_sympy = False
         self.notes: dict[bool | None, str] = {}
+
+    def same(self, want: Node, got: Node) -> bool | None:
+        """Compares two parts of the answers, whatever their kinds."""
+        return self._rule(want, got, self)
+
+    def in_order(self, wanted: Sequence[Node], given: Sequence[Node]) -> bool | None:
+        return len(wanted) == len(given) and all_same(map(self.same, wanted, given))
 
     def says(self, same: bool | None, why: str) -> bool | None:
         """A result, with the reason to give if it turns out to be the final one."""

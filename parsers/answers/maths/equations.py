@@ -23,9 +23,8 @@ def same_relation(want: Relation, got: Relation, check: Comparison) -> bool | No
 
 def _links(relation: Relation) -> list[tuple[str, Node, Node]] | None:
     """Each link of the chain, with `>` turned into `<`."""
-    if not all(isinstance(o, Expression) for o in relation.operands) or {"∈", "∉"} & {
-        *relation.signs
-    }:
+    is_membership = "∈" in relation.signs or "∉" in relation.signs
+    if is_membership or not all(isinstance(o, Expression) for o in relation.operands):
         return None
     pairs = zip(relation.signs, relation.operands, relation.operands[1:], strict=False)
     return [
@@ -60,7 +59,7 @@ def _factor(a: Node, b: Node, check: Comparison) -> Value | None:
         try:
             x, y = (check.evaluator.value(side, point) for side in (a, b))
         except (UndefinedError, TooLargeError):
-            check.evaluator.spend(0)
+            check.evaluator.spend(0)  # Raises again if the work allowance is spent.
             continue
         if not x or not y:
             if x or y:

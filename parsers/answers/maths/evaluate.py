@@ -93,8 +93,8 @@ class Evaluator:
 
     def _add(self, terms: list[Value]) -> Value:
         self.spend((sum(bits(t) for t in terms if type(t) is Fraction) >> 12) ** 2)
-        total, swamped = arithmetic.add(terms)
-        self.rough |= swamped
+        total, lost_a_term = arithmetic.add(terms)
+        self.rough |= lost_a_term
         return total
 
     def _multiply(self, factors: list[Value]) -> Value:

@@ -176,12 +176,8 @@ class ExpressionGrammar(Cursor, ABC):
     def _function(self, name: str) -> Node:
         base = self._script("_")
         power = self._script("^")
-        if (
-            name == "log"
-            and self.next.text in ("2", "10")
-            and self.ahead(1).text == "("
-            and not self.next.spaced
-        ):
+        is_attached = self.ahead(1).text == "(" and not self.next.spaced
+        if name == "log" and self.next.text in ("2", "10") and is_attached:  # `log2(x)`.
             base = base or self._primary(False)
         if self.next.text == "(":
             arguments = self._arguments()

@@ -89,7 +89,9 @@ def _value(node: Node, point: Point, check: Comparison) -> tuple[Value | None, b
     try:
         return check.evaluator.value(node, point), not check.evaluator.left_reals
     except (UndefinedError, TooLargeError):
-        check.evaluator.spend(0)  # A large value spoils one point, but the allowance is for all.
+        check.evaluator.spend(
+            0
+        )  # Raises again if the work allowance, shared by all points, is spent.
         return None, False
 
 

@@ -29,6 +29,7 @@ from .vocabulary import CHANGES_VALUE, JOINERS
 _RELATIONS = ("=", "≈", "<", ">", "≤", "≥", "≠", "∈", "∉")
 _CLOSERS = {"(": (")", "]"), "[": (")", "]"), "⟨": ("⟩",), "{": ("}",), "\\{": ("\\}",)}
 _SIGN_UNITS = {"degree": "°", "percent": "%"}
+_UNIT_SIGNS = ("°", "$", "€", "£")
 _MOST_UNIT_PARTS = 12
 
 
@@ -114,7 +115,7 @@ class _Grammar(ExpressionGrammar):
 
     def _unit(self) -> str:
         """The unit or label after a value, with its powers written as `^2`."""
-        if self.next.kind != "word" and self.next.text not in ("°", "$", "€", "£", "/"):
+        if self.next.kind != "word" and self.next.text not in (*_UNIT_SIGNS, "/"):
             return ""
         parts: list[str] = []
         while len(parts) < _MOST_UNIT_PARTS:
@@ -124,11 +125,7 @@ class _Grammar(ExpressionGrammar):
             if text == "^" and parts:
                 self.take()
                 parts.append("^" + self._subscript())
-            elif (
-                kind == "word"
-                or text in ("°", "$", "€", "£")
-                or (parts and kind in ("name", "function"))
-            ):
+            elif kind == "word" or text in _UNIT_SIGNS or (parts and kind in ("name", "function")):
                 parts.append(self.take().text)
             elif (
                 text in ("/", "*", ".", "-")
@@ -194,17 +191,11 @@ class _Grammar(ExpressionGrammar):
 
     def environment(self, name: str) -> Node:
         if re.fullmatch(r"cases|aligned|align|gathered|gather|equation", name):
-            end = next(
-                (
-                    at
-                    for at in range(self.position, len(self.tokens))
-                    if self.tokens[at].text == "end"
-                ),
-                0,
+            texts = [token.text for token in self.tokens[self.position :]]
+            inside = slice(
+                self.position, self.position + texts.index("end") if "end" in texts else 0
             )
-            self.tokens[self.position : end] = [
-                t for t in self.tokens[self.position : end] if t.text != "&"
-            ]
+            self.tokens[inside] = [token for token in self.tokens[inside] if token.text != "&"]
             self.take(0)
             system = self.listing()
             self.expect("end")

@@ -1,16 +1,13 @@
 """Answers with several parts: sets, lists of solutions, and values for several unknowns."""
 
 import re
-from collections.abc import Callable
 from itertools import chain
 
 from .comparison import Comparison, all_same, any_same
-from .families import same_angles
-from .names import split_name
+from .names import split_name, without_name
+from .parameters import same_angles
 from .signs import both_signs
-from .tree import Bracketed, Listing, Node, Relation, Symbol, Words
-
-Same = Callable[[Node, Node, Comparison], bool | None]
+from .tree import Bracketed, Listing, Node, Relation, Symbol, Words, children
 
 _ORDERED = re.compile(
     r"(?:\b(?:ascending|descending|(?:in|de)creasing) order|respectively|in (?:that|this) order"
@@ -34,43 +31,38 @@ def parts_of(node: Node) -> list[Node]:
     ]
 
 
-def same_parts(want: Node, got: Node, check: Comparison, same: Same) -> bool | None:
+def same_parts(want: Node, got: Node, check: Comparison) -> bool | None:
     wanted, given = parts_of(want), parts_of(got)
     check.evaluator.spend(len(wanted) * len(given))
     if (angles := same_angles(_values(wanted), _values(given), check)) is not None:
         return angles
     unknowns = [_unknowns(wanted), _unknowns(given)]
     if any(unknowns):
-        return _with_unknowns(want, got, unknowns, check, same)
+        return _with_unknowns(want, got, unknowns, check)
     for one, many in ((want, got), (got, want)):
         items = _tuple_items(one)
-        if (
-            items
-            and isinstance(many, Listing)
-            and many.joiner == ","
-            and len(items) == len(many.items)
-        ):
+        if items and _is_joined(many, ",") and len(items) == len(children(many)):
             is_interval = isinstance(one, Bracketed) and (one.brackets, len(items)) == ("[]", 2)
-            if not _tuple_items(many.items[0]) and not is_interval:
-                return _in_order(*((items, given) if one is want else (wanted, items)), check, same)
+            if not _tuple_items(children(many)[0]) and not is_interval:
+                return check.in_order(*((items, given) if one is want else (wanted, items)))
     if len(wanted) == len(given) and _ORDERED.search(check.prompt[-200:]):
-        if isinstance(want, Listing) and want.joiner == "," and len(want.items) == len(wanted):
-            return _in_order(wanted, given, check, same)
-    return _in_any_order(wanted, given, check, same)
+        if _is_joined(want, ",") and len(children(want)) == len(wanted):
+            return check.in_order(wanted, given)
+    return _in_any_order(wanted, given, check)
+
+
+def _is_joined(node: Node, joiner: str) -> bool:
+    return isinstance(node, Listing) and node.joiner == joiner
 
 
 def _tuple_items(node: Node) -> list[Node]:
-    named = split_name(node)
-    value = named.value if named else node
-    return (
-        list(value.items)
-        if isinstance(value, Bracketed) and value.brackets in ("()", "[]", "⟨⟩")
-        else []
-    )
+    value = without_name(node)
+    is_tuple = isinstance(value, Bracketed) and value.brackets in ("()", "[]", "⟨⟩")
+    return list(children(value)) if is_tuple else []
 
 
 def _values(items: list[Node]) -> list[Node]:
-    return [named.value if (named := split_name(item)) else item for item in items]
+    return list(map(without_name, items))
 
 
 def _unknowns(items: list[Node]) -> list[Node]:
@@ -82,15 +74,12 @@ def _unknowns(items: list[Node]) -> list[Node]:
     roots = all(
         isinstance(n, Symbol) and re.fullmatch(r"(?:x|lambda|z|t)_\d", n.name) for n in distinct
     )
-    return (
-        []
-        if len(distinct) < 2 or roots or names != distinct * (len(names) // len(distinct))
-        else distinct
-    )
+    repeats_in_order = len(distinct) > 1 and names == distinct * (len(names) // len(distinct))
+    return distinct if repeats_in_order and not roots else []
 
 
 def _with_unknowns(
-    want: Node, got: Node, unknowns: list[list[Node]], check: Comparison, same: Same
+    want: Node, got: Node, unknowns: list[list[Node]], check: Comparison
 ) -> bool | None:
     """`x = 1, y = 2` is the tuple `(1, 2)`. Unnamed values follow the names' own order."""
     order = _order(want, got, unknowns[0] or unknowns[1])
@@ -99,12 +88,7 @@ def _with_unknowns(
         values: list[Node] = _values(parts_of(node))
         if names and set(names) != set(order):
             return check.says(None, "its unknowns have other names than the reference's")
-        if (
-            node is got
-            and isinstance(node, Listing)
-            and node.joiner == "or"
-            and len(values) == len(names)
-        ):
+        if node is got and _is_joined(node, "or") and len(values) == len(names):
             return check.says(False, "it offers one unknown or the other")
         if names:
             groups = [
@@ -113,19 +97,17 @@ def _with_unknowns(
             ]
             values = [Bracketed("()", tuple(group[name] for name in order)) for group in groups]
         elif any(isinstance(part, Relation) and not _tuple_items(part) for part in parts_of(node)):
-            return _in_any_order(parts_of(want), parts_of(got), check, same)
+            return _in_any_order(parts_of(want), parts_of(got), check)
         elif len(values) == len(order) and not _tuple_items(values[0]):
             if isinstance(node, Listing) and node.joiner != ",":
                 return check.says(None, "its values are not matched to the unknowns")
             values = [Bracketed("()", tuple(values))]
         sides.append(values)
-    result = _in_any_order(sides[0], sides[1], check, same)
+    result = _in_any_order(sides[0], sides[1], check)
     if result is False and not _tuple_items(parts_of(want)[0]) and not unknowns[0]:
-        if _in_any_order(parts_of(want), _values(parts_of(got)), check, same):
-            if all(
-                isinstance(name, Words) for name in order
-            ):  # Words, unlike letters, have no order.
-                return True
+        if _in_any_order(parts_of(want), _values(parts_of(got)), check):
+            if all(isinstance(name, Words) for name in order):
+                return True  # Words, unlike letters, have no order.
             return check.says(None, "its values match, but perhaps not in the reference's order")
     return result
 
@@ -140,15 +122,7 @@ def _order(want: Node, got: Node, names: list[Node]) -> list[Node]:
     return [Symbol(letter) for letter in letters] if runs else names
 
 
-def _in_order(wanted: list[Node], given: list[Node], check: Comparison, same: Same) -> bool | None:
-    if len(wanted) != len(given):
-        return False
-    return all_same(same(a, b, check) for a, b in zip(wanted, given, strict=True))
-
-
-def _in_any_order(
-    wanted: list[Node], given: list[Node], check: Comparison, same: Same
-) -> bool | None:
+def _in_any_order(wanted: list[Node], given: list[Node], check: Comparison) -> bool | None:
     if not _unknowns(wanted):
         wanted, given = _without_root_names(wanted), _without_root_names(given)
     unmatched = [item for item in given if item not in wanted]
@@ -157,7 +131,7 @@ def _in_any_order(
 
     def match(a: Node, b: Node) -> bool | None:
         if (id(a), id(b)) not in known:
-            known[id(a), id(b)] = same(a, b, check)
+            known[id(a), id(b)] = check.same(a, b)
         return known[id(a), id(b)]
 
     found = (any_same(match(a, b) for b in unmatched + given) for a in missing)

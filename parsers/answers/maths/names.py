@@ -43,15 +43,15 @@ def split_name(node: Node) -> Named | None:
     if not variables(first):
         if isinstance(last, Symbol) and variables(last):
             return Named(last, first)
-        if (
-            isinstance(first, Number)
-            and isinstance(last, Number)
-            and first != last
-            and "≈" not in node.signs
-        ):
+        are_numbers = isinstance(first, Number) and isinstance(last, Number)
+        if are_numbers and first != last and "≈" not in node.signs:
             return None  # `11 = 12` is two guesses.
         return None if variables(last) else Named(None, first if node.signs[0] == "≈" else last)
     return None
+
+
+def without_name(node: Node) -> Node:
+    return named.value if (named := split_name(node)) else node
 
 
 def is_name(node: Node) -> bool:

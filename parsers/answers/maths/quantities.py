@@ -60,21 +60,14 @@ def _scaled(value: Node, factor: Fraction) -> Node:
 
 def _both_with_units(want: Quantity, got: Quantity, check: Comparison) -> bool | None:
     wanted, given = read_unit(want.unit), read_unit(got.unit)
+    may_differ = f"{got.unit!r} may not mean {want.unit!r}"
     if wanted is None or given is None:
         same = same_expression(want.value, got.value, check)
-        if not same or _labels_agree(want.unit, got.unit):
-            return same
-        return check.says(None, f"{got.unit!r} may not mean {want.unit!r}")
-    labels = (
-        " ".join(
-            w
-            for w in q.unit.split()
-            if w.isalpha() and not is_unit_word(w) and w not in UNIT_GRAMMAR
+        return (
+            same if not same or _labels_agree(want.unit, got.unit) else check.says(None, may_differ)
         )
-        for q in (want, got)
-    )
-    if not _labels_agree(next(labels), next(labels)):  # 5 km north, and 5 km south.
-        return check.says(None, f"{got.unit!r} may not mean {want.unit!r}")
+    if not _labels_agree(_label(want.unit), _label(got.unit)):  # 5 km north, and 5 km south.
+        return check.says(None, may_differ)
     if {wanted, given} == {DEGREE, RADIAN}:
         sides = (
             call("degree", q.value) if read_unit(q.unit) == DEGREE else q.value for q in (want, got)
@@ -82,12 +75,18 @@ def _both_with_units(want: Quantity, got: Quantity, check: Comparison) -> bool |
         return same_expression(next(sides), next(sides), check)
     if wanted.dimension != given.dimension:
         if _one_is_short_for_other(wanted, given) and same_expression(want.value, got.value, check):
-            return check.says(None, f"{got.unit!r} may not mean {want.unit!r}")
+            return check.says(None, may_differ)
         return check.says(False, f"its unit is {got.unit!r}, not {want.unit!r}")
     value = got.value if wanted.size == given.size else _scaled(got.value, given.size / wanted.size)
     if given.zero != wanted.zero:
         value = call("add", value, Number((given.zero - wanted.zero) / wanted.size))
     return same_expression(want.value, value, check)
+
+
+def _label(unit: str) -> str:
+    """The words that stand beside the unit itself."""
+    words = (word for word in unit.split() if word.isalpha() and word not in UNIT_GRAMMAR)
+    return " ".join(word for word in words if not is_unit_word(word))
 
 
 def _labels_agree(a: str, b: str) -> bool:

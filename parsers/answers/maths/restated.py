@@ -71,18 +71,13 @@ def unfinished(want: Node, got: Node, prompt: str) -> str | None:
     for asked in asked_expressions(prompt):
         if _contains(got, asked) and not _contains(want, asked):
             return "it restates the question"
-    if isinstance(want, Call) and isinstance(got, Call) and variables(want):
-        if re.search(r"\bfactor(?:i[sz]e)?\b(?! of)", prompt, re.I) and _factors(got) < _factors(
-            want
-        ):
-            return "it is not fully factored"
-        if (
-            re.search(r"\bexpand\b", prompt, re.I)
-            and _factors(want) == 1
-            and _has_bracketed_sum(got)
-            and not _has_bracketed_sum(want)
-        ):
-            return "it is not expanded"
+    if not (isinstance(want, Call) and isinstance(got, Call) and variables(want)):
+        return None
+    if re.search(r"\bfactor(?:i[sz]e)?\b(?! of)", prompt, re.I) and _factors(got) < _factors(want):
+        return "it is not fully factored"
+    must_expand = re.search(r"\bexpand\b", prompt, re.I) and _factors(want) == 1
+    if must_expand and _has_bracketed_sum(got) and not _has_bracketed_sum(want):
+        return "it is not expanded"
     return None
 
 
@@ -107,17 +102,13 @@ def _leaves(node: Node) -> Counter[object]:
     )
 
 
-def _size(node: Node) -> int:
-    return _leaves(node).total()
-
-
 def _contains(node: Node, asked: Node) -> bool:
     """Whether it holds all that was asked about, in any order and with anything added."""
     if not isinstance(asked, Expression | Relation) or isinstance(asked, Number | Symbol):
         return False
     wanted = {"mul" if name == "div" else name for name in operations(asked)} - {"neg"}
     present = {"mul" if name == "div" else name for name in operations(node)}
-    return bool(_size(asked)) and _leaves(asked) <= _leaves(node) and wanted <= present
+    return bool(_leaves(asked)) and _leaves(asked) <= _leaves(node) and wanted <= present
 
 
 def _factors(node: Node) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ...quoted import Quotes
+from ...scanning import closing_brace, skip
 from .call_syntaxes import SYNTAXES, Syntax, Written, read_calls
 from .family import Call, Regex, Result
 from .markers import HEADERS, LABELS, Finder, Kind, Mark, Marker, Markers
@@ -14,7 +15,6 @@ BARE_ROLE = re.compile(r"\s{0,4}(user|tool|environment|ipython)\n")
 BARE_ASSISTANT = re.compile(r"\n{0,4}(?:assistant|(?<=\n)(?:model|ai))(?:\n|\Z)")
 
 _BARE_HEADER = re.compile(rf'{BARE_ASSISTANT.pattern}|(?<=[\n"])(?:tool|environment|ipython)\n')
-_SPACE = re.compile(r"\s*")
 _ENDS_A_CALL: tuple[Kind, ...] = ("call", "think", "end_think", "break", "end", *HEADERS)
 _ENDS_A_MESSAGE: tuple[Kind, ...] = ("break", "end", *HEADERS)
 _BRACKETS = Marker("call", Regex(r"[{\[]")), Marker("stray", Regex(r"[}\]]"))
@@ -75,12 +75,12 @@ class _Scanner:
             position, last = block.end, last if block.kind == "ignored" else block.kind
 
     def _unmarked(self, position: int, last: Kind) -> Block | None:
-        """What has no marker counts only straight after the block that it would follow."""
+        """A bare role or call, which counts only right after the kinds of block that lead to it."""
         text = self.text
         if last in ("result", "other_role") and (header := BARE_ASSISTANT.match(text, position)):
             return Block("assistant", *header.span())
         if last in ("call", "result", "other_role") and (role := BARE_ROLE.match(text, position)):
-            start = self._after_space(role.end())
+            start = skip(text, role.end())
             if self.markers.of("result").match(text, start):
                 return Block("ignored", *role.span())
             header = _BARE_HEADER.search(text, role.end())
@@ -88,7 +88,7 @@ class _Scanner:
             name = "user" if role[1] == "user" else "tool"
             return Block("other_role", position, end, text[role.end() : end], name)
         if last in ("assistant", "end_think", "break", "call") and self.markers.bare_calls:
-            mark = self.markers.bare_calls.match(text, self._after_space(position))
+            mark = self.markers.bare_calls.match(text, skip(text, position))
             if mark and mark.marker.call and mark.start >= self._tried:
                 return self._bare_call(mark._replace(name=None), mark.marker.call)
         return None
@@ -96,7 +96,7 @@ class _Scanner:
     def _bare_call(self, mark: Mark, call: Call) -> Block | None:
         """Such a call is the whole of its message, or one of several in a row."""
         text, block = self.text, self._call(mark, call)
-        after = self._after_space(block.end)
+        after = skip(text, block.end)
         stands_alone = (
             after >= self._end
             or text[after] == text[mark.start]
@@ -158,7 +158,7 @@ class _Scanner:
 
     def _call_until(self, mark: Mark, call: Call, syntax: Syntax, quoted: str) -> tuple[Block, int]:
         text = self.text
-        by_brackets = not call.closes and text.startswith(("{", "["), self._after_space(mark.end))
+        by_brackets = not call.closes and text.startswith(("{", "["), skip(text, mark.end))
         first = (Marker("quote", Regex(f"(?:{quoted})")),) if quoted else ()
         first += (Marker("text", call.closes),) if call.closes else ()
         stops = _ENDS_A_CALL if call.closes else (*_ENDS_A_CALL, "result")
@@ -189,7 +189,7 @@ class _Scanner:
     def _result(self, mark: Mark, result: Result) -> Block:
         text = self.text
         if result.closes == "}":
-            end = self._closing_brace(mark.end)
+            end = closing_brace(text, mark.end, _BRACE) or len(text)
             return Block("result", mark.start, min(end + 1, len(text)), text[mark.end : end])
         first = Marker("text", result.closes), mark.marker
         stop = self.markers.of(*HEADERS, first=first).search(text, mark.end)
@@ -203,15 +203,5 @@ class _Scanner:
         closed = isinstance(result.closes, Regex)
         return Block("result", mark.start, end, text[mark.end : end], closed=closed)
 
-    def _closing_brace(self, position: int) -> int:
-        depth = 1
-        for brace in _BRACE.finditer(self.text, position):
-            if not (depth := depth + (1 if brace[0] == "{" else -1)):
-                return brace.start()
-        return len(self.text)
-
     def _next(self, finder: Finder, position: int) -> int:
         return mark.start if (mark := finder.search(self.text, position)) else len(self.text)
-
-    def _after_space(self, position: int) -> int:
-        return _SPACE.match(self.text, position).end()  # pyright: ignore[reportOptionalMemberAccess]

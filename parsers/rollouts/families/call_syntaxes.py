@@ -111,10 +111,10 @@ def _python(name: str | None, body: str) -> list[Written]:
     reader = Literals(body if name is None else f"{name}({body})")
     closer = "]" if reader.skip("[") else ""
     calls = []
-    while reader.more(closer):
+    while not reader.skip(closer):
         own, arguments, positional = reader.take(), {}, []
         reader.expect("(")
-        while reader.more(")"):
+        while not reader.skip(")"):
             token = reader.take()
             if reader.skip("="):
                 arguments[token] = reader.value()

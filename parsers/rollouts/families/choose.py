@@ -54,15 +54,15 @@ def _named(name: str) -> Family:
 
 def _by_prefix(name: str) -> Family:
     """`Qwen/Qwen3-8B` and `gemma_4` will do."""
-    names = {_squeezed(key): key for key in FAMILIES}
-    names |= {_squeezed(key): family for key, family in OTHER_NAMES.items()}
-    given = _squeezed(name.rpartition("/")[2].lower().removeprefix("meta-"))
+    names = {_without_separators(key): key for key in FAMILIES}
+    names |= {_without_separators(key): family for key, family in OTHER_NAMES.items()}
+    given = _without_separators(name.rpartition("/")[2].lower().removeprefix("meta-"))
     if fitting := [key for key in names if given.startswith(key)]:
         return FAMILIES[names[max(fitting, key=len)]]
     raise DataError(f"there is no model family {name[:60]!r}; {suggest(name[:60], FAMILIES)}")
 
 
-def _squeezed(name: str) -> str:
+def _without_separators(name: str) -> str:
     return re.sub(r"[\s_-]", "", name)
 
 
@@ -140,7 +140,7 @@ def stripped_form(family: Family, texts: list[str], is_known: bool) -> Family | 
     if not (stripped := family.stripped):
         return None
     shown = any(map(_signs(stripped).search, texts))
-    if is_known and not shown:  # A sign must rule out other families, and an opening need not.
+    if is_known and not shown:  # With the family known, an opening marker is evidence enough.
         openings = (markers_of(stripped).of("think", "break").match(text, 0) for text in texts)
         shown = any(mark and (mark.marker.own or mark.marker.kind == "break") for mark in openings)
     return stripped if shown and not has_tokens(family, texts) else None
@@ -172,9 +172,8 @@ def _any_header() -> Finder:
 
 @cache
 def _all_signs() -> Finder:
-    signs = [
+    return Finder(
         Marker("text", sign, name)
         for name, family in FAMILIES.items()
         for sign in family.signs + (family.stripped.signs if family.stripped else ())
-    ]
-    return Finder(signs)
+    )

@@ -107,7 +107,7 @@ class Finder:
 
 
 class Markers:
-    """All that has a meaning in one text. Earlier families win where two share a spelling."""
+    """The markers that count in one text. Earlier families win where two share a spelling."""
 
     def __init__(self, families: tuple[Family, ...], react: bool) -> None:
         self.families = families

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from ...scanning import skip
+
 MAX_DEPTH = 64
 TOO_DEEP = f"nested more than {MAX_DEPTH} deep"
 
@@ -45,7 +47,7 @@ def json_values(text: str) -> list[Any]:
         while not values or position < len(text):
             value, end = _DECODER.raw_decode(text, position)
             values.append(value)
-            position = _BETWEEN.match(text, end).end()  # pyright: ignore[reportOptionalMemberAccess]
+            position = skip(text, end, _BETWEEN)
     except RecursionError:
         raise ValueError(TOO_DEEP) from None
     except ValueError as error:
@@ -106,10 +108,6 @@ class Literals:
         if not self.skip(token):
             raise ValueError(f"expected {token or 'the end'}, got {self.next[:20]!r}")
 
-    def more(self, closer: str) -> bool:
-        """Whether an item follows before the closing bracket, which is taken if not."""
-        return not self.skip(closer)
-
     def after_item(self, closer: str) -> None:
         if self.next != closer:
             self.expect(",")
@@ -121,7 +119,7 @@ class Literals:
         if depth >= MAX_DEPTH:
             raise ValueError(TOO_DEEP)
         closer, items = _CLOSERS[token], []
-        while self.more(closer):
+        while not self.skip(closer):
             if token == "{":
                 key = str(self._scalar(self.take(), bare_words=True))
                 self.expect(":")

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from .arithmetic import UndefinedError, inexact, is_infinite, is_real
 from .comparison import Comparison
-from .names import split_name
+from .names import without_name
 from .tree import Expression, Node, Quantity, Symbol, call, operations, renamed, variables, walk
 
 _COUNTERS = frozenset("knmlj")
@@ -15,7 +15,7 @@ _MOST_MEMBERS = 500
 
 def with_same_parameter(want: Node, got: Node, declared: frozenset[str], prompt: str) -> Node:
     """The answer with its one free letter changed to the reference's."""
-    ours, theirs = (variables(named.value if (named := split_name(n)) else n) for n in (want, got))
+    ours, theirs = variables(without_name(want)), variables(without_name(got))
     if len(ours - theirs) != 1 or len(theirs - ours) != 1:
         return got
     [mine], [yours] = ours - theirs, theirs - ours
@@ -28,13 +28,8 @@ def same_angles(want: list[Node], got: list[Node], check: Comparison) -> bool | 
     if not all(_is_family(value) for value in want + got):
         return None
     # `πn` may just as well be an area in terms of the question's own n.
-    given = {
-        name
-        for value in want
-        for name in variables(value)
-        if re.search(rf"\b{name}\b", check.prompt)
-    }
-    if given and not re.search(r"\b(?:sin|cos|tan|cot)\b", check.prompt):
+    in_prompt = any(re.search(rf"\b{n}\b", check.prompt) for v in want for n in variables(v))
+    if in_prompt and not re.search(r"\b(?:sin|cos|tan|cot)\b", check.prompt):
         return None
     try:
         sides = [[_start_and_period(value, check) for value in side] for side in (want, got)]
