@@ -11,11 +11,12 @@ from ..judge import Judge, JudgeError, Score
 from ..judge.base import checked_scores
 from ..judge.errors import FunctionError
 from ..judge.groups import group_indices
-from ..judge.remote.protocol import fault_of, row_fault
+from ..judge.remote.protocol import fault_of, read_offsets, row_fault
 from ..parsers import DataError, Rollout, read_rollout
 from ..parsers.data.cells import cell, label, rollout_arguments
 from ..parsers.data.layout import Layouts
 from ..parsers.data.record import Record
+from ..parsers.rollouts.parsed import is_parsed
 from ..training import turn_advantages
 
 Read = Rollout | Score
@@ -33,6 +34,9 @@ def read_records(
         try:
             if not isinstance(record.values, dict):
                 raise DataError("a row must be a JSON object")
+            if is_parsed(completion := record.values.get("completion", {})):
+                for turn in turns if isinstance(turns := completion.get("turns"), list) else ():
+                    read_offsets(turn)
             layout = layouts.find(record.values)
             own_id = label(cell(record, layout, "id"))
             arguments = rollout_arguments(record, layout)

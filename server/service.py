@@ -61,7 +61,7 @@ class Service:
         limits = RequestLimits(
             max_rows=self.options.max_rows, max_body_bytes=self.options.max_body_bytes
         )
-        return Catalogue(judges=list(self.served.values()), limits=limits)
+        return Catalogue(judges=list(self.served.values()), limits=limits, takes_offsets=True)
 
     async def answer(
         self, route: str, request: Request, work: Callable[["Call"], Awaitable[Any]]

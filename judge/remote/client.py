@@ -18,7 +18,7 @@ from ..providers.base import OutageError
 from ..score import Score, spread_fault
 from ..settings import Settings
 from .packing import batches, body, encode, halves
-from .protocol import HASH_HEADER, Catalogue, RequestLimits, ServedJudge, TooLargeError, row_fault
+from .protocol import HASH_HEADER, Catalogue, ServedJudge, TooLargeError, row_fault
 
 _UNKNOWN = ServedJudge(
     name="",
@@ -68,7 +68,7 @@ class Client:
         self._settings = settings
         self._connection = Connection(settings.url, settings.api_key_env, settings.timeout)
         self._slots = asyncio.Semaphore(settings.concurrency)
-        self._limits: RequestLimits | None = None
+        self._catalogue: Catalogue | None = None
         self._failed_in_a_row = 0
         self.served: ServedJudge | None = None
         self.relied_on: ServedJudge | None = None
@@ -85,14 +85,15 @@ class Client:
     async def scores(self, rollouts: Sequence[Rollout]) -> list[Score]:
         was_down = self._failed_in_a_row >= _FAILURES_TO_RAISE
         try:
-            if self._limits is None:
+            if self._catalogue is None:
                 await on_io_loop(self._describe(self._settings.patience))
         except OutageError as outage:
             return self._failed(len(rollouts), outage, was_down)
-        assert self.served and self._limits
+        catalogue = self._catalogue
+        assert self.served and catalogue
         size, whole = self._settings.batch_size, self.served.needs_groups
-        row = cache(lambda index: encode(rollouts[index]))
-        todo = batches(rollouts, row, size, self._limits, whole)
+        row = cache(lambda index: encode(rollouts[index], catalogue.takes_offsets))
+        todo = batches(rollouts, row, size, catalogue.limits, whole)
         scores: dict[int, Score] = {}
 
         async def send(batch: list[int]) -> None:
@@ -168,7 +169,7 @@ class Client:
             )
         if self.served and self.served.hash not in ("", served.hash):
             _log.warning("The judge %r at %s has changed, and so may its scores.", name, url)
-        self.served, self._limits = served, catalogue.limits
+        self.served, self._catalogue = served, catalogue
 
 
 def _shape(judge: ServedJudge) -> tuple[bool, ...]:

@@ -8,13 +8,16 @@ from ...parsers.json_values import as_json
 from ...parsers.rollouts.parsed import as_completion
 from ..errors import JudgeError
 from ..groups import group_indices
-from .protocol import RequestLimits
+from .protocol import RequestLimits, write_offsets
 
 _ENVELOPE_BYTES = 1024
 
 
-def encode(rollout: Rollout) -> bytes:
-    return json.dumps({"completion": as_completion(rollout)}, default=as_json).encode()
+def encode(rollout: Rollout, offsets: bool = False) -> bytes:
+    completion = as_completion(rollout)
+    for turn in completion.get("turns", ()) if offsets else ():
+        write_offsets(turn)
+    return json.dumps({"completion": completion}, default=as_json).encode()
 
 
 def body(judge: str, rows: Sequence[bytes]) -> bytes:

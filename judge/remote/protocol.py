@@ -1,6 +1,6 @@
 """What the server and its client both know."""
 
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -10,6 +10,9 @@ from ..score import Score
 HASH_HEADER = "Fairturn-Judge-Hash"
 OUTLAST_HEADER = "Fairturn-Outlast-Outages"
 """Sent by a client that has a reward for failures. A dead provider then gives `failed` rows."""
+
+_PARTS_OF_RAW = ("text", "thinking")
+_PREFIX = 64
 
 RowFault = Literal["bad_row", "judge_error"]
 
@@ -44,6 +47,26 @@ class Catalogue(BaseModel):
 
     judges: list[ServedJudge]
     limits: RequestLimits
+    takes_offsets: bool = False
+    """Whether a read rollout's `text` and `thinking` may be given as offsets into its `raw`."""
+
+
+def write_offsets(turn: dict[str, Any]) -> None:
+    """Replace each field that repeats a part of `raw` by `[start, end]`, which halves a request."""
+    raw = turn.get("raw", "")
+    for name in _PARTS_OF_RAW:
+        if len(part := turn.get(name, "")) > _PREFIX:
+            # Searching for the whole part would take longer than sending it.
+            if (start := raw.find(part[:_PREFIX])) >= 0 and raw.startswith(part, start):
+                turn[name] = [start, start + len(part)]
+
+
+def read_offsets(turn: Any) -> None:
+    """Undo `write_offsets`. Anything malformed is left for the rollout's reader to refuse."""
+    if isinstance(turn, dict) and isinstance(raw := turn.get("raw"), str):
+        for name in _PARTS_OF_RAW:
+            if isinstance(span := turn.get(name), list) and list(map(type, span)) == [int, int]:
+                turn[name] = raw[span[0] : span[1]]
 
 
 def row_fault(kind: RowFault, cause: object) -> Score:
