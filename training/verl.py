@@ -23,7 +23,7 @@ async def compute_score(
     judge: Spec = "answer",
     prompt_column: str | None = None,
     without_prompt: bool = False,
-    starts_in_thinking: bool | None = None,
+    starts_in_thinking: bool = False,
     reward_router_address: Any = None,
     reward_model_tokenizer: Any = None,
     **options: Any,
@@ -53,8 +53,8 @@ async def compute_score(
         and not read_prompt(prompt).is_templated
     ):
         prompt = [{"role": "user", "content": prompt}]  # verl applies the chat template to it.
-    if starts_in_thinking is not None:
-        row["starts_in_thinking"] = starts_in_thinking
+    if starts_in_thinking:
+        row["starts_in_thinking"] = True
     row |= {
         "prompt": prompt,
         "completion": solution_str,

@@ -19,6 +19,8 @@ from fairturn.training import measure_difficulty, reward_function
 HERE = Path(__file__).parent
 writer = SimpleNamespace(**runpy.run_path(str(HERE / "write_files.py")))
 WITH_A_MODEL = [name for name, run in writer.RUNS.items() if "model" in run["judge"]]
+# Version 1 sent the first row's `<answer>` as `< answer>`, and ranked it with the second row.
+CHANGED_REQUESTS = {"reference": 1, "rubric": 1, "ranking": 2}
 
 
 @pytest.fixture(params=sorted(HERE.glob("v[0-9]*")), ids=lambda folder: folder.name)
@@ -55,8 +57,10 @@ def test_other_settings_keep_their_hashes(old):
 
 @pytest.mark.parametrize("name", WITH_A_MODEL)
 def test_the_cache_gives_the_same_verdicts_with_no_call(old, name):
+    changed, rows = CHANGED_REQUESTS.get(name, 0), Path("rows.jsonl")
+    rows.write_bytes(b"".join(rows.read_bytes().splitlines(keepends=True)[changed:]))
     assert main(writer.score_command(writer.RUNS[name], "new.jsonl")) in (0, 1)
-    before, after = lines(old / "scores" / f"{name}.jsonl"), lines("new.jsonl")
+    before, after = lines(old / "scores" / f"{name}.jsonl")[changed:], lines("new.jsonl")
 
     def values(scores):
         return [(score["status"], score["value"], values(score["turns"])) for score in scores]
