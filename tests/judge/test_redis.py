@@ -16,7 +16,7 @@ from redis_server import RedisServer
 
 from fairturn.cli import main
 from fairturn.judge import JudgeError, load
-from fairturn.judge.redis import check_redis
+from fairturn.judge.redis import check_redis, scripts
 from fairturn.parsers import read_rollout
 
 PASSWORD = "hunter2"
@@ -345,7 +345,10 @@ def test_an_old_snapshot_or_eviction_neither_forgets_nor_doubles(redis, replica,
     assert spent(cache) == 7
 
 
-def test_a_process_killed_while_it_holds_money_blocks_nobody_for_good(replica, scripted):
+def test_a_process_killed_while_it_holds_money_blocks_nobody_for_good(
+    replica, scripted, monkeypatch
+):
+    monkeypatch.setattr(scripts, "SPEND", scripts.SPEND.replace("LEASE = 5", "LEASE = 3"))
     spec, holding = scripted.spec | PAID | {"max_cost": 1}, threading.Event()
     scripted.script = lambda prompt: (
         holding.set() or scripted.stall() if "slow" in prompt else scripted.verdict("correct")

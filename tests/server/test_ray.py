@@ -73,7 +73,7 @@ def cluster(own):
         env |= {"RAY_ADDRESS": "", "FAIRTURN_REDIS_URL": "", "OMP_NUM_THREADS": "1"}
         room = {"RAY_OVERRIDE_RESOURCES": '{"CPU": 6}', "FAIRTURN_CACHE_DIR": f"{logs}/cache"}
         arguments = ["--ray", "--replicas", 2, "--judge", "answer", f"mates={own}:Mates"]
-        arguments += ["--max-pending-rows", 100, "--max-body-bytes", 100_000, "--stuck-seconds", 4]
+        arguments += ["--max-pending-rows", 100, "--max-body-bytes", 100_000, "--stuck-seconds", 2]
         with Endpoint(*arguments, keys=KEY, env=env | room | {"JUDGE_KEY": KEY}) as served:
             served.family = lambda: psutil.Process(served.process.pid).children(recursive=True)
             [gcs] = [child for child in served.family() if child.name() == "gcs_server"]

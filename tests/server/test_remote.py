@@ -2,8 +2,6 @@
 
 import json
 import pickle
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,6 +11,7 @@ from hypothesis import strategies as st
 
 from fairturn.cli import main
 from fairturn.judge import JudgeError, SpecError, load
+from fairturn.judge.remote.packing import encode
 from fairturn.parsers import DataError, read_rollout, read_rollouts
 from fairturn.training import reward_function
 
@@ -41,6 +40,16 @@ def test_real_rollouts_get_exactly_the_local_scores(served, specs, gold):
         remote = pickle.loads(pickle.dumps(load(served.spec | {"judge": name})))
         fitting = [rollout for rollout in rollouts if getattr(rollout, needs)]
         assert fitting and remote.run(fitting) == load(specs[name]).run(fitting)
+
+
+def test_text_that_repeats_the_raw_turn_travels_as_offsets(served):
+    thought, said = "Half of 1 is é \ud800. " * 50, "So, after all of that, " * 50 + "\\boxed{0.5}"
+    rollouts = asked(f"<think>{thought}</think>{said}", f"{said[:99]}<think>{said}</think>{said}")
+    assert len(encode(rollouts[0], offsets=True)) < 0.6 * len(encode(rollouts[0]))
+    assert load(served.spec).run(rollouts) == load("answer").run(rollouts)
+    odd = [[{"raw": "1/2", "text": span}] for span in ([0], ["a", 1], [0, 10**30])] + [7, [7]]
+    rows = [{"completion": {"fairturn_rollout": 1, "reference": "1/2", "turns": t}} for t in odd]
+    assert [s["value"] for s in served.score(rows).json()["scores"]] == [None, None, 1, None, None]
 
 
 def test_columns_travel_so_that_route_works(served):
@@ -85,7 +94,7 @@ def test_a_huge_column_is_not_blamed_on_the_policy(served):
 
 def test_a_request_that_is_refused_as_too_large_is_split(served):
     nested = json.loads("[" * 50 + "]" * 50)
-    rollouts = asked(*["0.5"] * 3, meta={"lists": [nested] * 4000})
+    rollouts = asked(*["0.5"] * 3, meta={"lists": [nested] * 3400})
     assert [score.value for score in load(served.spec).run(rollouts)] == [1] * 3
 
 
@@ -156,14 +165,15 @@ def test_killing_and_restarting_the_server_loses_no_row(judges, specs, tmp_path)
 
 def test_trl_trains_through_it(served, specs, root, tmp_path):
     from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+    from trl_runs import run_example
 
     name, tiny = "HuggingFaceTB/SmolLM2-135M-Instruct", tmp_path / "tiny"
     config = AutoConfig.from_pretrained(name, num_hidden_layers=1, hidden_size=36, head_dim=4)
     AutoModelForCausalLM.from_config(config).save_pretrained(tiny)
     AutoTokenizer.from_pretrained(name).save_pretrained(tiny)
-    command = [sys.executable, root / "examples/grpo_math.py", "--steps", "2", "--out", tmp_path]
+    command = [root / "examples/grpo_math.py", "--steps", 2, "--out", tmp_path]
     by_length = json.dumps(served.spec | {"judge": "held"})  # A random model is never right.
-    subprocess.run([*command, "--model", tiny, "--judge", by_length], check=True)
+    run_example(*command, "--model", tiny, "--judge", by_length)
     log = tmp_path / "rollouts.jsonl"
     rewards = [json.loads(line)["reward"] for line in log.read_bytes().splitlines()]
     assert rewards == [score.credit for score in load(specs["held"]).run(read_rollouts(log))]

@@ -1,12 +1,20 @@
 """A tiny real TRL trainer that records the gradient on each token, and rollouts to give it."""
 
 import json
+import runpy
 
 import chat_templates
 import pytest
 
 END = "<|im_end|>"
 SEARCHER = {"type": "weighted", "parts": {"correct": "answer", "search": "retrieval"}}
+
+
+def run_example(script, *arguments):
+    """As its own process would, but without importing torch and TRL once more."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sys.argv", list(map(str, [script, *arguments])))
+        runpy.run_path(str(script), run_name="__main__")
 
 
 def search(query: str) -> str:

@@ -1,10 +1,9 @@
 """The reward function inside TRL's real GRPOTrainer."""
 
 import json
-import subprocess
-import sys
 
 import pytest
+from trl_runs import run_example
 
 from fairturn.judge import Score
 from fairturn.training import reward_function
@@ -84,8 +83,7 @@ def test_a_failed_judge_has_no_advantage_beside_another_reward(tmp_path):
 
 
 def test_the_example_trains_a_real_model(root, tmp_path):
-    script = root / "examples/grpo_math.py"
-    subprocess.run([sys.executable, script, "--steps", "2", "--out", tmp_path], check=True)
+    run_example(root / "examples/grpo_math.py", "--steps", 2, "--out", tmp_path)
     rows = [json.loads(line) for line in (tmp_path / "rollouts.jsonl").read_bytes().splitlines()]
     assert [row["step"] for row in rows] == [0] * 8 + [1] * 8
     assert {row["reward"] for row in rows} == {0.0, 1.0}
