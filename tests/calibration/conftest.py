@@ -1,3 +1,4 @@
+import gc
 from unittest.mock import patch
 
 import pytest
@@ -50,3 +51,11 @@ def few_slow_resamples():
     """They take over a second for each judge, and no test here reads their intervals."""
     with patch("fairturn.benchmarks.scoring.figures.SLOW_RESAMPLES", 3):
         yield
+
+
+@pytest.fixture(autouse=True)
+def quick_collections():
+    """Each training run ends with a full collection, which need not walk all that is imported."""
+    gc.freeze()
+    yield
+    gc.unfreeze()

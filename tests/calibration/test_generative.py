@@ -22,7 +22,12 @@ CHATML = (
 )
 SHORT = {"instructions": "Grade.", "template": "{{prompt}}{{reference}}{{completion}}"}
 TOOL = '''
-def look(word: str, pages: list[int]) -> str:
+from typing import Annotated
+
+from pydantic import Field
+
+
+def look(word: str, pages: Annotated[list[int], Field(min_length=1)]) -> str:
     """Looks."""
     return ("listed " if word == "good" else "unknown ") * 30
 '''
@@ -42,14 +47,14 @@ def bases(root, tmp_path_factory):
     core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     core.decoder = decoders.ByteLevel()
     trainer = trainers.BpeTrainer(
-        vocab_size=1800,
         special_tokens=["<|im_start|>", "<|im_end|>"],
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
-    sources = "fence llm/reference tools/messages providers/hf/prompt".split()
-    texts = [(root / f"judge/{name}.py").read_text() for name in sources]
-    core.train_from_iterator([*texts, Path(__file__).read_text()], trainer)
+    # Few tokens make the training quick, so each word is one, and so is each fixed sentence.
+    prompts = Path(__file__).with_name("prompts.txt").read_text()
+    core.train_from_iterator([prompts], trainer)
+    core.add_tokens(re.findall(r"[A-Z][\w ,:]{20,}[.:]", prompts))
     config = transformers.LlamaConfig(
         vocab_size=core.get_vocab_size(),
         hidden_size=64,
