@@ -1,6 +1,7 @@
 """The HTTP server under the app."""
 
 import asyncio
+import sys
 from typing import TYPE_CHECKING, Any
 
 import uvicorn
@@ -14,6 +15,12 @@ else:
 
 _FIRST_REQUEST_SECONDS = 30
 
+# Python's switch interval. After each system call, the HTTP thread waits that long for a busy judge
+# to release the GIL, so many requests need a short one. But threads that swap often lose a seventh
+# of their speed, so a few large batches need a long one.
+_SHORT_SWITCH_SECONDS, _LONG_SWITCH_SECONDS = 0.0005, 0.02
+_FEW_REQUESTS = 4
+
 
 def http_server(app: Any, options: ServerOptions, backlog: int) -> uvicorn.Server:
     settings: dict[str, Any] = {  # uvicorn annotates these as int, but floats work.
@@ -22,7 +29,7 @@ def http_server(app: Any, options: ServerOptions, backlog: int) -> uvicorn.Serve
     }
     config = uvicorn.Config(
         app,
-        http=_ClosingWhenIdle,
+        http=_Protocol,
         log_level="warning",
         access_log=False,  # It would show a key that a user has put in a query.
         server_header=False,
@@ -34,15 +41,24 @@ def http_server(app: Any, options: ServerOptions, backlog: int) -> uvicorn.Serve
     return uvicorn.Server(config)
 
 
-class _ClosingWhenIdle(AutoHTTPProtocol):
-    """uvicorn's own timer starts only after a reply, and any byte stops it for good."""
+class _Protocol(AutoHTTPProtocol):
+    """Closes idle connections, and fits the switch interval to the load.
+
+    uvicorn's own idle timer starts only after a reply, and any byte stops it for good.
+    """
 
     _timer: asyncio.TimerHandle
 
     def connection_made(self, transport: Any) -> None:
+        sys.setswitchinterval(_SHORT_SWITCH_SECONDS)  # A burst of connections may follow.
         super().connection_made(transport)
         seconds = min(self.timeout_keep_alive, _FIRST_REQUEST_SECONDS)
         self._timer = self.loop.call_later(seconds, self._close_if_idle)
+
+    def data_received(self, data: bytes) -> None:
+        is_busy = len(self.tasks) > _FEW_REQUESTS
+        sys.setswitchinterval(_SHORT_SWITCH_SECONDS if is_busy else _LONG_SWITCH_SECONDS)
+        super().data_received(data)
 
     def on_response_complete(self) -> None:
         self._timer.cancel()

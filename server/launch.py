@@ -4,7 +4,6 @@ import asyncio
 import logging
 import os
 import socket
-import sys
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import closing, nullcontext, suppress
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 
 _BACKLOG = 4096
 _POLL_SECONDS = 0.1
-_SWITCH_SECONDS = 0.0005
 
 _log = logging.getLogger("fairturn")
 
@@ -70,8 +68,6 @@ def serve(
     with needs_extra("serve", "serving"):
         from .http_server import http_server
     server = http_server(app, settings, _BACKLOG)
-    # After each system call, the HTTP thread waits this long for a busy judge to release the GIL.
-    sys.setswitchinterval(_SWITCH_SECONDS)
     errors: list[Exception] = []
 
     def prepare(warm_up: Callable[[], None]) -> None:
