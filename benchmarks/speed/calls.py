@@ -77,8 +77,8 @@ def _measure(address: str, cache: str, skip_latency: bool) -> bool:
     if not skip_latency:
         wall, _ = _ours(f"{address}/{LATENCY}", cache, _rollouts(ROLLOUTS, 0), ROLLOUTS)
         share = ROLLOUTS / CONCURRENCY * LATENCY / wall
-        print(f"{LATENCY:g} s latency: {wall:.1f} s, {share:.1%} of the ideal rate (target: 90%)")
-        met &= share >= 0.9
+        print(f"{LATENCY:g} s latency: {wall:.1f} s, {share:.1%} of the ideal rate (target: 97%)")
+        met &= share >= 0.97
     return met
 
 

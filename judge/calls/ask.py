@@ -1,8 +1,9 @@
 """A batch of requests in, and an outcome for each out: from a model, or from its fallbacks."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import tee
 
 from ..._support.runtime import on_io_loop
 from ..._support.warn import warn_once
@@ -16,26 +17,31 @@ from .model import Model, naming_errors, open_models
 _SKIP_SECONDS = 30
 
 
-async def ask(settings: ModelSettings, requests: Sequence[Request]) -> list[Outcome]:
-    """Ask a model, from any loop. Order is kept. Raises `JudgeError` if the run must stop."""
-    return await on_io_loop(_ask(settings, requests, current_mode())) if requests else []
+async def ask(settings: ModelSettings, requests: Iterable[Request]) -> list[Outcome]:
+    """Ask a model, from any loop. Order is kept. Raises `JudgeError` if the run must stop.
+
+    The first requests are sent before the rest are taken from `requests`.
+    """
+    return await on_io_loop(_ask(settings, requests, current_mode()))
 
 
-async def _ask(settings: ModelSettings, requests: Sequence[Request], mode: Mode) -> list[Outcome]:
+async def _ask(settings: ModelSettings, requests: Iterable[Request], mode: Mode) -> list[Outcome]:
     first, *fallbacks = await open_models(settings)
     if mode.tally is not None:
         return await Batch(first, mode).estimate(requests, mode.tally)
     for model in fallbacks:  # Now, and not in the middle of an outage.
         with naming_errors(model.settings):
             model.provider.check_key()
+    requests, copy = tee(requests)
     outcomes = await _ask_one(first, requests, mode, is_last=not fallbacks)
+    asked = list(copy)
     for model in fallbacks:
         if not (failed := [index for index, outcome in enumerate(outcomes) if outcome.ours]):
             break
         name, cause = model.settings.model, outcomes[failed[0]].cause
         warning = f"{settings.model} failed ({cause}), so {name} judges in its place."
         warn_once(warning, topic=("fallback", settings.model, name))
-        again = [_without_raw(requests[index]) for index in failed]
+        again = [_without_raw(asked[index]) for index in failed]
         found = await _ask_one(model, again, mode, is_last=model is fallbacks[-1])
         for index, outcome in zip(failed, found, strict=True):
             outcomes[index] = replace(
@@ -48,7 +54,7 @@ async def _ask(settings: ModelSettings, requests: Sequence[Request], mode: Mode)
 
 
 async def _ask_one(
-    model: Model, requests: Sequence[Request], mode: Mode, is_last: bool
+    model: Model, requests: Iterable[Request], mode: Mode, is_last: bool
 ) -> list[Outcome]:
     health, batch = model.health, Batch(model, mode)
     is_skipped = not is_last and time.monotonic() < health.skipped_until

@@ -1,8 +1,9 @@
 """One batch of requests to one model: looked up, sent, stored, and with the blame assigned."""
 
 import asyncio
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import AsyncIterator, Coroutine, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from ..providers.base import Reply, Request
@@ -42,34 +43,38 @@ class Batch:
         self._deadline: float | None = None
         if model.settings.deadline and not mode.streaming:
             self._deadline = asyncio.get_running_loop().time() + model.settings.deadline
+        self._keys: list[str] = []
+        """Each request's key, in order."""
+        self._stored: dict[str, Reply] = {}
+        self._new: dict[str, Request] = {}
+        """The requests that have no stored reply."""
         self._sent: dict[str, Sent] = {}
         self._paid_for: set[str] = set()
         self.unavailable: str | None = None
         """Why the run should stop, if the model has failed for too long."""
 
-    async def ask(self, requests: Sequence[Request], send: bool) -> list[Outcome]:
+    async def ask(self, requests: Iterable[Request], send: bool) -> list[Outcome]:
         """Without `send`, only the cache is asked."""
         model, health = self._model, self._model.health
-        keys, stored, new = await self._look_up(requests)
         healthy = set() if self._mode.healthy_models is None else self._mode.healthy_models
         if not health.trouble:
             healthy.add(health)
         try:
-            if new and send:
-                await (self._send(new) if health in healthy else self._send_after_trial(new))
+            if send and health in healthy:
+                await self._send(self._look_up_in_parts(iter(requests)))
+            elif await self._look_up(requests) and send:
+                await self._send_after_trial()
         finally:
             for store in (model.cache, model.limits.account):
                 if store and self._paid_for:
                     await store.flush()
-        return [
-            Outcome(stored[key], _CACHE_HIT) if key in stored else self._outcome(key)
-            for key in keys
-        ]
+        return [self._outcome(key) for key in self._keys]
 
-    async def estimate(self, requests: Sequence[Request], tally: Tally) -> list[Outcome]:
+    async def estimate(self, requests: Iterable[Request], tally: Tally) -> list[Outcome]:
         """Count what `ask` would send, and give only what the cache holds."""
         settings = self._model.settings
-        keys, stored, new = await self._look_up(requests)
+        await self._look_up(requests)
+        keys, stored, new = self._keys, self._stored, self._new
         counted = tally.seen if self._model.cache else set()
         for key in keys:
             usage = _CACHE_HIT
@@ -82,40 +87,46 @@ class Batch:
         unknown = Outcome(None, NO_USAGE, NOT_ASKED, ours=True)
         return [Outcome(stored[key], _CACHE_HIT) if key in stored else unknown for key in keys]
 
-    async def _look_up(
-        self, requests: Sequence[Request]
-    ) -> tuple[list[str], dict[str, Reply], dict[str, Request]]:
-        """Each request's key; then, by key, the stored replies and the requests without one."""
-        cache, health = self._model.cache, self._model.health
-        keys = [self._model.cache_key(request) for request in requests]
-        new, stored = dict(zip(keys, requests, strict=True)), {}
-        for key, entry in (await cache.get_many(list(new)) if cache else {}).items():
+    async def _look_up(self, requests: Iterable[Request]) -> list[str]:
+        """Note the stored replies, and give the keys of the requests that have none."""
+        model, new = self._model, {}
+        for request in requests:
+            self._keys.append(key := model.cache_key(request))
+            if key not in self._new:
+                new[key] = request
+        for key, entry in (await model.cache.get_many(list(new)) if model.cache else {}).items():
             if reply := from_entry(new[key], entry):
-                stored[key], request = reply, new.pop(key)
-                health.known_good = health.known_good or request
-        return keys, stored, new
+                self._stored[key], request = reply, new.pop(key)
+                model.health.known_good = model.health.known_good or request
+        self._new |= new
+        return list(new)
 
-    async def _send_after_trial(self, requests: Mapping[str, Request]) -> None:
+    async def _look_up_in_parts(self, requests: Iterator[Request]) -> AsyncIterator[list[str]]:
+        """Enough to keep the model busy comes first, and the rest is prepared while it works."""
+        yield await self._look_up(islice(requests, self._model.settings.concurrency))
+        yield await self._look_up(requests)
+
+    async def _send_after_trial(self) -> None:
         """A failing model must show that it has recovered: on a few requests, then on all."""
-        health = self._model.health
+        health, keys = self._model.health, list(self._new)
         health.try_again()
-        await self._send(dict(list(requests.items())[:_TRIAL_SIZE]))
+        await self._send(_in_one_part(keys[:_TRIAL_SIZE]))
         failed = [s for s in self._sent.values() if blame.counts_against_model(s, health)]
         if 2 * len(failed) > len(self._sent):
             self.unavailable = health.trouble or health.faults.last
             return
         health.faults = Record()
-        await self._send({key: requests[key] for key in requests if key not in self._sent})
+        await self._send(_in_one_part(keys[_TRIAL_SIZE:]))
         # An overloaded server passes a small trial.
         self.unavailable = self.unavailable or health.trouble
 
-    async def _send(self, requests: Mapping[str, Request]) -> None:
+    async def _send(self, keys: AsyncIterator[list[str]]) -> None:
         def send(key: str) -> Coroutine[Any, Any, Sent]:
             self._paid_for.add(key)
-            return self._send_one(key, Sent(requests[key]))
+            return self._send_one(key, Sent(self._new[key]))
 
         model, health = self._model, self._model.health
-        sent = await model.under_way.join(requests, send)
+        sent = await model.under_way.join(keys, send)
         # Other batches may share these calls, and blaming changes them.
         suspects = {key: replace(one) for key, one in sent.items() if one.fault or one.defect}
         self._sent |= (sent := sent | suspects)
@@ -160,6 +171,8 @@ class Batch:
                 self._model.cache.put(key, to_entry(self._model.settings.model, sent.reply))
 
     def _outcome(self, key: str) -> Outcome:
+        if key in self._stored:
+            return Outcome(self._stored[key], _CACHE_HIT)
         if (sent := self._sent.get(key)) is None:
             return Outcome(None, NO_USAGE, self._model.health.trouble or "not sent", ours=True)
         if key in self._paid_for:
@@ -185,3 +198,7 @@ class Batch:
             output_tokens=sum(reply.output_tokens or 0 for reply in billed),
             cost=sum(costs) if len(costs) == len(billed) else None,
         )
+
+
+async def _in_one_part(keys: list[str]) -> AsyncIterator[list[str]]:
+    yield keys

@@ -1,12 +1,16 @@
 """Equal requests that are under way at once share one call."""
 
 import asyncio
+from asyncio import FIRST_COMPLETED, FIRST_EXCEPTION
 from collections import Counter
-from collections.abc import Callable, Collection, Coroutine
+from collections.abc import AsyncIterable, Callable, Collection, Coroutine
 from functools import partial
 from typing import Any
 
 from .retries import Sent
+
+_SECONDS_TO_SEND = 0.003
+"""About twice the CPU time of one call."""
 
 
 class CallsUnderWay:
@@ -18,15 +22,28 @@ class CallsUnderWay:
         """How many batches want each call."""
 
     async def join(
-        self, keys: Collection[str], send: Callable[[str], Coroutine[Any, Any, Sent]]
+        self,
+        parts: AsyncIterable[Collection[str]],
+        send: Callable[[str], Coroutine[Any, Any, Sent]],
     ) -> dict[str, Sent]:
-        """Wait for each key's call, and start those that nobody has started."""
-        calls = {key: self._calls.get(key) or self._start_call(key, send(key)) for key in keys}
-        self._waiting.update(calls.values())
+        """Wait for each key's call, and start those that nobody has started.
+
+        The keys come in parts, so that the first calls need not wait for the last keys.
+        """
+        calls: dict[str, asyncio.Task[Sent]] = {}
         try:
+            async for keys in parts:
+                is_first = not calls
+                for key in keys:
+                    if key not in calls:
+                        calls[key] = self._calls.get(key) or self._start_call(key, send(key))
+                        self._waiting[calls[key]] += 1
+                if is_first and calls:  # These should be sent before the next part is prepared.
+                    seconds = _SECONDS_TO_SEND * len(calls)
+                    await asyncio.wait(calls.values(), timeout=seconds, return_when=FIRST_COMPLETED)
             if calls:
                 # Unlike `gather`, `wait` cancels nothing that another batch may still want.
-                done, _ = await asyncio.wait(calls.values(), return_when=asyncio.FIRST_EXCEPTION)
+                done, _ = await asyncio.wait(calls.values(), return_when=FIRST_EXCEPTION)
                 for call in done:
                     call.result()
             return {key: call.result() for key, call in calls.items()}

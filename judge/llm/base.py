@@ -115,14 +115,17 @@ class LLMJudge(ToolSettings, Judge):
 
     async def _rule(self, cases: Sequence[Case]) -> list[Ruling]:
         """Put each case to the model, and read what it ruled."""
+        if not cases:
+            return []
         opening = (
             f"{self.instructions or self.default_instructions}\n{FENCE_RULE}\n"
             "Reply with one JSON object and nothing else: "
         )
         template, lessons = self.template or self.default_template, self._lessons()
         mode = current_mode()
-        requests = [
-            Request(
+
+        def request_for(case: Case) -> Request:
+            return Request(
                 messages=[
                     {"role": "system", "content": opening + case.form.wording},
                     *lessons,
@@ -133,16 +136,15 @@ class LLMJudge(ToolSettings, Judge):
                 sample=mode.sample or None,  # The first shares its verdicts with a lone judge.
                 read=case.form.find,
             )
-            for case in cases
-        ]
-        asking = consult if self.tools and requests else ask
-        outcomes = zip(cases, await asking(self, requests), strict=True)
+
+        asking = consult if self.tools else ask
+        outcomes = zip(cases, await asking(self, map(request_for, cases)), strict=True)
         if not mode.recording:
             return [read_ruling(self.model, c, o, self.probabilities) for c, o in outcomes]
         # A student learns the verdict that was written, so that is the one to score.
         rulings = [read_ruling(self.model, c, o, probabilities=False) for c, o in outcomes]
-        for case, request, ruling in zip(cases, requests, rulings, strict=True):
-            asked = {"messages": request.messages, "schema": request.schema}
+        for case, ruling in zip(cases, rulings, strict=True):
+            asked = {"messages": request_for(case).messages, "schema": case.form.schema}
             ruling.details[RECORD] = asked | {"turns": list(case.turns), "fields": ruling.fields}
         return rulings
 

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -24,7 +24,7 @@ from .toolbox import NOT_RUN, Result, Toolbox
 _CHARS_PER_TOKEN = 4
 
 
-async def consult(settings: ToolSettings, requests: Sequence[Request]) -> list[Outcome]:
+async def consult(settings: ToolSettings, requests: Iterable[Request]) -> list[Outcome]:
     """As `ask`, but the model may first use its tools. Each outcome is its last reply."""
     outlasts = current_mode().outlasts_outages
     try:
@@ -32,7 +32,7 @@ async def consult(settings: ToolSettings, requests: Sequence[Request]) -> list[O
     except UnavailableError as error:
         if not outlasts:
             raise
-        return [Outcome(None, NO_USAGE, str(error), ours=True)] * len(requests)
+        return [Outcome(None, NO_USAGE, str(error), ours=True) for _ in requests]
     # A loop's clock must not run while it waits behind the rest of a large batch. Twice the
     # concurrency keeps the model busy while some loops are with their tools.
     places = asyncio.Semaphore(2 * settings.concurrency)

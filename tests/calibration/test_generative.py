@@ -22,12 +22,10 @@ CHATML = (
 )
 SHORT = {"instructions": "Grade.", "template": "{{prompt}}{{reference}}{{completion}}"}
 TOOL = '''
-from typing import Annotated
-
-from pydantic import Field
 
 
-def look(word: str, pages: Annotated[list[int], Field(min_length=1)]) -> str:
+
+def look(word: str, pages: list[int]) -> str:
     """Looks."""
     return ("listed " if word == "good" else "unknown ") * 30
 '''

@@ -116,7 +116,9 @@ class Filler(_Shapes):
         while len(items) < min(schema.get("maxItems", _MOST_ITEMS), _MOST_ITEMS) and not self.cut:
             item = fixed[len(items)] if len(items) < len(fixed) else schema.get("items", {})
             if len(items) >= schema.get("minItems", 0):
-                more = [","] if items else [start.strip() for start in self._starts(item)]
+                # A student was taught `[ 1`, and any other model would write `[1`.
+                starts = [text for start in self._starts(item) for text in (start, start.strip())]
+                more = [","] if items else starts
                 if (yield from self._pick([*more, "]"])) == len(more):
                     break
             self._writer.text += "," if items else ""

@@ -185,3 +185,12 @@ def test_a_full_cache_warns_and_is_still_read(scripted, answers, caplog, monkeyp
     assert [s.value for s in judge.run(answers("a", "b"))] == [1, 1]
     assert caplog.text.count("disk is full") == 1
     assert judge.run(answers("Paris"))[0].usage == Usage(cache_hits=1)
+
+
+@pytest.mark.parametrize("cache", [True, False])
+def test_a_request_that_comes_again_late_in_a_batch_is_paid_for_once(scripted, answers, cache):
+    spec = {"type": "rubric", "criteria": ["Polite."], "concurrency": 2, "cache": cache}
+    scripted.script = lambda _: '{"verdict_1": "yes"}'
+    scores = load(scripted.spec | spec).run(answers("a", "b", "c", "a", "d", "b"))
+    assert [(s.value, s.usage.calls) for s in scores] == [(1, n) for n in (1, 1, 1, 0, 1, 0)]
+    assert len(scripted.bodies) == 4
