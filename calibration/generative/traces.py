@@ -8,10 +8,9 @@ from typing import Any
 from ...benchmarks.gold.records import Case, Gold
 from ...judge import Judge, Score
 from ...judge.calls.context import calling
-from ...judge.combinators.base import Combinator
+from ...judge.combinators.base import Wrapper
 from ...judge.llm.base import RECORD
 from ...judge.llm.rubric import Rubric
-from ...judge.spec import Child
 from ...parsers import Rollout
 
 DROPPED = {
@@ -27,18 +26,8 @@ _NEAR = 0.25
 """How far a graded score may lie from its label."""
 
 
-class Recorded(Combinator):
+class Recorded(Wrapper):
     """An LLM judge whose scores keep what it was asked, and what it ruled."""
-
-    judge: Child
-
-    @property
-    def children(self) -> Sequence[Judge]:
-        return [self.judge]
-
-    @property
-    def name(self) -> str:
-        return self.judge.name
 
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
         with calling(recording=True):
