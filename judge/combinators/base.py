@@ -1,6 +1,7 @@
 """What the combinators share: one rule, applied to the outcome and to each turn."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from ...parsers import Rollout
 from ..base import Judge, checked_scores
@@ -78,14 +79,16 @@ async def score_some(
     return dict(zip(indices, scores, strict=True))
 
 
-def combine(parts: Mapping[str, Score], rule: Rule, turn_rule: Rule | None = None) -> Score:
+def combine(
+    parts: Mapping[str, Score], rule: Rule, turn_rule: Rule | None = None, **fields: Any
+) -> Score:
     """Merge the inner judges' scores for one rollout. A part with no turn scores skips each."""
     turns = [
         (turn_rule or rule)({n: p.turns[k] if p.turns else _SKIPPED for n, p in parts.items()})
         for k in range(max(len(part.turns) for part in parts.values()))
     ]
     return rule(parts).model_copy(
-        update={"turns": turns, "parts": dict(parts), "usage": total_usage(parts.values())}
+        update={"turns": turns, "parts": dict(parts), "usage": total_usage(parts.values())} | fields
     )
 
 

@@ -14,6 +14,9 @@ from ..settings import Settings
 from ..spec import Child
 from .base import Combinator, combine, score_some, verdict_of
 
+WEIGHTS = "weights"
+"""The key in `details` of each part's weight."""
+
 
 class Part(Settings):
     """One judge of a `Weighted`, with its weight.
@@ -59,7 +62,9 @@ class Weighted(Combinator):
         everyone = range(len(rollouts))
         columns = await gather(score_some(child, rollouts, everyone) for child in self.children)
         named = list(zip(self.parts, columns, strict=True))
-        return [combine({name: column[i] for name, column in named}, self._mean) for i in everyone]
+        details = {WEIGHTS: {name: part.weight for name, part in self.parts.items()}}
+        each = ({name: column[i] for name, column in named} for i in everyone)
+        return [combine(parts, self._mean, details=details) for parts in each]
 
     def _mean(self, parts: Mapping[str, Score]) -> Score:
         counted = {n: p for n, p in parts.items() if p.status != "skipped" and self.parts[n].weight}

@@ -1,0 +1,54 @@
+"""GiGPO (arXiv 2505.10978): a turn is compared with the turns made from the same observation."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+
+from ...judge import Score
+from ...parsers import Rollout
+from .compare import Group, Terms, normalise, normalise_by_key, on_every_turn, summed_onwards
+from .options import Options
+
+_DISCOUNT = 0.95
+
+
+def gigpo(scores: Sequence[Score], group: Group, options: Options) -> Terms:
+    assert group.observations is not None
+    discount = _DISCOUNT if options.discount is None else options.discount
+    totals: list[float | None] = []
+    returns: list[list[float | None]] = []
+    for score, length in zip(scores, group.lengths, strict=True):
+        rewards = [turn.credit or 0.0 for turn in score.turns] or [0.0] * length
+        rewards[-1] += score.credit or 0.0
+        unknown = _unknown_returns(score, length)
+        totals.append(None if unknown else math.fsum(rewards))
+        returns.append([*[None] * unknown, *summed_onwards(rewards[unknown:], discount)])
+    return Terms(
+        on_every_turn(normalise(totals, options), group),
+        normalise_by_key(returns, group.observations, options),
+    )
+
+
+def _unknown_returns(score: Score, length: int) -> int:
+    """How many turns' returns would hold a score that failed."""
+    if score.status == "failed" or (score.status == "skipped" and not score.turns):
+        return length
+    return max((n for n, turn in enumerate(score.turns, 1) if turn.status == "failed"), default=0)
+
+
+def observations_of(rollout: Rollout) -> list[bytes]:
+    """For each turn, a digest of what the environment had just said.
+
+    Only trusted results count, or a policy could choose what its turns are compared with. Where
+    nothing came back, as between the steps of one reply, the policy saw its own text.
+    """
+    keys = [_digest(rollout.prompt)]
+    for turn in rollout.turns[:-1]:
+        heard = [result.text for result in turn.results if result.trusted]
+        heard += [] if turn.reply is None else [turn.reply]
+        keys.append(_digest(heard or (keys[-1], turn.raw)))
+    return keys
+
+
+def _digest(value: object) -> bytes:
+    return hashlib.sha256(ascii(value).encode()).digest()
