@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_number(parser, "--tolerance", "X", "ignore gains up to this size")
     parser.add_argument(
         "--method",
-        choices=("mt_grpo", "merged", "outcome"),
+        choices=("mt_grpo", "progress", "gigpo", "gdpo", "merged", "outcome"),
         default="mt_grpo",
         help="how turn scores reach the policy (default: mt_grpo)",
     )

@@ -19,14 +19,22 @@ class _Advantages(_Strict):
     turn_weight: float = Field(default=1.0, ge=0, le=1e6)
     scale: bool = True
     tolerance: float = Field(default=0.0, ge=0, le=1e6)
+    gdpo: bool = False
 
 
 class TurnCredit(_Advantages):
     """The arguments of `turn_advantages`."""
 
-    method: Literal["mt_grpo"] = "mt_grpo"
+    method: Literal["mt_grpo", "gdpo"] = "mt_grpo"
     discount: float | None = Field(default=None, ge=0, le=1)
     require_tool: bool = False
+
+
+class KeyedCredit(_Advantages):
+    """Turns are compared by what came before them, and not by their position."""
+
+    method: Literal["progress", "gigpo"]
+    discount: float | None = Field(default=None, ge=0, le=1)
 
 
 class Baseline(_Advantages):
@@ -38,7 +46,9 @@ class Baseline(_Advantages):
 def _sort_of_advantages(given: Any) -> str:
     if not isinstance(given, dict):
         return "flag"
-    return "mt_grpo" if given.get("method", "mt_grpo") == "mt_grpo" else "baseline"
+    if (method := given.get("method", "mt_grpo")) in ("progress", "gigpo"):
+        return "keyed"
+    return "mt_grpo" if method in ("mt_grpo", "gdpo") else "baseline"
 
 
 class Columns(_Strict):
@@ -59,6 +69,7 @@ class ScoreRequest(_Strict):
     advantages: Annotated[
         Annotated[bool, Tag("flag")]
         | Annotated[TurnCredit, Tag("mt_grpo")]
+        | Annotated[KeyedCredit, Tag("keyed")]
         | Annotated[Baseline, Tag("baseline")],
         Discriminator(_sort_of_advantages),
     ] = False

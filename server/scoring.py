@@ -103,7 +103,8 @@ def advantages_of(
     read = [(index, row) for index, row in read if not fault_of(scores[index])]
     for group in group_indices([rollout for _, rollout in read]):
         places = [read[member][0] for member in group]
-        found = turn_advantages([scores[place] for place in places], **options)
+        rollouts = [read[member][1] for member in group]
+        found = turn_advantages([scores[place] for place in places], rollouts=rollouts, **options)
         for place, own in zip(places, found, strict=True):
             advantages[place] = own
     return advantages

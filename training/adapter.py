@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from ..judge import Score, SpecError
 from ..judge.base import checked_scores
 from ..judge.spec import Spec
+from ..parsers import Rollout
 from .batch import Row
 from .policy import Policy, load_tokenizer
 from .reward import reward_function
@@ -45,10 +46,16 @@ class Adapter:
         if self.function.options.tolerance:
             raise SpecError(f"tolerance needs whole groups, but {why}")
 
-    async def scores(self, group: list[Row]) -> list[Score]:
+    def rollouts(self, group: list[Row]) -> list[Rollout]:
         rollouts, _ = self.function.read(group, {}, len(group))
         for rollout in rollouts:
             self.judge.check(rollout)
+        return rollouts
+
+    async def scores(self, group: list[Row]) -> list[Score]:
+        return await self.scores_of(self.rollouts(group))
+
+    async def scores_of(self, rollouts: list[Rollout]) -> list[Score]:
         with self.function.options.calling():
             return await checked_scores(self.judge, rollouts)
 

@@ -14,16 +14,18 @@ from .._support.errors import suggest
 from ..judge import JudgeError, Score, SpecError
 from ..parsers import DataError
 from .adapter import Adapter, Rewarded
-from .advantages import token_advantages, turn_advantages
+from .advantages import token_advantages
+from .advantages.methods import batch_advantages, group_of
+from .advantages.options import Options
 from .policy import Policy
 from .token_rows import Sampled, as_text, is_cut_off
 from .verl import configured_adapter
-from .verl_marks import Marked, read_marks, write_marks
+from .verl_marks import Marked, extras_for, read_marks, room_for, write_marks
 
 __all__ = ["TurnScoring"]
 
 _JUDGE_KEYS = ("judge", "reference_column", "log", "family")
-_ADVANTAGE_KEYS = ("turn_weight", "method", "discount", "tolerance", "require_tool")
+_ADVANTAGE_KEYS = ("turn_weight", "method", "discount", "tolerance", "require_tool", "gdpo")
 
 
 def _settings(algorithm: Any, keys: Sequence[str]) -> dict[str, Any]:
@@ -40,13 +42,17 @@ def _settings(algorithm: Any, keys: Sequence[str]) -> dict[str, Any]:
     return {key: given[key] for key in keys if key in given}
 
 
+def _options(algorithm: Any) -> Options:
+    scale = algorithm.get("norm_adv_by_std_in_grpo", True)
+    return Options(scale=scale, **_settings(algorithm, _ADVANTAGE_KEYS))
+
+
 def _adapter(config: Any) -> Adapter:
     if config.algorithm.adv_estimator != "fairturn" or not config.trainer.get("use_v1", True):
         raise SpecError(
             "the turn scores would be lost: set algorithm.adv_estimator=fairturn "
             "and trainer.use_v1=true"
         )
-    turn_advantages([], **_settings(config.algorithm, _ADVANTAGE_KEYS))  # Before any judge is paid.
     options = _settings(config.algorithm, _JUDGE_KEYS)
     if "judge" not in options:
         raise SpecError("name the judge with +algorithm.fairturn.judge=SPEC")
@@ -62,21 +68,35 @@ class TurnScoring:
     tokenizer: Any
 
     async def run(self, sampling_params: dict[str, Any], **columns: Any) -> Any:
-        adapter = _adapter(self.config)
+        adapter, options = _adapter(self.config), _options(self.config.algorithm)
         output = await super().run(sampling_params, **columns)  # pyright: ignore[reportAttributeAccessIssue]
         if isinstance(output, list):
             raise DataError("turn credit needs an agent loop that gives one output per rollout")
         row = self._judged_row(output, columns, adapter.policy(self.tokenizer))
-        [score] = await adapter.scores([row])
+        [rollout] = adapter.rollouts([row])
+        [score] = await adapter.scores_of([rollout])
         adapter.function.report([row], [score], [score.credit], {})
         reward = score.credit or 0.0
         info = {"score": reward, **Rewarded(reward, score).flags}
+        extras = extras_for(options, score, rollout)
+        self._pad(output, room_for(extras, output.response_mask))
         fields = {name: getattr(output, name) for name in output.model_fields_set} | {
             "reward_score": reward,  # With this set, verl calls no reward function of its own.
             "extra_fields": output.extra_fields | {"reward_extra_info": info},
-            "marks": write_marks(score, output.response_mask),
+            "marks": write_marks(score, output.response_mask, extras),
         }
         return _ScoredOutput(**fields)
+
+    def _pad(self, output: Any, length: int) -> None:
+        """A reply of a few tokens gets masked ones, to carry what the method needs."""
+        if (missing := length - len(output.response_ids)) <= 0:
+            return
+        if length > self.rollout_config.response_length:
+            raise SpecError(f"this method needs a response_length of at least {length}")
+        output.response_ids = [*output.response_ids, *[self.tokenizer.eos_token_id] * missing]
+        output.response_mask = [*output.response_mask, *[0] * missing]
+        if output.response_logprobs is not None:
+            output.response_logprobs = [*output.response_logprobs, *[0.0] * missing]
 
     def _judged_row(self, output: Any, columns: dict[str, Any], policy: Policy) -> dict[str, Any]:
         row = dict(columns.get("extra_info") or {})
@@ -104,8 +124,7 @@ def estimate_advantages(
     **_: Any,
 ) -> tuple[Any, Any]:
     """`turn_advantages` for each group, laid on the policy's tokens."""
-    options = _settings(config, _ADVANTAGE_KEYS)
-    scale = config.get("norm_adv_by_std_in_grpo", True)
+    options = _options(config)
     rows = [_read(*pair) for pair in zip(token_level_rewards, response_mask, strict=True)]
     statuses = {row.score.status for row in rows}
     if (
@@ -116,11 +135,17 @@ def estimate_advantages(
         raise JudgeError("the judge failed on the whole batch: algorithm.fairturn.log records why")
     groups: dict[Any, list[int]] = defaultdict(list)
     for position, group in enumerate(index):
-        groups[group].append(position)
+        if response_mask[position].any() or token_level_rewards[position].any():
+            groups[group].append(position)  # Other rows were added by verl, to fill the batch.
     advantages = token_level_rewards.new_zeros(token_level_rewards.shape)
     width = advantages.shape[1]
-    for group in groups.values():
-        by_turn = turn_advantages([rows[i].score for i in group], scale=scale, **options)
+    compared = [
+        group_of(
+            [rows[i].score for i in group], options, None, [rows[i].observations for i in group]
+        )
+        for group in groups.values()
+    ]
+    for group, by_turn in zip(groups.values(), batch_advantages(compared, options), strict=True):
         for position, turns in zip(group, by_turn, strict=True):
             starts = rows[position].starts
             spans = list(zip(starts, [*starts[1:], width], strict=True))

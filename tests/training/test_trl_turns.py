@@ -25,7 +25,7 @@ from trl_runs import (
 
 from fairturn.judge import JudgeError, Score, SpecError, load
 from fairturn.parsers import DataError
-from fairturn.training import reward_function
+from fairturn.training import reward_function, turn_advantages
 
 
 def spied(judge, seen):
@@ -255,3 +255,31 @@ def test_a_faulty_set_up_stops_the_first_step(tmp_path, returned, options, messa
     rollout_func = replay([["a", "b", "c"]] * 4, **returned)
     with pytest.raises((SpecError, DataError, JudgeError), match=message):
         build(tmp_path, SEARCHER, rollout_func=rollout_func, **options).train()
+
+
+@pytest.mark.parametrize("options", [{"method": "progress"}, {"method": "gigpo"}, {"gdpo": True}])
+def test_every_method_reaches_the_loss(tmp_path, options):
+    seen = []
+    judge = spied(SEARCHER, seen)
+    judge["parts"]["brief"] = lambda rollout: 1 - len(rollout.turns) / 100
+    trainer = build(tmp_path, judge, SCRIPTS, tools=[search], **options)
+    trainer.train()
+    rollouts = list(seen)
+    scores = load(judge).run(rollouts)
+    expected = turn_advantages(scores, scale=False, rollouts=rollouts, **options)
+    assert expected != turn_advantages(scores, scale=False)
+    check_pulls(trainer.pulls, list(zip(SCRIPTS, expected, strict=True)))
+
+
+def test_under_gdpo_another_reward_is_a_part_and_the_batch_is_normalised(tmp_path):
+    def small(completions, **_):
+        return [0.02, 0, 0.02, 0, 0, 0, None, 0]
+
+    scripts = [[said(answer)] for answer in ("Lima", "lima", "Oslo", "Rome")]
+    config = {"scale_rewards": "group", "per_device_train_batch_size": 4}
+    config |= {"multi_objective_aggregation": "normalize_then_sum"}
+    options = {"config": config, "questions": 2, "reward_funcs": small, "gdpo": True}
+    build(tmp_path, "answer", scripts, **options).train()
+    # The sums stand as 2, 0, 0, -2 and 1, 1, -1, -1.
+    expected = [x / (12 / 7) ** 0.5 for x in (2, 0, 0, -2, 1, 1, -1, -1)]
+    assert [row["advantages"][0] for row in logged(tmp_path)] == pytest.approx(expected, abs=0.01)

@@ -21,6 +21,7 @@ from verl.workers.rollout.replica import TokenOutput
 
 from fairturn.judge import JudgeError, Score, SpecError, load
 from fairturn.parsers import DataError, read_rollouts
+from fairturn.training import turn_advantages
 
 TURN_CREDIT = [
     "algorithm.adv_estimator=fairturn",
@@ -279,3 +280,26 @@ def test_the_loop_knows_that_the_template_opened_a_thought(searching):
     rollouts = [[right], [f"Hm.</think>{right}"], [looks, right], [looks, f"Hm.</think>{right}"]]
     data = batch_of(searching, tokenizer, rollouts)
     assert data.batch["rm_scores"].sum(1).tolist() == pytest.approx([0, 1, 0, 1], abs=1e-12)
+
+
+@pytest.mark.parametrize("method", ["progress", "gigpo", "gdpo"])
+def test_every_method_gives_what_turn_advantages_gives(tokenizer, tmp_path, method):
+    spec, log = tmp_path / "judge.yaml", tmp_path / "log.jsonl"
+    parts = "{a: answer, r: retrieval, t: tool_calls, f: {judge: format, weight: 0.1}}"
+    spec.write_text(f"type: weighted\nparts: {parts}")
+    settings = {"judge": spec, "method": method, "log": log}
+    config = configure(*TURN_CREDIT, *(f"+algorithm.fairturn.{k}={v}" for k, v in settings.items()))
+    scripts = [
+        [call("Norway"), "<think>So.</think><answer>Oslo</answer>"],
+        [call("cats"), call("dogs"), call("Norway"), "<answer>Oslo</answer>"],
+        [call("cats"), "<answer>Bergen</answer>"],
+        ["Oslo"],  # Too short to carry the parts.
+    ]
+    data = batch_of(config, tokenizer, scripts)
+    rollouts = list(read_rollouts(log))
+    scores = load(spec).run(rollouts)
+    assert data.batch["rm_scores"].sum(1).tolist() == pytest.approx([s.credit for s in scores])
+    rows = zip(advantages_of(config, data, "aaaa"), data.batch["response_mask"], strict=True)
+    expected = turn_advantages(scores, method=method, rollouts=rollouts)
+    assert expected != turn_advantages(scores)
+    assert [by_turn(*row) for row in rows] == [pytest.approx(own, abs=2e-3) for own in expected]

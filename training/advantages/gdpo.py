@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from statistics import stdev
 
 from ..._support.warn import warn_once
@@ -28,9 +29,18 @@ def parts_of(score: Score) -> Parts:
     return {_WHOLE: (1.0, score)}
 
 
+def with_parts(score: Score, parts: Parts) -> Score:
+    """The score, as a `weighted` judge with these parts would have given it."""
+    scores = {name: part for name, (_, part) in parts.items()}
+    weights = {name: weight for name, (weight, _) in parts.items()}
+    return score.model_copy(update={"parts": scores, "details": {WEIGHTS: weights}})
+
+
 def by_part(method: TermsOf, groups: Sequence[Group], options: Options) -> list[Terms]:
     """The weighted sum of each part's terms, with the outcomes normalised over all the groups."""
-    summed = [_weighted_sum(method, group, options) for group in groups]
+    summed = [_weighted_sum(method, group, replace(options, scale=True)) for group in groups]
+    if not options.scale:
+        return summed
     # Their mean is 0 already, as it is in each group.
     totals = [own[-1] for terms in summed for own in terms.outcome]
     spread = (stdev(totals) if len(totals) > 1 else 0.0) + EPSILON
@@ -42,7 +52,7 @@ def _weighted_sum(method: TermsOf, group: Group, options: Options) -> Terms:
     weights = {name: weight for parts in each for name, (weight, _) in parts.items()}
     if list(weights) == [_WHOLE] and any(score.credit is not None for score in group.scores):
         warn_once("gdpo has no effect on scores that are not those of a weighted judge.")
-    heaviest = max(weights.values(), default=1.0)
+    heaviest = max(map(abs, weights.values()), default=1.0)
     found = [
         (weight / heaviest, method(_part_scores(name, each, group), group, options))
         for name, weight in weights.items()

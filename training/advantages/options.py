@@ -36,8 +36,6 @@ class Options:
             raise ValueError(f"discount applies to mt_grpo, progress and gigpo, not to {method}")
         if self.require_tool and method not in ("mt_grpo", "gdpo"):
             raise ValueError(f"require_tool applies to mt_grpo, not to {method}")
-        if self.by_part and not self.scale:
-            raise ValueError("gdpo divides each part by its deviation, so it needs scale")
 
     @property
     def turns_differ(self) -> bool:

@@ -5,7 +5,6 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -16,13 +15,16 @@ from ...judge.spec import Spec
 from ...parsers import DataError, Rollout
 from ...parsers.data.columns import column_names, column_value, find_column
 from ...parsers.rollouts.families.choose import FamilySpec
-from ..advantages import Method, token_advantages, turn_advantages
+from ..advantages import Method, token_advantages
+from ..advantages.gigpo import observations_of
+from ..advantages.methods import batch_advantages, group_of
+from ..advantages.options import Options
 from ..batch import Row, read_columns
 from ..reward import RewardFunction, reward_function
 from ..token_rows import Sampled, as_messages, as_text, count_columns, is_cut_off, users_messages
 from ..trainer_call import offered_tools, trainer_policy
 from .parsing import safe_parsing
-from .rewards import add_to_outcomes, check_config
+from .rewards import add_as_parts, add_to_outcomes, check_config
 
 with needs_extra("trl", "TurnGRPOTrainer"):
     import torch
@@ -36,8 +38,8 @@ __all__ = ["TurnGRPOTrainer"]
 class TurnGRPOTrainer(GRPOTrainer):
     """A `GRPOTrainer` in which each turn's tokens carry that turn's advantage.
 
-    `method`, `turn_weight`, `discount`, `scale`, `tolerance` and `require_tool` are those of
-    `turn_advantages`; `name`, `reference_column`, `family` and `log` those of `reward_function`.
+    `method`, `turn_weight`, `discount`, `scale`, `tolerance`, `require_tool` and `gdpo` are those
+    of `turn_advantages`; `name`, `reference_column`, `family` and `log` those of `reward_function`.
     Other keywords go to `GRPOTrainer`.
 
     >>> TurnGRPOTrainer(model, "search.yaml", train_dataset=data).train()  # doctest: +SKIP
@@ -47,6 +49,7 @@ class TurnGRPOTrainer(GRPOTrainer):
         reward_funcs: TRL reward functions to add to the judge's outcome. `reward_weights` has a
             weight for each of them; the judge's is 1.
         scale: By default, whether the config's `scale_rewards` is "group".
+        gdpo: Each of `reward_funcs` is then one more part.
         messages_column: A key under which `rollout_func` returns each rollout's messages, to
             judge in place of the decoded tokens.
     """
@@ -63,6 +66,7 @@ class TurnGRPOTrainer(GRPOTrainer):
         scale: bool | None = None,
         tolerance: float = 0.0,
         require_tool: bool = False,
+        gdpo: bool = False,
         name: str | None = None,
         reference_column: str | None = None,
         messages_column: str | None = None,
@@ -76,17 +80,11 @@ class TurnGRPOTrainer(GRPOTrainer):
             raise SpecError("pass the judge itself, not reward_function(judge)")
         judge = load(judge)
         config = args or GRPOConfig  # The class holds the defaults.
-        check_config(config, turns_differ=judge.scores_turns and method == "mt_grpo", scale=scale)
-        self._group_advantages = partial(
-            turn_advantages,
-            turn_weight=turn_weight,
-            method=method,
-            discount=discount,
-            scale=config.scale_rewards == "group" if scale is None else scale,
-            tolerance=tolerance,
-            require_tool=require_tool,
-        )
-        self._group_advantages([])  # Bad options should stop us before the model is loaded.
+        scales = config.scale_rewards == "group" if scale is None else scale
+        options = Options(turn_weight, method, discount, scales, tolerance, require_tool, gdpo)
+        turns_differ = method == "gigpo" or (judge.scores_turns and options.turns_differ)
+        check_config(config, turns_differ=turns_differ, scale=scale, gdpo=options.by_part)
+        self._options = options
         if require_tool and not judge.scores_turns:
             raise SpecError(f"require_tool needs turn scores, which {judge.name} does not give")
         if messages_column and not kwargs.get("rollout_func"):
@@ -134,7 +132,8 @@ class TurnGRPOTrainer(GRPOTrainer):
         prompt_ids, ids, masks, extra_fields = *output[:3], output[6]
         if "env_mask" in extra_fields:
             raise SpecError("TRL ignores env_mask when it has tools: run them in rollout_func")
-        if masks is None and self.rollout_func and self._reward.judge.scores_turns:
+        needs_turns = self._reward.judge.scores_turns or self._options.method == "gigpo"
+        if masks is None and self.rollout_func and needs_turns:
             raise SpecError(
                 "rollout_func must return env_mask, with 1 for each of the policy's tokens and 0 "
                 "for the environment's: without it the turns cannot be told apart"
@@ -170,17 +169,29 @@ class TurnGRPOTrainer(GRPOTrainer):
         if rewards.isinf().any():
             culprit = self.reward_func_names[int(rewards.isinf().nonzero()[0, 1])]
             raise JudgeError(f"the reward function {culprit} gave an infinite reward")
-        others = (rewards.cpu() * self.reward_weights.cpu())[:, 1:].T
-        self._all_advantages = [
-            advantages
-            for s in starts
-            for advantages in self._group_advantages(
-                add_to_outcomes(scores[s : s + size], others[:, s : s + size].tolist())
-            )
-        ]
+        self._all_advantages = self._advantages(rollouts, scores, rewards.cpu()[:, 1:].T, size)
         self._own_advantages = self._all_advantages[own]
         self._report(rows, scores[own], training)
         return rewards
+
+    def _advantages(
+        self, own: list[Rollout], scores: list[Score], others: Any, size: int
+    ) -> list[list[float]]:
+        """For every process's rollouts. `others` has a row for each of `reward_funcs`."""
+        options, weights = self._options, self.reward_weights.tolist()[1:]
+        seen = None
+        if options.method == "gigpo":
+            seen = gather_object([observations_of(rollout) for rollout in own])
+        add = add_as_parts if options.by_part else add_to_outcomes
+        groups = [
+            group_of(
+                add(scores[at : at + size], others[:, at : at + size].tolist(), weights),
+                options,
+                observations=seen and seen[at : at + size],
+            )
+            for at in range(0, len(scores), size)
+        ]
+        return [turns for group in batch_advantages(groups, options) for turns in group]
 
     def _generate_and_score_completions(self, inputs: Any) -> Any:
         batch: Any = super()._generate_and_score_completions(inputs)
