@@ -16,12 +16,13 @@ from ..judge import Judge, Score, load
 from ..judge.combinators.base import all_in
 from ..judge.files.rewrite import rewrite
 from ..judge.llm.base import LLMJudge
+from ..judge.llm.prompt_changes import prompt_hash
 from ..judge.settings import Settings
 from ..judge.spec import Spec
 from ..parsers import DataError
 from ..parsers.data.source import Source
 from ..parsers.errors import require_known
-from .calibrated import Calibrated
+from .calibrated import Calibrated, fitted_llm_judges
 from .curves import Method
 from .learning.options import METRICS
 from .model.provenance import trained_questions, weights_digest
@@ -113,15 +114,17 @@ def calibrate(
         found = fit(items, raw, ~np.array(is_test)[items.case], method, bounds, whole)
     except DataError as error:
         raise DataError(f"{labels.name}: {error}") from None
+    target = "turns" if labels.kind == "turns" and inner.scores_turns else "outcome"
     calibrated = Calibrated(
         judge=inner,
         curve=found.curve,
-        target="turns" if labels.kind == "turns" and inner.scores_turns else "outcome",
+        target=target,
         low=found.thresholds[0],
         high=found.thresholds[1],
         probabilities=not is_bounded if probabilities is None else probabilities,
         score_range=labels.score_range,
         max_error=max_error,
+        prompt_hash=prompt_hash(fitted_llm_judges(inner, target)),
     )
     test_scores = list(compress(raw.scores, is_test))
     test = (only(labels, "test"), Entry(raw.name, "judge", test_scores)) if test_scores else None

@@ -5,8 +5,12 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from .._support.warn import warn_once
 from ..judge import Judge, Score
 from ..judge.combinators.base import Combinator, score_some
+from ..judge.files.rewrite import settings_in
+from ..judge.llm.base import LLMJudge
+from ..judge.llm.prompt_changes import OLD_WORDING, prompt_hash, reworded
 from ..judge.llm.transcript import is_blank, is_empty
 from ..judge.spec import Child
 from ..parsers import Rollout
@@ -35,11 +39,31 @@ class Calibrated(Combinator):
     """The user's own scale, on which `details["score"]` is given."""
     max_error: float | None = Field(default=None, gt=0, lt=0.5)
     """The bound that the thresholds were fitted to, which a cascade's spot checks watch."""
+    prompt_hash: str | None = None
+    """Of the LLM prompts that the curve was fitted on. Under others, it warns."""
 
     @model_validator(mode="after")
     def _has_its_target(self) -> Self:
         if not (self.judge.scores_turns if self.target == "turns" else self.judge.scores_outcome):
             raise ValueError(f"the {self.judge.name} judge does not score the {self.target}")
+        return self
+
+    @model_validator(mode="after")
+    def _warn_of_another_prompt(self) -> Self:
+        judges = fitted_llm_judges(self.judge, self.target)
+        now, has_new_wording = prompt_hash(judges), bool(reworded(judges))
+        if self.prompt_hash is None and has_new_wording:
+            why = "its spec records no prompt, so it dates from the turns judge's earlier default"
+        elif self.prompt_hash not in (None, now):
+            why = "the prompt has changed since"
+        else:
+            return self
+        warn_once(
+            f"calibrated: the {self.judge.name} judge's prompt is not the one that the curve was "
+            f"fitted on ({why}), so its probabilities and thresholds may be off. Run fairturn "
+            f"calibrate again, or put the prompt back. {OLD_WORDING * has_new_wording}".strip(),
+            ("fitted prompt", self.judge.name, self.prompt_hash, now, repr(self.curve)),
+        )
         return self
 
     @property
@@ -85,3 +109,8 @@ class Calibrated(Combinator):
             value = probability if self.probabilities else float(probability >= self.high)
             changes = {"value": value, "reason": reason}
         return raw.model_copy(update=changes | {"details": details})
+
+
+def fitted_llm_judges(judge: Judge, target: str) -> list[LLMJudge]:
+    """Those whose verdicts can reach the curve. A gate's outcome can decide its turns too."""
+    return [one for one in settings_in(judge, LLMJudge) if target == "turns" or one.scores_outcome]

@@ -30,4 +30,6 @@ def student_spec(teacher: LLMJudge) -> dict[str, Any]:
     except PydanticSerializationError as error:
         raise SpecError(f"the teacher's tools cannot be written to a spec: {error}") from None
     own = {name: value for name, value in spec.items() if name not in ModelSettings.model_fields}
+    if isinstance(teacher, Turns):  # The student knows one wording, whatever the default becomes.
+        own["question"] = teacher.question
     return {"type": own.pop("type"), "model": "hf/.", **own}

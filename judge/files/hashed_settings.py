@@ -4,6 +4,8 @@ import inspect
 from typing import Any
 
 from ..base import Judge
+from ..llm.turn_questions import DEFAULT, FIRST
+from ..llm.turns import Turns
 from ..providers.settings import HARMLESS, CallLimits
 from ..remote.remote import Remote
 from ..settings import Settings
@@ -54,7 +56,7 @@ _FIRST_FIELDS = {
 
 def hashed_settings(judge: Judge) -> dict[str, Any]:
     """The settings that can change a verdict, so that a run can resume under other limits."""
-    judge = rewrite(judge, _without_limits)
+    judge = rewrite(rewrite(judge, _without_limits), _with_first_question)
     dumped = judge.model_dump()
     _drop_later_defaults(judge, dumped)
     return dumped
@@ -68,6 +70,13 @@ def _without_limits(settings: Settings) -> Settings:
     harmless = HARMLESS.intersection(type(settings).model_fields)
     defaults = {name: _default(settings, name) for name in harmless}
     return settings.model_copy(update=defaults | {"fallbacks": settings.fallbacks})
+
+
+def _with_first_question(settings: Settings) -> Settings:
+    """An old score file resumes under either wording. A line's `prompt_hash` tells them apart."""
+    if isinstance(settings, Turns) and settings.question in (DEFAULT, "v1"):
+        return settings.model_copy(update={"question": FIRST.question})
+    return settings
 
 
 def _drop_later_defaults(value: Any, dumped: Any) -> None:

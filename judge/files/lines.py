@@ -6,8 +6,11 @@ from ...parsers import DataError
 from ...parsers.data.reader import Row, short_hash
 from ...parsers.json_values import json_text, spelt_out
 from ..base import Judge
+from ..llm.base import LLMJudge
+from ..llm.prompt_changes import prompt_hash, reworded
 from ..score import Score
 from .hashed_settings import hashed_settings
+from .rewrite import settings_in
 
 VERSION = 1
 LINE_START = b'{"id": '
@@ -17,12 +20,24 @@ def judge_hash(judge: Judge) -> str:
     return short_hash(json.dumps(hashed_settings(judge), default=spelt_out))
 
 
-def write_line(row: Row, score: Score, judge: str) -> bytes:
+def wording_hash(judge: Judge) -> str | None:
+    """Of the default prompts that have changed, which `judge_hash` does not cover."""
+    return prompt_hash(reworded(settings_in(judge, LLMJudge)))
+
+
+def write_line(row: Row, score: Score, judge: str, wording: str | None = None) -> bytes:
     line = {"id": row.id, **score.model_dump()}
     if row.file is not None:
         line["file"] = row.file
+    if wording is not None:
+        line["prompt_hash"] = wording
     line |= {"version": VERSION, "judge_hash": judge, "row_hash": row.digest}
     return f"{json_text(line)}\n".encode()
+
+
+def wording_of(line: bytes) -> str | None:
+    """The `wording_hash` on a line that `read_line` has accepted."""
+    return json.loads(line).get("prompt_hash") if b'"prompt_hash"' in line else None
 
 
 def read_line(line: bytes, row: Row, judge: str) -> Score:

@@ -13,8 +13,9 @@ from typing import BinaryIO
 from ...parsers import DataError
 from ...parsers.data.files import is_among
 from ...parsers.data.source import Files
+from ..llm.prompt_changes import OLD_WORDING
 from ..score import Score, has_failed
-from .lines import LINE_START, read_line
+from .lines import LINE_START, read_line, wording_of
 from .units import Unit
 
 log = logging.getLogger("fairturn.score")
@@ -97,7 +98,11 @@ def _lock(file: BinaryIO, out: Path) -> None:
 
 
 def check_finished_lines(
-    out: Path, units: Iterator[Unit], judge: str, count: Callable[[Score], None]
+    out: Path,
+    units: Iterator[Unit],
+    judge: str,
+    count: Callable[[Score], None],
+    wording: str | None,
 ) -> tuple[Iterator[Unit], dict[int, Unit]]:
     """Check the finished lines against the input, then drop a torn line or a part of a group.
 
@@ -106,7 +111,7 @@ def check_finished_lines(
     unit: Unit = []
     scores: list[Score] = []
     failed: dict[int, Unit] = {}
-    end = 0
+    end = otherwise_worded = 0
     with out.open("rb") as file:
         for index, line in enumerate(file):
             if not line.endswith(b"\n") and _is_torn(line):
@@ -117,6 +122,7 @@ def check_finished_lines(
                 scores.append(read_line(line, unit[len(scores)], judge))
             except DataError as error:
                 raise DataError(f"cannot resume {out}: line {index + 1}: {error}") from None
+            otherwise_worded += wording_of(line) != wording
             if len(scores) < len(unit):
                 continue
             if any(has_failed(s) and not row.error for row, s in zip(unit, scores, strict=True)):
@@ -125,6 +131,12 @@ def check_finished_lines(
                 for score in scores:
                     count(score)
             unit, scores, end = [], [], file.tell()
+    if otherwise_worded:
+        message = (
+            "%s: %s lines were scored under another wording of the turns judge's prompt, so the "
+            "file will mix the two. --overwrite scores them again. %s"
+        )
+        log.warning(message, out, f"{otherwise_worded:,}", OLD_WORDING)
     os.truncate(out, end)
     return chain([unit] if unit else [], units), failed
 

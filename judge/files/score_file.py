@@ -14,7 +14,7 @@ from ...parsers.data.source import Source
 from ..base import Judge
 from ..spec import Spec, load
 from .batches import Scored, Scorer, score_here, without_waiting
-from .lines import judge_hash, write_line
+from .lines import judge_hash, wording_hash, write_line
 from .output import check_finished_lines, check_output, open_scores, replace_lines
 from .summary import Summary
 from .units import Unit, units
@@ -52,11 +52,11 @@ def score_file(
         deque(read_units(source, judge, **options), maxlen=0)
     todo = read_units(source, judge, **options)
     todo = chain([next(todo)], todo)  # An unusable input raises here, before `out` is touched.
-    summary, stamp = Summary(), judge_hash(judge)
+    summary, stamp, wording = Summary(), judge_hash(judge), wording_hash(judge)
 
     def score(units: Iterator[Unit], write: Callable[[list[bytes]], object]) -> None:
         def deliver(scored: Scored) -> None:
-            write([write_line(row, score, stamp) for row, score in scored])
+            write([write_line(row, score, stamp, wording) for row, score in scored])
             _count(scored, summary)
             on_progress(summary)
 
@@ -69,7 +69,7 @@ def score_file(
     with ExitStack() as files:
         out, file = files.enter_context(open_scores(out, resume, overwrite, any_succeeded))
         if resume and out is not None and out.is_file():
-            todo, failed = check_finished_lines(out, todo, stamp, summary.add)
+            todo, failed = check_finished_lines(out, todo, stamp, summary.add, wording)
             summary.resumed = summary.rows
             lines: list[bytes] = []
             try:

@@ -31,6 +31,7 @@ RECORD = "record"
 
 _FEWEST_TO_WARN = 8
 _REMEMBERED = 32
+_PROMPT_FIELDS = {"explain", "examples", "criteria", "mode", "show_thinking", "show_reference"}
 _MEDIUM = re.compile(r"\[\w{0,20}(image|audio|video|input_file)\w{0,20}\]")
 
 
@@ -86,6 +87,16 @@ class LLMJudge(ToolSettings, Judge):
     def _optional_placeholders(self) -> set[str]:
         return set()
 
+    @property
+    def _instructions(self) -> str:
+        return self.instructions or self.default_instructions
+
+    def _prompt_parts(self) -> dict[str, Any]:
+        """What decides the prompt's words, with the default wording spelt out."""
+        chosen = self.model_dump(include=_PROMPT_FIELDS, exclude_defaults=True)
+        template = self.template or self.default_template
+        return chosen | {"instructions": self._instructions, "template": template}
+
     def _examples(self) -> Sequence[tuple[Example, Case]]:
         return ()
 
@@ -118,8 +129,7 @@ class LLMJudge(ToolSettings, Judge):
         if not cases:
             return []
         opening = (
-            f"{self.instructions or self.default_instructions}\n{FENCE_RULE}\n"
-            "Reply with one JSON object and nothing else: "
+            f"{self._instructions}\n{FENCE_RULE}\nReply with one JSON object and nothing else: "
         )
         template, lessons = self.template or self.default_template, self._lessons()
         mode = current_mode()

@@ -1,18 +1,21 @@
 """A model judges each turn of a rollout."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, model_validator
 
 from ...parsers import Rollout, Turn, read_rollout
 from ..score import NO_USAGE, Score
+from ..settings import spec_folder
+from ..spec import FOLDER_SPEC
 from . import transcript
 from .base import EMPTY, Example, TranscriptJudge, noting_cut
 from .formats.json_object import numbered_form
 from .prompts import Case
 from .rulings import Ruling
+from .turn_questions import DEFAULT, FIRST, READY, Wording
 
 _VALUES = {"yes": 1.0, "partly": 0.5, "no": 0.0}
 
@@ -31,7 +34,8 @@ class Turns(TranscriptJudge):
     >>> judge = Turns(model="openai/my-judge", question="Was this search needed?")
     """
 
-    question: str = Field(default="Did this turn move the task forward?", min_length=1)
+    question: str = Field(default=DEFAULT, min_length=1)
+    """Your own, or a ready one: `progress`, `policy`, `step`, or `v1` for the earlier default."""
     mode: Literal["whole", "each"] = "whole"
     """One call that sees the whole rollout, or a call for each turn that sees nothing later."""
     final_turn: bool = False
@@ -42,14 +46,36 @@ class Turns(TranscriptJudge):
     """Later turns are undecided, so that a policy in a loop cannot run up the bill."""
     examples: tuple[TurnsExample, ...] = ()
 
-    default_instructions: ClassVar[str] = (
-        "You review an assistant's work, turn by turn. For each turn that is named, answer the "
-        "question with yes, partly or no. Go by what the turn did and what came back, not by what "
-        "it claims. A turn that is wrong, repeated or needless gets no."
-    )
+    default_instructions: ClassVar[str] = FIRST.instructions
     default_template: ClassVar[str] = (
         "{{prompt}}\n\n{{reference}}\n\n{{completion}}\n\n{{question}}"
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_it_was_trained(cls, given: Any, info: ValidationInfo) -> Any:
+        """A trained model's folder names its question, unless it dates from the first wording."""
+        is_own_folder = isinstance(given, Mapping) and given.get("model") == "hf/."
+        if is_own_folder and (spec_folder(info) / FOLDER_SPEC).is_file():
+            return {"question": "v1", **given}
+        return given
+
+    @property
+    def _wording(self) -> Wording:
+        instructions = self.instructions or self.default_instructions
+        if (ready := READY.get(self.question)) is None:
+            return Wording(instructions, self.question)
+        if instructions == FIRST.instructions and self.instructions is None:
+            return ready
+        # The default question defines the three answers, which the user's instructions may undo.
+        return Wording(instructions, (FIRST if self.question == DEFAULT else ready).question)
+
+    @property
+    def _instructions(self) -> str:
+        return self._wording.instructions
+
+    def _prompt_parts(self) -> dict[str, Any]:
+        return super()._prompt_parts() | {"question": self._wording.question}
 
     @property
     def scores_outcome(self) -> bool:
@@ -110,7 +136,7 @@ class Turns(TranscriptJudge):
             rollout, transcript.response(rollout, self.show_thinking, through)
         )
         names = ", ".join(f'TURN {n} as "verdict_{at}"' for at, n in enumerate(numbers, 1))
-        question = {"question": f"{self.question}\nAnswer for {names}."}
+        question = {"question": f"{self._wording.question}\nAnswer for {names}."}
         form = numbered_form(len(numbers), tuple(_VALUES), self.explain)
         return numbers, Case(slots, form, question, numbers) if slots else None, cut
 

@@ -51,6 +51,19 @@ def test_a_score_file_resumes_whole(old, name, capsys):
     assert file.read_bytes() == before
 
 
+def with_first_wording(run):
+    return run | {"judge": run["judge"] | {"question": "v1"}}
+
+
+@pytest.mark.parametrize("is_reworded", [True, False])
+def test_resuming_warns_if_the_default_prompt_has_changed(old, is_reworded, capsys):
+    run = writer.RUNS["turns"] if is_reworded else with_first_wording(writer.RUNS["turns"])
+    main([*writer.score_command(run, old / "scores" / "turns.jsonl"), "--resume"])
+    said = capsys.readouterr().err
+    assert "(5 from an earlier run)" in said
+    assert ("question: v1" in said) == is_reworded
+
+
 def test_other_settings_keep_their_hashes(old):
     assert expected(old, "hashes").items() <= writer.spec_hashes().items()
 
@@ -59,7 +72,8 @@ def test_other_settings_keep_their_hashes(old):
 def test_the_cache_gives_the_same_verdicts_with_no_call(old, name):
     changed, rows = CHANGED_REQUESTS.get(name, 0), Path("rows.jsonl")
     rows.write_bytes(b"".join(rows.read_bytes().splitlines(keepends=True)[changed:]))
-    assert main(writer.score_command(writer.RUNS[name], "new.jsonl")) in (0, 1)
+    run = with_first_wording(writer.RUNS[name]) if name == "turns" else writer.RUNS[name]
+    assert main(writer.score_command(run, "new.jsonl")) in (0, 1)
     before, after = lines(old / "scores" / f"{name}.jsonl")[changed:], lines("new.jsonl")
 
     def values(scores):

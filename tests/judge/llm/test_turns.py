@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from fairturn.judge import load
-from fairturn.parsers import read_rollout
+from fairturn.judge import load, score_file
+from fairturn.parsers import DataError, read_rollout
 
 
 def search(query, result):
@@ -95,3 +95,46 @@ def test_an_example_teaches_a_verdict_for_each_turn(turns, scripted, mode, lesso
     taught = [m["content"] for m in scripted.bodies[0]["messages"] if m["role"] == "assistant"]
     assert len(taught) == lessons
     assert [v for reply in taught for v in json.loads(reply).values()] == ["yes", "no"]
+
+
+def sent(judge, scripted):
+    judge.run([ROLLOUT])
+    return [message["content"] for message in scripted.bodies.pop()["messages"]]
+
+
+@pytest.mark.parametrize(
+    ("fields", "instructions", "question"),
+    [
+        ({}, "partly, an idle turn", "a sound attempt"),
+        ({"question": "progress"}, "partly, an idle turn", "a sound attempt"),
+        ({"question": "policy"}, "against its policy", "follow the policy"),
+        ({"question": "step"}, "step by step", "step of the reasoning"),
+        ({"question": "v1"}, "needless gets no", "move the task forward?"),
+        ({"question": "Was it polite?"}, "needless gets no", "Was it polite?"),
+        ({"instructions": "Be strict."}, "Be strict.", "move the task forward?"),
+        ({"instructions": "Be strict.", "question": "step"}, "Be strict.", "step of the reasoning"),
+    ],
+)
+def test_a_question_comes_with_instructions_that_fit_it(
+    turns, scripted, fields, instructions, question
+):
+    system, user = sent(turns(**fields), scripted)
+    assert instructions in system and question in user
+    assert ("idle" in system + user) == ("idle" in instructions)
+
+
+def test_a_score_file_warns_only_when_resumed_under_another_wording(turns, tmp_path, caplog):
+    rows, out = tmp_path / "rows.jsonl", tmp_path / "scores.jsonl"
+    rows.write_text(json.dumps({"prompt": "q", "completion": [*search("a", "yes"), *say("b")]}))
+    score_file(rows, turns(), out)
+    assert score_file(rows, turns(), out, resume=True).resumed == 1 and not caplog.text
+    assert score_file(rows, turns(question="v1"), out, resume=True).resumed == 1
+    assert "another wording" in caplog.text
+    with pytest.raises(DataError, match="other settings"):
+        score_file(rows, turns(question="policy"), out, resume=True)
+
+
+@pytest.mark.parametrize(("written", "asked"), [("", "v1"), ("question: progress", "progress")])
+def test_a_trained_model_keeps_the_wording_that_it_learnt(tmp_path, written, asked):
+    (tmp_path / "fairturn.yaml").write_text(f"type: turns\nmodel: hf/.\n{written}")
+    assert load(tmp_path).question == asked
