@@ -106,8 +106,11 @@ def _run(server: Any, listener: socket.socket, service: "Service", judges_are_he
         service.loop = loop
         http.start()
         while http.is_alive():
+            # Not `run_until_complete`: an interrupted one can make the next one raise.
+            stopping = loop.call_later(_POLL_SECONDS, loop.stop)
             with suppress(SystemExit, KeyboardInterrupt):  # A judge raised it, and its row fails.
-                loop.run_until_complete(asyncio.sleep(_POLL_SECONDS))
+                loop.run_forever()
+            stopping.cancel()
 
 
 def _require_safe_address(host: str, port: int, options: ServerOptions) -> None:
