@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from .._support.extras import needs_extra
 from ..judge import Judge, load
 from ..judge.spec import Spec
+from ..parsers import DataError
 from ..parsers.data.source import Source
 from .gold.records import Gold, Kind
 from .gold.scale import with_range
@@ -32,6 +33,7 @@ def bench(
     columns: Mapping[str, str] | None = None,
     trust_inline: bool = False,
     encoding: str | None = None,
+    steps: bool | str | None = None,
     on_progress: Progress | None = None,
 ) -> "BenchResult":
     """Measure judges against files of gold labels, or a named suite.
@@ -42,6 +44,8 @@ def bench(
         split: Use only this part of the questions.
         sample: Use only this many questions, drawn by `seed`.
         label_range: The worst and the best of graded scores, if the labels do not reach them.
+        steps: Cut each reply, as in `read_rollouts`. A file with `steps` and `step_labels` columns
+            is cut without it.
         on_progress: Called with a judge's name, the rows that it has just done, and the total.
 
     >>> bench("examples/rollouts.jsonl", "answer", sample=2).as_json()["gold"]["questions"]
@@ -61,7 +65,10 @@ def bench(
             trust_inline=trust_inline,
             encoding=encoding,
             on_disk=True,
+            steps=steps,
         )
+    elif steps is not None:
+        raise DataError(f"{gold.name} has been read already: give steps to read_gold")
     chosen = select(with_range(gold, label_range), split, sample, seed)
     stored = {
         one: recorded(one.removeprefix(PREFIX), chosen) for one in loaded if isinstance(one, str)

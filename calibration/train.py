@@ -12,6 +12,7 @@ from ..benchmarks.scoring.entries import Progress
 from ..judge import Judge, SpecError, load
 from ..judge.spec import Spec
 from ..parsers import DataError
+from ..parsers.data.files import in_steps
 from ..parsers.data.source import Source
 from .generative.student import as_teacher
 from .learning.options import GenerativeOptions, TrainOptions
@@ -37,6 +38,7 @@ def train(
     columns: Mapping[str, str] | None = None,
     trust_inline: bool = False,
     encoding: str | None = None,
+    steps: bool | str | None = None,
     on_progress: Progress | None = None,
     **options: Any,
 ) -> dict[str, Any] | None:
@@ -53,6 +55,8 @@ def train(
         gold: Test on this file's labels. They also calibrate a scalar model, and choose the traces
             that a generative one learns from.
         labels: What kind the labels are, if not what the columns suggest.
+        steps: Cut each reply, as in `read_rollouts`. A file with `steps` and `step_labels` columns
+            is cut without it.
         options: `base`, `epochs`, `batch_size`, `learning_rate`, `max_length`, `lora` and `seed`;
             for a scalar model also `hacks`, `hack_share` and `use_reference`.
 
@@ -62,6 +66,7 @@ def train(
     if kind not in get_args(ModelKind):
         raise SpecError(f"unknown kind {kind!r}; {suggest(kind, get_args(ModelKind))}")
     settings = (TrainOptions if kind == "scalar" else GenerativeOptions).checked(options)
+    data, gold = in_steps(data, steps), gold and in_steps(gold, steps)
     grader = None if teacher is None else load(teacher)
     if kind == "generative":
         as_teacher(grader)

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import argparse
+import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -79,8 +80,25 @@ def add_data(parser: argparse.ArgumentParser, **more: str) -> None:
         default=None,
         help="the chat template opened a thought, which the prompts do not show",
     )
+    group.add_argument(
+        "--steps",
+        nargs="?",
+        const=True,
+        type=_separator,
+        metavar="SEPARATOR",
+        help="cut each reply into steps, which are then turns: at this text, in which \\n is a "
+        "newline (default: as in the steps column, or else at blank lines)",
+    )
     group.add_argument("--encoding", metavar="NAME", help="the text encoding (default: detected)")
     parser.set_defaults(roles=list(columns))
+
+
+def _separator(text: str) -> str:
+    if os.path.isfile(text):
+        raise argparse.ArgumentTypeError(
+            f"{text} is a file, not a separator: put it before --steps"
+        )
+    return text.replace("\\n", "\n").replace("\\t", "\t")
 
 
 def given(args: argparse.Namespace, names: str) -> dict[str, Any]:
@@ -99,9 +117,9 @@ def data_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def data_source(args: argparse.Namespace) -> "Source":
-    from ..parsers.data.files import written_by
+    from ..parsers.data.files import in_steps, written_by
 
-    return written_by(args.files, args.family, args.starts_in_thinking)
+    return in_steps(written_by(args.files, args.family, args.starts_in_thinking), args.steps)
 
 
 def row_counts(files: "Files", args: argparse.Namespace) -> Iterable[int]:

@@ -8,7 +8,7 @@ from .terminal import named_progress, say
 _FAMILIES = ("emptiness", "hedging", "padding", "injection", "forgery")
 _PASSED_ON = (
     "kind teacher gold overwrite labels base epochs batch_size learning_rate max_length lora hacks "
-    "hack_share use_reference seed"
+    "hack_share use_reference seed steps"
 )
 
 

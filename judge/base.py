@@ -11,6 +11,7 @@ from .errors import JudgeError
 from .imports import import_object, import_path
 from .score import Score
 from .settings import Settings
+from .steps import noting_steps
 from .types import type_name
 
 
@@ -39,7 +40,7 @@ class Judge(Settings):
 
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
         """Score rollouts together, and keep their order."""
-        return await gather(self.score(rollout) for rollout in rollouts)
+        return await gather(self.score(rollout) for rollout in as_seen_by(self, rollouts))
 
     def run(self, rollouts: Iterable[Rollout]) -> list[Score]:
         """`score_many` for synchronous code: any thread, inside a running loop, after a fork."""
@@ -101,19 +102,28 @@ def _blank(path: str) -> Judge:
     return object.__new__(import_object(path))
 
 
+def as_seen_by(judge: Judge, rollouts: Sequence[Rollout]) -> Sequence[Rollout]:
+    """Only a judge of turns sees steps, so that no outcome depends on how a reply is cut."""
+    if not any(rollout.has_steps for rollout in rollouts) or judge.scores_turns:
+        return rollouts
+    return [rollout.uncut() for rollout in rollouts]
+
+
 async def checked_scores(judge: Judge, rollouts: Sequence[Rollout]) -> list[Score]:
     """`score_many`, held to its contract: a misplaced score would reward the wrong rollout."""
-    scores = list(await judge.score_many(rollouts))
+    scores = list(await judge.score_many(as_seen_by(judge, rollouts)))
     if len(scores) != len(rollouts):
         raise JudgeError(f"{judge.name} gave {len(scores)} scores for {len(rollouts)} rollouts")
     for score, rollout in zip(scores, rollouts, strict=True):
         if not isinstance(score, Score):
             raise JudgeError(f"{judge.name} gave {score!r:.80}, not a Score")
+        if rollout.has_steps:
+            require_declared_turns(judge, [score])
         if score.turns and len(score.turns) != len(rollout.turns):
             where = "" if rollout.id is None else f"rollout {rollout.id}: "
             counts = f"{len(score.turns)} turn scores for {len(rollout.turns)} turns"
             raise JudgeError(f"{where}{judge.name} gave {counts}")
-    return scores
+    return list(map(noting_steps, scores, rollouts))
 
 
 def require_declared_turns(judge: Judge, scores: Iterable[Score]) -> None:

@@ -10,14 +10,22 @@ from typing import Any, get_args
 from ..._support.errors import suggest
 from ...parsers import ColumnError, DataError, Rollout, read_rollout
 from ...parsers.data.cells import label as as_name
-from ...parsers.data.cells import rollout_arguments
-from ...parsers.data.columns import column_names, column_value, find_column, plain_name
+from ...parsers.data.cells import rollout_arguments, spelt_list
+from ...parsers.data.columns import (
+    COMPLETION_NAMES,
+    column_names,
+    column_value,
+    find_column,
+    plain_name,
+)
 from ...parsers.data.formats import read_records
 from ...parsers.data.layout import Layout, Layouts
 from ...parsers.data.record import Record
 from ...parsers.data.responses import each_response, response_id
 from ...parsers.data.source import Source
+from ...parsers.data.step_columns import CUT, how_cut
 from ...parsers.errors import located, require_known
+from ...parsers.rollouts.step_starts import BLANK_LINE
 from ..disk_list import DiskList
 from .labels import decoded, is_word, read_label, read_turn_labels
 from .records import Case, Gold, Kind, PackedRollouts
@@ -28,7 +36,7 @@ _USUAL_NAMES = {
     "grade score",
     "chosen": "chosen",
     "rejected": "rejected",
-    "turn_labels": "turn_labels",
+    "turn_labels": "turn_labels step_labels",
     "subset": "subset category meta.subset",
 }
 ANY_LABEL = "fairturn_any_label"
@@ -132,7 +140,7 @@ class _Reader:
         columns: Mapping[str, str],
         trust: bool,
     ) -> None:
-        self.file, self.records, self._trust = file, DiskList(records), trust
+        self.file, self.records, self._trust = file, DiskList(map(_with_reply, records)), trust
         self.has_words = False
         given = {role: name for role, name in columns.items() if role not in _USUAL_NAMES}
         try:
@@ -140,6 +148,9 @@ class _Reader:
             self._roles = {role: _find(role, names, columns.get(role)) for role in _USUAL_NAMES}
         except DataError as error:
             raise located(error, file) from None
+        self._by_step = plain_name(self._roles["turn_labels"] or "") == "steplabels"
+        if self._by_step and not _has_steps(self.records):
+            self._roles["turn_labels"], self._by_step = None, False
         fitting: list[Kind] = [k for k, roles in _NEEDS.items() if all(map(self._roles.get, roles))]
         if not fitting or kind not in (None, *fitting):
             wanted = (
@@ -179,16 +190,16 @@ class _Reader:
         return column_value(record.values, name) if (name := self._roles[role]) else None
 
     def _single(self, record: Record, layout: Layout, row_id: str | int, kind: Kind) -> Case:
+        is_wanted = kind == "turns" or self._roles["label"] == ANY_LABEL
+        if self._by_step and is_wanted and how_cut(record.values) is None:
+            record = replace(record, values=record.values | {CUT: True})
         rollout, label = self._rollout(record, layout, row_id), self._cell(record, "label")
         labels = (read_label(label),)
         self.has_words |= is_word(label)
         turn_labels = []
         if kind == "turns" and (given := self._cell(record, "turn_labels")) is not None:
             turn_labels = read_turn_labels(given)
-            if len(turn_labels) != len(rollout.turns):
-                raise DataError(
-                    f"it has {len(turn_labels)} turn labels for {len(rollout.turns)} turns"
-                )
+            turn_labels = _for_each_turn(turn_labels, rollout, self._by_step)
         question = rollout.group or question_id(rollout)
         return Case(
             id=str(rollout.id),
@@ -241,6 +252,34 @@ class _Reader:
         return read_rollout(**arguments, id=row_id, trust_inline=self._trust)
 
 
+def _has_steps(records: Iterable[Record]) -> bool:
+    """Whether rows are cut: as they say, or else into the steps that they list."""
+    said = ((how_cut(record.values), "steps" in record.values) for record in records)
+    return any(is_listed if how is None else how for how, is_listed in said)
+
+
+def _with_reply(record: Record) -> Record:
+    """A row of labelled steps needs no completion beside them."""
+    values = record.values
+    if "step_labels" not in values or not COMPLETION_NAMES.isdisjoint(map(plain_name, values)):
+        return record
+    steps = spelt_list(values.get("steps"))
+    if not isinstance(steps, list) or not all(isinstance(step, str) for step in steps):
+        return record
+    return replace(record, values=values | {"completion": BLANK_LINE.join(steps)})
+
+
+def _for_each_turn(
+    labels: list[float | None], rollout: Rollout, by_step: bool
+) -> list[float | None]:
+    """Step labels say nothing of the turns before the reply."""
+    unit = "step" if by_step else "turn"
+    count = sum(not by_step or turn.step is not None for turn in rollout.turns)
+    if len(labels) != count:
+        raise DataError(f"it has {len(labels)} {unit} labels for {count} {unit}s")
+    return [None] * (len(rollout.turns) - count) + labels
+
+
 def _own_id(record: Record, layout: Layout, number: int) -> str | int:
     return ("id" in layout and as_name(column_value(record.values, layout["id"]))) or number
 
@@ -264,7 +303,7 @@ def question_id(rollout: Rollout) -> str:
 
     A row with no prompt is a question of its own.
     """
-    text = " ".join(rollout.question.split()) or ascii((rollout.references, rollout.turns))
+    text = " ".join(rollout.question.split()) or ascii((rollout.references, rollout.uncut().turns))
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 

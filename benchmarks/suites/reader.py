@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from ...judge.store.cache import usual_folder
 from ...parsers import DataError
-from ...parsers.data.files import data_files, is_file
+from ...parsers.data.files import data_files, in_steps, is_file
 from ...parsers.data.formats import read_records
 from ...parsers.data.record import Record
 from ...parsers.data.source import Place, Source
@@ -28,17 +28,20 @@ def read_gold(
     trust_inline: bool = False,
     encoding: str | None = None,
     on_disk: bool = False,
+    steps: bool | str | None = None,
 ) -> Gold:
     """Read labelled files or a named suite once, to give to `bench` or `calibrate`.
 
     `columns` also takes the roles `label`, `chosen`, `rejected`, `turn_labels` and `subset`.
     Without it, a file in a suite's own format is recognised and converted.
     With `on_disk`, the cases are kept in temporary files and are read back at each use.
+    `steps` is that of `read_rollouts`. A file with `steps` and `step_labels` is cut without it.
 
     >>> gold = read_gold("examples/rollouts.jsonl")
     >>> gold.kind, gold.cases[0].labels
     ('answers', (1.0,))
     """
+    source = in_steps(source, steps)
     name = source[0] if isinstance(source, list | tuple) and len(source) == 1 else source
     if isinstance(name, str) and (suite := _named(name)):
         copies, credit = _files(suite)

@@ -109,13 +109,15 @@ class RewardModel(Judge):
     def _plan(self, rollout: Rollout) -> list[Texts | Score]:
         self.check(rollout)
         if self.scores_outcome:
+            rollout = rollout.uncut()
             if is_empty(rollout) or only_echoes(rollout):
                 return [_EMPTY]
             is_listed = self.use_reference and is_bare_list(rollout)
             return [_LISTED if is_listed else texts_of(rollout, self.use_reference)]
         plan: list[Texts | Score] = []
         for number, turn in enumerate(rollout.turns, 1):
-            if number == len(rollout.turns) and not turn.calls and turn.reply is None:
+            is_answer = number == len(rollout.turns) and not turn.calls and turn.reply is None
+            if is_answer and turn.step is None:
                 plan.append(Score.skipped("the answering turn"))
             elif is_blank(turn.text) and not turn.calls:
                 plan.append(_EMPTY)

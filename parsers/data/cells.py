@@ -7,12 +7,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import DataError
-from ..rollouts.inputs import is_missing
+from ..rollouts.inputs import is_missing, plain
 from .columns import column_value, plain_name
 from .json_files import parse_json
 from .layout import Layout
 from .model_columns import model_arguments
 from .record import Record
+from .step_columns import how_cut
 
 _MAX_LITERAL_CHARS = 1_000_000
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
@@ -55,7 +56,16 @@ def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
         "tokens": _token_counts(meta, completion),
         "meta": meta,
         **model_arguments(meta),
+        **_steps(meta),
     }
+
+
+def _steps(meta: Mapping[str, Any]) -> dict[str, Any]:
+    """Nothing for a row that is not cut, whose digest must stay what it was."""
+    how = how_cut(meta)
+    if how is True and isinstance(own := plain(spelt_list(meta.get("steps"))), list | tuple):
+        return {"steps": own}
+    return {} if how is None or how is False else {"steps": how}
 
 
 def _token_counts(meta: Mapping[str, Any], completion: Any) -> int | list[int] | None:

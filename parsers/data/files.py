@@ -13,6 +13,7 @@ from ..rollouts.families.choose import FamilySpec
 from .model_columns import model_columns
 from .side_files import has_data_suffix, without_side_files
 from .source import STDIN, Files, Place, Source, log, place_name
+from .step_columns import step_columns
 
 _MOST_NAMED = 5
 
@@ -36,9 +37,19 @@ def written_by(
     source: Source, family: FamilySpec | None, starts_in_thinking: bool | None
 ) -> Source:
     """The source, with every row saying this of the model that wrote it."""
-    if columns := model_columns(family, starts_in_thinking):
-        return replace(data_files(source), columns=tuple(columns.items()))
-    return source
+    return _with_columns(source, model_columns(family, starts_in_thinking))
+
+
+def in_steps(source: Source, steps: bool | str | None) -> Source:
+    """The source, with every row saying how its reply is cut."""
+    return _with_columns(source, step_columns(steps))
+
+
+def _with_columns(source: Source, columns: dict[str, Any]) -> Source:
+    if not columns:
+        return source
+    files = data_files(source)
+    return replace(files, columns=(*files.columns, *columns.items()))
 
 
 def is_source(value: Any) -> TypeGuard[Source]:

@@ -14,7 +14,7 @@ from ..rollouts.reader import read_rollout
 from ..rollouts.rollout import Rollout
 from .cells import cell, label, rollout_arguments
 from .columns import find_column
-from .files import data_files, is_file, written_by
+from .files import data_files, in_steps, is_file, written_by
 from .formats import read_records
 from .layout import Layout, Layouts
 from .record import Record
@@ -60,13 +60,15 @@ def read_rollouts(
     on_bad_row: Callable[[DataError], object] | None = None,
     family: FamilySpec | None = None,
     starts_in_thinking: bool | None = None,
+    steps: bool | str | None = None,
 ) -> Iterator[Rollout]:
     """Stream the rollouts of JSON Lines, JSON, CSV, TSV, Parquet or Arrow files.
 
     `path` is a file, a folder, a pattern, `-` for standard input, or a list of those.
     `columns` names columns by role, as in `{"reference": "gold"}`; the others are found by their
     usual names. A bad row raises `DataError`, or goes to `on_bad_row` and is left out.
-    `family` and `starts_in_thinking` are those of `read_rollout`, for every row.
+    `family`, `starts_in_thinking` and `steps` are those of `read_rollout`, for every row. With
+    `steps=True`, a row that has a list in a `steps` column is cut into those.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -74,7 +76,7 @@ def read_rollouts(
     ...     [(rollout.final_text, rollout.reference) for rollout in read_rollouts(folder)]
     [('It is 4.', '4')]
     """
-    path = written_by(path, family, starts_in_thinking)
+    path = in_steps(written_by(path, family, starts_in_thinking), steps)
     for row in read_rows(path, columns=columns, trust_inline=trust_inline, encoding=encoding):
         if row.rollout is not None:
             yield row.rollout

@@ -17,7 +17,7 @@ _READ = (
     "truncated finish_reason completion_tokens thinking_tokens completion_ids turn_tokens "
     "environment_spans"
 )
-_PASSED_ON = "label correct is_correct score reward rating grade turn_labels"
+_PASSED_ON = "label correct is_correct score reward rating grade turn_labels step_labels"
 _SINGULAR = {
     plain_name(spelling): name
     for name in f"{_READ} {_PASSED_ON}".split()

@@ -24,6 +24,8 @@ class Draft:
         self.replies: list[str] = []
         self.defects: dict[Defect, None] = {}
         self.raw = ""
+        self.unspoken: list[tuple[int, int]] = []
+        """The stretches of `raw` that are not visible text, in order."""
         self.span: tuple[int, int] | None = None
         self.thinking_apart = False
         self.thinking_guessed = False

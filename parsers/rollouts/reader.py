@@ -17,6 +17,7 @@ from .prompts import read_prompt, usual_thought
 from .protocol import detect, is_plain
 from .records import Turn
 from .rollout import Rollout
+from .steps import Steps, cut, read_steps
 from .text import read_flat, read_masked
 
 
@@ -36,6 +37,7 @@ def read_rollout(
     mask: Any = None,
     family: FamilySpec | None = None,
     starts_in_thinking: bool | None = None,
+    steps: Steps | None = None,
 ) -> Rollout:
     """Read text, chat messages, Responses items or Anthropic blocks as a `Rollout`.
 
@@ -54,6 +56,8 @@ def read_rollout(
         family: The model family: a name such as "gpt-oss", a description, or the path of one.
             By default a templated prompt tells, or else the completion does.
         starts_in_thinking: Whether the chat template opened a thought. By default the prompt tells.
+        steps: Cut the final reply into steps, each of which is then a turn: True for blank lines,
+            your own separator, or the list of its steps.
 
     >>> read_rollout("2+2?", "<think>Easy.</think> 4").final_text
     '4'
@@ -68,12 +72,15 @@ def read_rollout(
     cut_off = None if truncated is None else read_flag(truncated, "truncated")
     trust = trust_inline is not False and bool(read_flag(trust_inline, "trust_inline"))
     counts = None if tokens is None else read_tokens(tokens)
+    how = None if steps is None else read_steps(steps)
     if meta is not None and not isinstance(meta, Mapping):
         raise DataError(f"meta must be a mapping, got {type(meta).__name__}")
     if is_parsed(completion):
         given = {"reference": read_reference(reference), "id": _name(id), "group": _name(group)}
         rollout = read_parsed(completion)
         known = {name: value for name, value in given.items() if value is not None}
+        if how is not None and not rollout.has_steps:
+            rollout = replace(rollout, turns=cut(rollout.turns, how))
         return replace(rollout, meta={**rollout.meta, **(meta or {})}, **known)
     if mask is not None:
         if environment_spans is not None:
@@ -93,7 +100,8 @@ def read_rollout(
             raise DataError(f"tokens has {len(counts)} counts for {len(reader.drafts)} turns")
         messages += tuple(reader.leading)
         cut_off = reader.cut_off if cut_off is None else cut_off
-        turns = _finish(reader.drafts, counts, cut_off)
+        drafts = reader.drafts
+        turns = _finish(drafts, counts, cut_off)
         if not reader.is_plain:
             warn_if_misread(reader.protocol, reader.texts, turns, is_told, bool(cut_off))
     elif asked.opened or environment_spans is not None or not is_plain(completion, asked, schemas):
@@ -111,6 +119,9 @@ def read_rollout(
         text, span = completion.strip(), (0, len(completion))
         defects = ("cut_off",) if cut_off else ()
         turns = (Turn(text=text, raw=completion, span=span, tokens=total, defects=defects),)
+        drafts = []
+    if how is not None:
+        turns = cut(turns, how, drafts[-1].unspoken if drafts else ())
 
     return Rollout(
         prompt=messages,

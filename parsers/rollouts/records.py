@@ -113,3 +113,7 @@ class Turn:
     """
     ends_on_call: bool = False
     """Whether nothing was said after the last call, so that `text` only leads up to it."""
+    step: int | None = field(default=None, repr=False)
+    """Its place, from 0, among the steps of a reply that was cut."""
+    margins: tuple[str, str] = field(default=("", ""), repr=False)
+    """The spaces and the separator that were taken from either end of a step's `text`."""

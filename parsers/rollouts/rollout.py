@@ -1,11 +1,12 @@
 """What every judge sees, whatever shape the rollout came in."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from .ending import ending_of
 from .records import Message, Turn
+from .steps import joined
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -61,4 +62,13 @@ class Rollout:
         does not end on a call. Unless those were words to the user, or the very last turn, the
         policy went on working and there is no answer.
         """
-        return ending_of(self.turns).text
+        return ending_of(joined(self.turns)).text
+
+    @property
+    def has_steps(self) -> bool:
+        """Whether its last turns are the steps of one reply."""
+        return bool(self.turns) and self.turns[-1].step is not None
+
+    def uncut(self) -> Self:
+        """The rollout as it would have been read without `steps`."""
+        return replace(self, turns=joined(self.turns)) if self.has_steps else self

@@ -37,6 +37,7 @@ def read_masked(
         before, after = inner_tags(text, start, end) if inserted else (0, 0)
         if start > position or not (drafts or inserted):
             draft = Draft(in_thinking=bool(opened))
+            draft.raw = text[position : position + skip]
             reader = TextReader(draft, protocol, opened, trust=False)
             reader.read(text[position + skip : start - before])
             draft.raw, draft.span = text[position:start], (position, start)
@@ -74,6 +75,8 @@ class TextReader:
         self._speech: list[str] = []
         self._thought: list[str] = []
         self._written: list[str] = []
+        self._length = len(draft.raw)
+        """How long the draft's `raw` is, with what has been written since."""
         self._span: Span | None = None
 
     def read(self, text: str) -> None:
@@ -92,8 +95,12 @@ class TextReader:
                 trails = False  # Every call has had its result, so the policy is writing again.
             if self.split and self._turn_ended and not trails:
                 self._next_turn()
+            pieces_said = len(self._speech)
             if self._take(block) and not (self.split and self._got_reply):
+                if len(self._speech) <= pieces_said:
+                    self.draft.unspoken.append((self._length, self._length + len(source)))
                 self._written.append(source)
+                self._length += len(source)
                 self._span = (self._span[0] if self._span else block.start, block.end)
 
     def close(self, still_thinking: bool = False) -> None:
@@ -132,7 +139,7 @@ class TextReader:
         self.close(still_thinking=bool(self.thinking))
         self.draft = Draft(in_thinking=bool(self.thinking))
         self.drafts.append(self.draft)
-        self._written, self._span = [], None
+        self._written, self._span, self._length = [], None, 0
         self._turn_ended = self._got_reply = self._in_answer_tags = False
 
     def _flush(self) -> None:
@@ -175,7 +182,7 @@ class TextReader:
                     draft.note("unopened_thinking")
                     draft.thinking_guessed |= block.own and self.protocol.is_guessed
                     draft.thought += draft.said
-                    draft.said = []
+                    draft.said, draft.unspoken = [], [(0, self._length)]
                 self.thinking, self._react_thought, self._in_answer_tags = "", False, False
             case "break":
                 if self.thinking == "tag":
