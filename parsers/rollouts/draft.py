@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 
 from .records import Defect, ToolCall, ToolResult, Turn
 
+# LLM judges' requests depend on this, so the rule judges have a closer reading of their own.
 _ERROR = re.compile(
     r"\s*(?:(?:\w{0,40}(?:Error|Exception)|ERROR|error)[:(]|Traceback \(most recent"
     r"|Error (?:(?:when |while )?(?:executing|calling)|[45]\d\d\b)|Tool (?:call|execution) failed"
@@ -88,7 +89,15 @@ class Draft:
         else:
             self._answered.add((trusted, call))
         failed = bool(_ERROR.match(text)) if is_error is None else is_error
-        self.results.append(ToolResult(text=text, trusted=trusted, is_error=failed, call=call))
+        self.results.append(
+            ToolResult(
+                text=text,
+                trusted=trusted,
+                is_error=failed,
+                call=call,
+                error_guessed=is_error is None,
+            )
+        )
 
     def turn(self, tokens: int | None) -> Turn:
         if len({call for _, call in self._answered}) < len(self.calls):

@@ -72,6 +72,8 @@ class ToolResult:
     is_error: bool = False
     call: int | None = None
     """The index, in the turn's `calls`, of the call that it answers."""
+    error_guessed: bool = field(default=False, repr=False, compare=False)
+    """Whether `is_error` comes from how the text starts, as the environment set no flag."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
