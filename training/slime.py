@@ -1,13 +1,13 @@
-"""The function that slime's `--custom-rm-path` names."""
+"""The function that slime's `--custom-rm-path` names. For turn credit, see `slime_turns`."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from .._support.runtime import gather
 from ..judge import SpecError
 from ..judge.spec import Spec
 from ..parsers import DataError
-from .adapter import Adapter
+from .adapter import Adapter, Rewarded
 from .batch import Row
 from .policy import Policy
 from .token_rows import Sampled, as_text
@@ -41,21 +41,25 @@ def reward_function(
                 "loss_mask hides some tokens, which would pass for the policy's own words: "
                 "give the policy's tokenizer, or vouch for tagged results with trust_inline"
             )
-        rows = [_row(one, policy) for one in samples]
+        rows = [sample_row(one, policy, one.loss_mask) for one in samples]
         if is_list and getattr(args, "group_rm", False):
             results = await adapter.rewards(rows)
         else:
             adapter.refuse_group_needs("slime passes them only with --group-rm")
             results = await gather(map(adapter.reward, rows))
-        key = getattr(args, "reward_key", None)
-        rewards = [{**r.flags, key: r.reward} if key else r.reward for r in results]
+        rewards = [as_reward(args, result) for result in results]
         return rewards if is_list else rewards[0]
 
     return reward
 
 
-def _row(sample: Any, policy: Policy | None) -> Row:
-    mask, length = sample.loss_mask, sample.response_length
+def as_reward(args: Any, result: Rewarded) -> float | dict[str, float]:
+    key = getattr(args, "reward_key", None)
+    return {**result.flags, key: result.reward} if key else result.reward
+
+
+def sample_row(sample: Any, policy: Policy | None, mask: Sequence[int] | None) -> Row:
+    length = sample.response_length
     row = dict(sample.metadata or {}) | {
         "prompt": sample.prompt,
         "completion": sample.response,

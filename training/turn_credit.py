@@ -1,0 +1,57 @@
+"""What turn credit shares among the trainers that judge in one place and compare in another."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+from .._support.errors import suggest
+from ..judge import JudgeError, Score, SpecError
+from ..judge.spec import Spec
+from .adapter import Adapter
+from .advantages.methods import batch_advantages, group_of
+from .advantages.options import Options
+
+_JUDGE_KEYS = ("reference_column", "log", "family")
+
+
+def read_settings(judge: Spec, given: Mapping[str, Any]) -> tuple[Adapter, Options]:
+    """`scale` is left to the trainer's own setting."""
+    method_keys = [field.name for field in fields(Options) if field.name != "scale"]
+    known = [*_JUDGE_KEYS, *method_keys]
+    for key in given:
+        if key not in known:
+            raise SpecError(f"turn credit has no setting {key!r}; {suggest(key, known)}")
+    options = Options(**{key: given[key] for key in method_keys if key in given})
+    # `merged` admits every judge. Only the scores are used, and nothing is merged.
+    adapter = Adapter(judge, turns="merged", **{k: given[k] for k in _JUDGE_KEYS if k in given})
+    return adapter, options
+
+
+def positions_by_group(groups: Sequence[Hashable]) -> list[list[int]]:
+    positions: dict[Hashable, list[int]] = defaultdict(list)
+    for position, group in enumerate(groups):
+        positions[group].append(position)
+    return list(positions.values())
+
+
+def advantages_in_batch(
+    scores: Sequence[Score],
+    observations: Sequence[Sequence[Hashable]],
+    groups: Sequence[Hashable],
+    options: Options,
+) -> list[list[float]]:
+    """For each rollout, in order, a number per turn. `groups` names each one's group."""
+    terms = [term for score in scores for term in (score, *score.turns)]
+    if any(t.status == "failed" for t in terms) and all(t.credit is None for t in terms):
+        raise JudgeError("the judge failed on the whole batch: the `log` setting records why")
+    places = positions_by_group(groups)
+    compared = [
+        group_of([scores[i] for i in own], options, None, [observations[i] for i in own])
+        for own in places
+    ]
+    advantages: list[list[float]] = [[] for _ in scores]
+    for own, found in zip(places, batch_advantages(compared, options), strict=True):
+        for position, by_turn in zip(own, found, strict=True):
+            advantages[position] = by_turn
+    return advantages
