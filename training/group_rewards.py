@@ -6,6 +6,7 @@ from statistics import mean  # Exact, so that the mean of equal rewards is that 
 
 from ..judge import Score
 from ..judge.score import has_failed
+from ..judge.steps import by_worst_step
 
 Groups = Sequence[Sequence[int]]
 """The positions in the call of each group's rollouts."""
@@ -53,7 +54,11 @@ def level_ties(
 
 
 def merge_turns(scores: Sequence[Score], groups: Groups, turn_weight: float) -> list[float | None]:
-    """The outcome plus `turn_weight` times the sum of the turns, each failed term made neutral."""
+    """The outcome plus `turn_weight` times the sum of the turns, each failed term made neutral.
+
+    The steps of a reply count as one turn, with the score of the worst.
+    """
+    scores = list(map(by_worst_step, scores))
     terms = [term for score in scores for term in (score, *score.turns)]
     if any(map(has_failed, scores)) and all(term.credit is None for term in terms):
         return [None] * len(scores)

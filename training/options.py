@@ -24,6 +24,7 @@ class RewardOptions(Settings):
     log: Path | None = None
     family: str | None = None
     starts_in_thinking: bool | None = None
+    steps: bool | str | None = None
     chat_template_kwargs: dict[str, Any] | None = None
 
     def calling(self) -> AbstractContextManager[None]:

@@ -12,6 +12,7 @@ from ..judge.base import require_declared_turns
 from ..judge.spec import Spec
 from ..parsers import DataError, Rollout
 from ..parsers.data.model_columns import model_columns
+from ..parsers.data.step_columns import CUT, step_columns
 from ..parsers.rollouts.families.choose import FamilySpec, family_named, find_family
 from ..parsers.rollouts.families.family import Family
 from .batch import Row, assign_roles, find_groups, read_columns, read_row
@@ -41,6 +42,7 @@ def reward_function(
     chat_template_kwargs: Mapping[str, Any] | None = None,
     family: FamilySpec | None = None,
     starts_in_thinking: bool | None = None,
+    steps: bool | str | None = None,
 ) -> "RewardFunction":
     """Make a judge, or anything that `load` takes, into a reward function for TRL or any loop.
 
@@ -65,6 +67,8 @@ def reward_function(
         chat_template_kwargs: What the trainer passes to that tokenizer's chat template.
         family: The model family's name, its description, or the path of one.
         starts_in_thinking: Whether the chat template opens a thought, if no tokenizer tells.
+        steps: Cut each reply into steps for judges of turns: True for the `steps` column or else
+            blank lines, or a separator. With `turns="merged"`, the worst step alone counts.
     """
     if isinstance(tokenizer, os.PathLike) or (
         isinstance(tokenizer, str) and os.path.isdir(tokenizer)
@@ -89,6 +93,7 @@ def reward_function(
         log=None if log is None else Path(log).expanduser().absolute(),
         family=None if family is None else find_family(family).name,
         starts_in_thinking=starts_in_thinking,
+        steps=step_columns(steps).get(CUT),
         chat_template_kwargs=None if chat_template_kwargs is None else dict(chat_template_kwargs),
     )
     return RewardFunction(load(judge), options, name, tokenizer)
@@ -166,6 +171,7 @@ class RewardFunction:
     def _add_model_columns(self, rows: list[Row], extras: Mapping[str, Any]) -> None:
         options, trainer = self.options, trl_trainer(extras)
         given = model_columns(options.family, options.starts_in_thinking)
+        given |= step_columns(options.steps)
         for row in rows:
             row |= given
         policy = self._own_policy()

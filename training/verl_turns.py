@@ -36,6 +36,11 @@ def _settings(algorithm: Any, keys: Sequence[str]) -> dict[str, Any]:
             "use actor_rollout_ref.actor.use_kl_loss instead"
         )
     given, known = algorithm.get("fairturn") or {}, (*_JUDGE_KEYS, *_ADVANTAGE_KEYS)
+    if "steps" in given:
+        raise SpecError(
+            "verl's turn credit cannot mark the steps of one reply: use TurnGRPOTrainer, or "
+            "fairturn's reward function with steps and turns='merged'"
+        )
     for key in given:
         if key not in known:
             raise SpecError(f"algorithm.fairturn has no setting {key!r}; {suggest(key, known)}")

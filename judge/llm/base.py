@@ -11,7 +11,7 @@ from pydantic import Field, field_validator, model_validator
 from ..._support.runtime import shared
 from ..._support.warn import warn_once
 from ...parsers import Rollout
-from ..base import Judge
+from ..base import Judge, as_seen_by
 from ..calls.ask import ask
 from ..calls.context import current_mode
 from ..fence import FENCE_RULE, Section
@@ -163,7 +163,7 @@ class LLMJudge(ToolSettings, Judge):
             self.check(rollout)
             if medium := next(filter(None, (_MEDIUM.search(m.text) for m in rollout.prompt)), None):
                 self._warn_once("media", f"is sent text only, and grades without {medium[0]}.")
-        scores = await self._score_checked(rollouts)
+        scores = await self._score_checked(as_seen_by(self, rollouts))
         self._warn_if_useless([score for score in scores if score is not EMPTY])
         return scores
 

@@ -119,7 +119,7 @@ class Turns(TranscriptJudge):
 
     def _is_answer(self, rollout: Rollout, number: int) -> bool:
         turn = rollout.turns[number - 1]
-        is_last = number == len(rollout.turns)
+        is_last = number == len(rollout.turns) and turn.step is None
         return not self.final_turn and is_last and not turn.calls and turn.reply is None
 
     def _judged(self, rollout: Rollout) -> list[int]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ...parsers import Rollout, ToolResult, Turn
-from ..base import Judge
+from ..base import Judge, as_seen_by
 from ..score import Score
 
 
@@ -13,7 +13,7 @@ class RuleJudge(Judge):
     """Scores in a thread: a large batch, or a wait for a worker, must not stall the event loop."""
 
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
-        return await asyncio.to_thread(self._score_all, rollouts)
+        return await asyncio.to_thread(self._score_all, as_seen_by(self, rollouts))
 
     def _score_all(self, rollouts: Sequence[Rollout]) -> list[Score]:
         return [self._score(rollout) for rollout in rollouts]

@@ -55,7 +55,8 @@ class Format(Judge):
         return self
 
     async def score(self, rollout: Rollout) -> Score:
-        rollout = replace(rollout, turns=tuple(_as_tags(rollout, turn) for turn in rollout.turns))
+        turns = rollout.uncut().turns
+        rollout = replace(rollout, turns=tuple(_as_tags(rollout, turn) for turn in turns))
         if not any(t.raw or t.thinking or t.calls for t in rollout.turns):
             return Score(value=0.0, reason="the output is empty")
         checks = [self._check_thinking(rollout)] if self.think else []

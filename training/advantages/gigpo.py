@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 
 from ...judge import Score
+from ...judge.steps import by_worst_step
 from ...parsers import Rollout
 from .compare import Group, Terms, normalise, normalise_by_key, on_every_turn, summed_onwards
 from .options import Options
@@ -17,7 +18,7 @@ def gigpo(scores: Sequence[Score], group: Group, options: Options) -> Terms:
     discount = _DISCOUNT if options.discount is None else options.discount
     totals: list[float | None] = []
     returns: list[list[float | None]] = []
-    for score, length in zip(scores, group.lengths, strict=True):
+    for score, length in zip(map(by_worst_step, scores), group.lengths, strict=True):
         rewards = [turn.credit or 0.0 for turn in score.turns] or [0.0] * length
         rewards[-1] += score.credit or 0.0
         unknown = _unknown_returns(score, length)

@@ -15,12 +15,14 @@ from ...judge.spec import Spec
 from ...parsers import DataError, Rollout
 from ...parsers.data.columns import column_names, column_value, find_column
 from ...parsers.rollouts.families.choose import FamilySpec
+from ...parsers.rollouts.step_starts import BLANK_LINE
 from ..advantages import Method, token_advantages
 from ..advantages.gigpo import observations_of
 from ..advantages.methods import batch_advantages, group_of
 from ..advantages.options import Options
 from ..batch import Row, read_columns
 from ..reward import RewardFunction, reward_function
+from ..step_tokens import holds_reply, token_spans, with_token_counts
 from ..token_rows import Sampled, as_messages, as_text, count_columns, is_cut_off, users_messages
 from ..trainer_call import offered_tools, trainer_policy
 from .parsing import safe_parsing
@@ -52,6 +54,8 @@ class TurnGRPOTrainer(GRPOTrainer):
         gdpo: Each of `reward_funcs` is then one more part.
         messages_column: A key under which `rollout_func` returns each rollout's messages, to
             judge in place of the decoded tokens.
+        steps: Cut each final reply into steps, which are then turns: True for blank lines, or a
+            separator.
     """
 
     def __init__(
@@ -70,6 +74,7 @@ class TurnGRPOTrainer(GRPOTrainer):
         name: str | None = None,
         reference_column: str | None = None,
         messages_column: str | None = None,
+        steps: bool | str | None = None,
         family: FamilySpec | None = None,
         log: str | os.PathLike[str] | None = None,
         reward_funcs: Any = None,
@@ -99,6 +104,8 @@ class TurnGRPOTrainer(GRPOTrainer):
             turn_weight=turn_weight,
             log=log,
             family=family,
+            # A data set's `steps` column is about some other reply than the policy's.
+            steps=BLANK_LINE if steps is True else steps,
         )
 
         # TRL gets one number for each rollout too, for its own metrics and table.
@@ -154,12 +161,12 @@ class TurnGRPOTrainer(GRPOTrainer):
         own = slice(first, first + len(rows))
         training = self.model.training  # pyright: ignore[reportOptionalMemberAccess]
         size = (self.num_generations if training else self.num_generations_eval) or 1
+        policy, read = trainer_policy(self, self._reward.family), self._reward.rollouts(rows)
+        self._spans = [token_spans(policy, *pair) for pair in zip(self._sampled, read, strict=True)]
         # Groups go by position: an environment can make the prompts of one group differ.
         rollouts = [
-            replace(_with_turn_tokens(rollout, sampled), group=str((first + index) // size))
-            for index, (rollout, sampled) in enumerate(
-                zip(self._reward.rollouts(rows), self._sampled, strict=True)
-            )
+            replace(with_token_counts(rollout, spans), group=str((first + index) // size))
+            for index, (rollout, spans) in enumerate(zip(read, self._spans, strict=True))
         ]
         scores = self._all_scores(rollouts, own, size)
         starts = range(0, len(scores), size)
@@ -196,10 +203,8 @@ class TurnGRPOTrainer(GRPOTrainer):
     def _generate_and_score_completions(self, inputs: Any) -> Any:
         batch: Any = super()._generate_and_score_completions(inputs)
         advantages = torch.zeros(batch["completion_ids"].shape, dtype=batch["advantages"].dtype)
-        for row, turns, sampled in zip(
-            advantages, self._own_advantages, self._sampled, strict=True
-        ):
-            row[: len(sampled.mask)] = torch.tensor(token_advantages(turns, sampled.mask))
+        for row, turns, spans in zip(advantages, self._own_advantages, self._spans, strict=True):
+            row[:] = torch.tensor(token_advantages(turns, spans=spans, length=len(row)))
         batch["advantages"] = advantages.to(batch["advantages"].device)
         # The table of completions would otherwise show an advantage that was never trained on.
         shown = self._logs["advantages"]
@@ -229,6 +234,8 @@ class TurnGRPOTrainer(GRPOTrainer):
             row.pop("environment_spans", None)
             if self._messages_column is not None:
                 row |= users_messages(policy, sampled, self._messages(row, self._messages_column))
+                if self._reward.options.steps and not holds_reply(policy, sampled, row):
+                    row |= as_text(policy, sampled)
             elif self._is_flat or isinstance(completion, str):
                 row |= as_text(policy, sampled)
             else:
@@ -266,11 +273,6 @@ class TurnGRPOTrainer(GRPOTrainer):
         self._log_metric(f"{name}/zero_advantage", fmean(not any(turns) for turns in advantages))
         shown = [", ".join(f"{value:+.2f}" for value in turns) for turns in advantages]
         self._log_completion_extra(f"{name}/advantages", shown)
-
-
-def _with_turn_tokens(rollout: Rollout, sampled: Sampled) -> Rollout:
-    pairs = zip(rollout.turns, sampled.turn_tokens, strict=True)
-    return replace(rollout, turns=tuple(replace(turn, tokens=count) for turn, count in pairs))
 
 
 def _listed(value: Any) -> list[Any]:
