@@ -11,6 +11,7 @@ from scipy import stats
 from sklearn import metrics
 
 from .entries import Entry, pair_credit
+from .first_error import FirstErrors
 from .groups import length_sides, order_agreement, sign_flips
 from .items import Flags, Floats, Items, Verdicts
 from .resample import SLOW_RESAMPLES, Bootstrap, Estimate, estimate
@@ -39,6 +40,10 @@ class Measured:
         if self._kind == "pairs":
             self.right = np.array([self._credit(i) for i in range(len(entry.scores))])[items.case]
             self.weight = self.weight / np.bincount(items.case)[items.case]
+        self.first_errors: FirstErrors | None = None
+        if items.are_steps:
+            flagged = self.counted & (self._said == 0)
+            self.first_errors = FirstErrors(items, bootstrap, flagged, verdicts.failed)
 
     @property
     def _graded(self) -> Floats:
@@ -98,6 +103,8 @@ class Measured:
         figures["length_bias"] = estimate(np.mean(gaps, axis=0)) if gaps else None
         if self._kind == "pairs":
             return figures | self._position()
+        if self.first_errors:
+            figures |= self.first_errors.figures()
         return figures | calibration_figures(
             self._bootstrap, self._graded, items.label, self.counted
         )

@@ -33,6 +33,7 @@ class Items:
         groups = table["group"].astype(np.int64) * (self.part.max(initial=0) + 1) + turn
         self.group: Indices = np.unique(groups, return_inverse=True)[1].astype("i4")
         """The items that GRPO would compare with each other."""
+        self.are_steps = gold.kind == "turns" and any(c.rollouts[0].has_steps for c in gold.cases)
 
     def largest_subsets(self, most: int) -> dict[str, Flags]:
         """In the order of their names."""
@@ -42,7 +43,7 @@ class Items:
         subset = np.array([numbers.get(case.subset, len(names)) for case in cases])[self.case]
         largest = np.argsort(-np.bincount(subset)[: len(names)], kind="stable")[:most]
         found = {names[number]: subset == number for number in largest}
-        if self.gold.kind == "turns":
+        if self.gold.kind == "turns" and not self.are_steps:
             # The last turn's label mostly repeats the outcome, which flatters a judge.
             last = self.part == np.array([len(case.turn_labels) - 1 for case in cases])[self.case]
             found |= {n: m for n, m in (("earlier turns", ~last), ("last turn", last)) if m.any()}

@@ -97,6 +97,9 @@ class BenchResult:
     def _describe(self, measured: Measured) -> dict[str, Any]:
         entry = measured.entry
         subsets = {name: measured.shares(within) for name, within in self._subsets.items()}
+        if errors := measured.first_errors:
+            for name, within in self._subsets.items():
+                subsets[name]["first_error_f1"] = errors.f1(within)
         return {
             "name": entry.name,
             "role": entry.role,

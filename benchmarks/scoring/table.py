@@ -6,6 +6,7 @@ from typing import Any
 _TABLES = [
     "accuracy balanced_accuracy false_credit missed_credit right_in_both_orders undecided failed "
     "skipped",
+    "first_error_f1 first_error_found clean_passed",
     "f1 kappa auroc spearman brier calibration_error",
     "order_agreement sign_flips position_bias length_bias latency cost_per_thousand",
 ]
@@ -13,6 +14,7 @@ _DECIMALS = frozenset({"f1", "kappa", "auroc", "spearman", "brier", "calibration
 _TITLES = {
     "auroc": "AUROC",
     "f1": "F1",
+    "first_error_f1": "First error F1",
     "cost_per_thousand": "$ per 1,000",
     "balanced_accuracy": "Balanced",
 }
@@ -33,10 +35,9 @@ def as_text(result: dict[str, Any]) -> str:
         blocks.append(_align([header, *rows]) if names else "")
     if len(subsets := entries[0]["subsets"]) > 1:
         shown = entries if len(entries) <= 6 else entries[:4] + result["baselines"]
-        rows = [
-            [printable(s), *(cell(e["subsets"][s], "accuracy") for e in shown)] for s in subsets
-        ]
-        blocks.append(_align([["Accuracy by subset", *map(_name, shown)], *rows]))
+        for name in (n for n in ("accuracy", "first_error_f1") if n in entries[0]):
+            rows = [[printable(s), *(cell(e["subsets"][s], name) for e in shown)] for s in subsets]
+            blocks.append(_align([[f"{title(name)} by subset", *map(_name, shown)], *rows]))
     blocks.append("\n".join(map(_difference, result["differences"])))
     return "\n\n".join(filter(None, blocks))
 
@@ -62,7 +63,7 @@ def cell(entry: dict[str, Any], name: str) -> str:
     text = f"{figure['value']:+.1%}" if name == "length_bias" else f"{figure['value']:.1%}"
     return (
         f"{text} [{100 * figure['low']:.1f}, {100 * figure['high']:.1f}]"
-        if name == "accuracy"
+        if name in ("accuracy", "first_error_f1")
         else text
     )
 
