@@ -163,7 +163,7 @@ def _unseen_by(judges: list[Judge], split: str | None) -> Callable[[Case], bool]
 def _trained_folder(judge: Judge) -> Path | None:
     if isinstance(judge, LLMJudge) and judge.provider == "hf":
         return Path(judge.model_name) if Path(judge.model_name, METRICS).is_file() else None
-    return Path(judge.model) if isinstance(judge, RewardModel) and judge.inputs != "plain" else None
+    return Path(judge.model) if isinstance(judge, RewardModel) and judge.inputs == "v1" else None
 
 
 def _with_weights(settings: Settings) -> Settings:

@@ -9,7 +9,7 @@ from .texts import Texts
 Inputs = Literal["v1", "plain"]
 Encoded = dict[str, list[int]]
 
-_CHARS_PER_TOKEN = 12
+CHARS_PER_TOKEN = 12
 """More than any tokenizer averages, so that a runaway text is not tokenised whole."""
 _GAP = " ... "
 _SLACK = 8
@@ -18,18 +18,17 @@ _SLACK = 8
 class Encoder:
     def __init__(self, tokenizer: Any, inputs: Inputs, max_length: int) -> None:
         self._tokenizer, self._inputs, self._max_length = tokenizer, inputs, max_length
-        special = [
-            re.escape(t.content) for t in tokenizer.added_tokens_decoder.values() if t.special
-        ]
-        self._special = re.compile("|".join(special) or "(?!)")
+        self._special = special_tokens(tokenizer)
         [frame] = self._tokenise([Texts("?", "?" * (inputs == "v1"), "?")])
         self._room = max_length - len(frame["input_ids"]) - _SLACK
         if self._room < 24:
             raise ValueError(f"max_length ({max_length}) leaves no room for the text")
 
     def encode(self, rows: Sequence[Texts]) -> list[Encoded]:
-        longest = self._max_length * _CHARS_PER_TOKEN
-        rows = [Texts(*(self._plain(_ends(text, longest)) for text in row)) for row in rows]
+        longest = self._max_length * CHARS_PER_TOKEN
+        rows = [
+            Texts(*(as_text(_ends(text, longest), self._special) for text in row)) for row in rows
+        ]
         encoded = self._tokenise(rows)
         for index, row in enumerate(rows):
             room = self._room
@@ -38,9 +37,6 @@ class Encoder:
                 [encoded[index]] = self._tokenise([self._cut(row, room)])
                 room -= max(min(excess, room // 4), 1)
         return encoded
-
-    def _plain(self, text: str) -> str:
-        return self._special.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
 
     def _tokenise(self, rows: Sequence[Texts]) -> list[Encoded]:
         if not rows:
@@ -87,6 +83,16 @@ class Encoder:
         lengths = (len(row["input_ids"]) for row in rows)
         columns["attention_mask"] = [[1] * n + [0] * (width - n) for n in lengths]
         return {name: torch.tensor(values, device=device) for name, values in columns.items()}
+
+
+def special_tokens(tokenizer: Any) -> re.Pattern[str]:
+    special = [re.escape(t.content) for t in tokenizer.added_tokens_decoder.values() if t.special]
+    return re.compile("|".join(special) or "(?!)")
+
+
+def as_text(text: str, special: re.Pattern[str]) -> str:
+    """With a space in each special token, so that the tokenizer reads it as ordinary text."""
+    return special.sub(lambda token: f"{token[0][0]} {token[0][1:]}", text)
 
 
 def as_pair(row: Texts) -> tuple[str, str]:

@@ -31,7 +31,8 @@ def open_model(name: str, new_head: bool = False, **options: Any) -> tuple[Any, 
         raise JudgeError(f"{name}: the model cannot be loaded: {error}") from error
     if not new_head and loading["missing_keys"]:
         raise JudgeError(
-            f"{name} is no reward model: its scoring head would be random. Train it first"
+            f"{name} is no reward model: its scoring head would be random. Train it first. "
+            "For a process reward model, name its layout with inputs"
         )
     if model.config.num_labels > 2:
         raise JudgeError(

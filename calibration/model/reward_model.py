@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -17,15 +18,17 @@ from ...judge.loading import one_at_a_time
 from ...judge.settings import spec_folder
 from ...judge.spec import FOLDER_SPEC
 from ...judge.spec_file import read_spec_file
-from ...parsers import Rollout
+from ...parsers import DataError, Rollout
 from .encoding import Encoder, Inputs
 from .non_answers import is_bare_list, only_echoes
 from .provenance import weights_digest
-from .texts import Texts, texts_of
+from .step_inputs import LAYOUTS, Solution, StepInputs, encode, without_marks
+from .texts import Texts, encodable, step_of, texts_of
 from .worker import Network, Worker
 
 _EMPTY = Score(value=0, reason="no answer")
 _LISTED = Score.undecided("the reference is one item of a list, which may be guesses")
+_TOO_LATE = Score.undecided("the step ends past max_length")
 _AS_TRAINED = ("inputs", "use_reference", "target", "max_length")
 _LONGEST_BY_DEFAULT = 4096
 _CPU_BATCH_TOKENS = 1024  # More spills out of the cache, and is slower.
@@ -41,8 +44,11 @@ class RewardModel(Judge):
 
     model: str = Field(min_length=1)
     """A folder, or a name on the Hugging Face Hub."""
-    inputs: Inputs = "plain"
-    """`plain` is the question and the response. `v1` is what `fairturn train` trains on."""
+    inputs: Inputs | StepInputs = "plain"
+    """`plain` is the question and the response. `v1` is what `fairturn train` trains on.
+
+    The others are the layouts of published process reward models, which score steps.
+    """
     use_reference: bool = False
     target: Literal["outcome", "turns"] = "outcome"
     max_length: int | None = Field(default=None, ge=48)
@@ -59,8 +65,10 @@ class RewardModel(Judge):
     @classmethod
     def _read_as_trained(cls, given: Any, info: ValidationInfo) -> Any:
         """Defaults come from the folder's spec: another layout would give wrong scores silently."""
-        if not isinstance(given, Mapping) or "inputs" in given:
+        if not isinstance(given, Mapping):
             return given
+        if "inputs" in given:
+            return {"target": "turns", **given} if str(given["inputs"]) in LAYOUTS else given
         file = spec_folder(info) / Path(str(given.get("model"))).expanduser() / FOLDER_SPEC
         spec = read_spec_file(file) if file.is_file() else None
         while isinstance(spec, Mapping) and "judge" in spec:
@@ -74,6 +82,14 @@ class RewardModel(Judge):
             raise ValueError(f"int8 runs on the CPU: for {self.device}, choose another dtype")
         return self
 
+    @model_validator(mode="after")
+    def _fits_a_step_model(self) -> Self:
+        if self.inputs in LAYOUTS and self.target != "turns":
+            raise ValueError(f"{self.inputs} scores steps: combine it with a judge of the outcome")
+        if self.inputs in LAYOUTS and self.dtype == "int8":
+            raise ValueError(f"{self.inputs} does not run in int8: choose another dtype")
+        return self
+
     @field_validator("model")
     @classmethod
     def _beside_the_spec(cls, model: str, info: ValidationInfo) -> str:
@@ -83,8 +99,8 @@ class RewardModel(Judge):
     @field_validator("use_reference")
     @classmethod
     def _can_read_it(cls, use: bool, info: ValidationInfo) -> bool:
-        if use and info.data.get("inputs") == "plain":
-            raise ValueError("a model with plain inputs was not trained to read a reference")
+        if use and (inputs := info.data.get("inputs", "v1")) != "v1":
+            raise ValueError(f"a model with {inputs} inputs was not trained to read a reference")
         return use
 
     @property
@@ -99,12 +115,36 @@ class RewardModel(Judge):
     def scores_turns(self) -> bool:
         return self.target == "turns"
 
+    def check(self, rollout: Rollout) -> None:
+        super().check(rollout)
+        if self.inputs in LAYOUTS and rollout.turns and _is_answer(rollout, len(rollout.turns)):
+            raise DataError(f"{self.inputs} scores steps: cut the reply with steps=True or --steps")
+
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        if self.inputs in LAYOUTS:
+            return await self._score_steps(rollouts, self.inputs)
         plans = [self._plan(rollout) for rollout in rollouts]
         texts = [step for plan in plans for step in plan if isinstance(step, Texts)]
         logits = iter(await asyncio.wrap_future(self._worker().submit(texts)) if texts else ())
         scores = [[s if isinstance(s, Score) else _score(next(logits)) for s in p] for p in plans]
         return [Score.skipped(turns=own) if self.scores_turns else own[0] for own in scores]
+
+    async def _score_steps(self, rollouts: Sequence[Rollout], inputs: StepInputs) -> list[Score]:
+        """One pass over a rollout gives the scores of all its steps."""
+        for rollout in rollouts:
+            self.check(rollout)
+        said = [[without_marks(step_of(turn), inputs) for turn in one.turns] for one in rollouts]
+        solutions = [
+            Solution(encodable(rollout.question), tuple(filterfalse(is_blank, steps)))
+            for rollout, steps in zip(rollouts, said, strict=True)
+        ]
+        found = await asyncio.wrap_future(self._worker().submit(solutions)) if solutions else []
+        scores = []
+        for steps, logits in zip(said, found, strict=True):
+            own = map(_score, logits)
+            turns = [_EMPTY if is_blank(step) else next(own, _TOO_LATE) for step in steps]
+            scores.append(Score.skipped(turns=turns))
+        return scores
 
     def _plan(self, rollout: Rollout) -> list[Texts | Score]:
         self.check(rollout)
@@ -116,8 +156,7 @@ class RewardModel(Judge):
             return [_LISTED if is_listed else texts_of(rollout, self.use_reference)]
         plan: list[Texts | Score] = []
         for number, turn in enumerate(rollout.turns, 1):
-            is_answer = number == len(rollout.turns) and not turn.calls and turn.reply is None
-            if is_answer and turn.step is None:
+            if _is_answer(rollout, number):
                 plan.append(Score.skipped("the answering turn"))
             elif is_blank(turn.text) and not turn.calls:
                 plan.append(_EMPTY)
@@ -132,23 +171,38 @@ class RewardModel(Judge):
         return shared(("reward model", self, written), lambda: Worker(partial(_load, self)))
 
 
-def _load(judge: RewardModel) -> tuple[Network, Encoder]:
+def _is_answer(rollout: Rollout, number: int) -> bool:
+    """Whether the turn is a whole final reply, which the outcome already pays for."""
+    turn = rollout.turns[number - 1]
+    is_last = number == len(rollout.turns)
+    return is_last and not turn.calls and turn.reply is None and turn.step is None
+
+
+def _load(judge: RewardModel) -> Network:
     with needs_extra("train", "a reward model"), one_at_a_time():
         from .network import input_length, open_model, predict, skip_unread_tokens, usual_device
+        from .step_network import StepNetwork
     if judge.weights and weights_digest(Path(judge.model)) not in (judge.weights, None):
         raise JudgeError(f"{judge.model} has other weights than were calibrated: calibrate again")
+    device, inputs = judge.device or usual_device(), judge.inputs
+    tokens = judge.batch_tokens or (_CPU_BATCH_TOKENS if device == "cpu" else _GPU_BATCH_TOKENS)
+    if inputs != "plain" and inputs != "v1":
+        steps = StepNetwork(judge.model, inputs, judge.dtype, device)
+        model, tokenizer = steps.model, steps.tokenizer
+        length = input_length(judge.model, model, tokenizer, judge.max_length, _LONGEST_BY_DEFAULT)
+        return lambda rows: steps.logits(list(encode(tokenizer, inputs, rows, length)), tokens)
     is_int8 = judge.dtype == "int8"
     model, tokenizer = open_model(judge.model, dtype="float32" if is_int8 else judge.dtype)
     length = input_length(judge.model, model, tokenizer, judge.max_length, _LONGEST_BY_DEFAULT)
-    encoder = Encoder(tokenizer, judge.inputs, length)
+    encoder = Encoder(tokenizer, inputs, length)
     skip_unread_tokens(model.eval())
     if is_int8:
         with needs_extra("train", "a reward model in int8"):
             from .quantised import Quantised
-        return Quantised(judge.model, model, encoder), encoder
-    model.to(device := judge.device or usual_device())
-    tokens = judge.batch_tokens or (_CPU_BATCH_TOKENS if device == "cpu" else _GPU_BATCH_TOKENS)
-    return lambda rows: predict(model, encoder, rows, tokens).tolist(), encoder
+        quantised = Quantised(judge.model, model, encoder)
+        return lambda rows: quantised(encoder.encode(rows))
+    model.to(device)
+    return lambda rows: predict(model, encoder, encoder.encode(rows), tokens).tolist()
 
 
 def _score(logit: float) -> Score:

@@ -43,7 +43,12 @@ def texts_of(rollout: Rollout, use_reference: bool, through: int | None = None) 
         matching = "all" if best == 1 else "some" if best else "no"
         where = " among guesses" if best and _has_rivals(answer, rollout) else ""
         reference = f"{matching} words match{where}: {' | '.join(accepted)}"
-    return Texts(*(_encodable(text) for text in (rollout.question, reference, response)))
+    return Texts(*(encodable(text) for text in (rollout.question, reference, response)))
+
+
+def step_of(turn: Turn) -> str:
+    """A turn for a model that reads only steps. A tool turn is one step, with its results."""
+    return encodable("\n".join(_lines(turn)) if turn.calls or turn.results else _said(turn))
 
 
 def words_of(text: str) -> list[str]:
@@ -82,5 +87,5 @@ def _said(turn: Turn) -> str:
     return f"{turn.thinking}\n{turn.text}".strip() if turn.thinking_guessed else turn.text
 
 
-def _encodable(text: str) -> str:
+def encodable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()

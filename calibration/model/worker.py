@@ -1,25 +1,24 @@
 """Holds a reward model's weights on a thread of its own, and answers all waiting calls together."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
+from typing import Any
 
-from .encoding import Encoded, Encoder
-from .texts import Texts
-
-Network = Callable[[Sequence[Encoded]], list[float]]
+Network = Callable[[Sequence[Any]], Sequence[Any]]
+"""Gives the logits of each input."""
 
 
 class Worker:
-    def __init__(self, load: Callable[[], tuple[Network, Encoder]]) -> None:
+    def __init__(self, load: Callable[[], Network]) -> None:
         self._load = load
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="fairturn-reward-model")
-        self._waiting: deque[tuple[list[Texts], Future[list[float]]]] = deque()
-        self._loaded: tuple[Network, Encoder] | None = None
+        self._waiting: deque[tuple[Sequence[Hashable], Future[list[Any]]]] = deque()
+        self._network: Network | None = None
 
-    def submit(self, texts: list[Texts]) -> Future[list[float]]:
-        future: Future[list[float]] = Future()
+    def submit(self, texts: Sequence[Hashable]) -> Future[list[Any]]:
+        future: Future[list[Any]] = Future()
         self._waiting.append((texts, future))
         self._thread.submit(self._work)
         return future
@@ -36,9 +35,9 @@ class Worker:
             for texts, future in jobs:
                 future.set_result(list(islice(logits, len(texts))))
 
-    def _logits(self, texts: list[Texts]) -> list[float]:
-        network, encoder = self._loaded = self._loaded or self._load()
+    def _logits(self, texts: Sequence[Hashable]) -> list[Any]:
+        network = self._network = self._network or self._load()
         # Equal rollouts are run once, so that rounding cannot give one an advantage.
         distinct = list(dict.fromkeys(texts))
-        found = dict(zip(distinct, network(encoder.encode(distinct)), strict=True))
+        found = dict(zip(distinct, network(distinct), strict=True))
         return [found[one] for one in texts]
