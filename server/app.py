@@ -11,7 +11,8 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 
 from ..judge.remote.protocol import Catalogue
-from . import score_route, trainer_routes
+from . import nemo_gym, score_route, trainer_routes
+from .nemo_gym import Session, VerifyQuery, VerifyReply, VerifyRequest
 from .openapi import complete, documented
 from .refusals import Code, RefusalError
 from .schemas import (
@@ -58,6 +59,17 @@ def build_app(service: Service) -> FastAPI:
     async def slime(request: Request, query: Annotated[SlimeQuery, Query()]) -> Response:
         """The URL for slime's `--rm-type remote_rm --rm-url`."""
         return await service.answer("slime", request, partial(trainer_routes.slime, query))
+
+    # NeMo Gym fixes these two paths.
+    @app.post("/seed_session", **documented(Session, Session))
+    async def seed_session(request: Request) -> Response:
+        """What a NeMo Gym agent calls before a rollout. It does nothing."""
+        return await service.answer("seed_session", request, nemo_gym.seed_session)
+
+    @app.post("/verify", **documented(VerifyRequest, VerifyReply))
+    async def verify(request: Request, query: Annotated[VerifyQuery, Query()]) -> Response:
+        """What a NeMo Gym agent calls for a rollout's reward."""
+        return await service.answer("verify", request, partial(nemo_gym.verify, query))
 
     @app.get("/v1/judges", **documented(None, Catalogue))
     async def judges(request: Request) -> Catalogue:

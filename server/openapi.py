@@ -6,11 +6,12 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from .nemo_gym import Session, VerifyRequest
 from .refusals import STATUSES
 from .schemas import ErrorReply, OpenRLHFRequest, ScoreRequest, SlimeRequest
 
 _REFERENCE = "#/components/schemas/{model}"
-_MODELS = (ScoreRequest, OpenRLHFRequest, SlimeRequest, ErrorReply)
+_MODELS = (ScoreRequest, OpenRLHFRequest, SlimeRequest, Session, VerifyRequest, ErrorReply)
 _OPEN = ("/health", "/ready")
 
 

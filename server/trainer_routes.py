@@ -1,6 +1,6 @@
 """The remote rewards of OpenRLHF and slime, whose only setting is a URL."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
@@ -59,7 +59,7 @@ async def openrlhf(query: RewardQuery, call: Call) -> dict[str, Any]:
             asked.query, asked.prompts, labels, exact, strict=True
         )
     ]
-    return reply_for(call.choose(query.judge), await _rewards(query, call, records))
+    return reply_for(call.choose(query.judge), await rewards_for(query, call, records, {}))
 
 
 async def slime(query: SlimeQuery, call: Call) -> Any:
@@ -67,7 +67,7 @@ async def slime(query: SlimeQuery, call: Call) -> Any:
     call.reserve(1)
     written = (whole.exact or whole.values).get("label")
     record = _record(asked.prompt, asked.response, asked.label, written)
-    [result] = await _rewards(query, call, [record])
+    [result] = await rewards_for(query, call, [record], {})
     return {"reward": result.reward, **result.flags} if query.details else result.reward
 
 
@@ -89,7 +89,9 @@ def _record(prompt: Any, completion: str, label: Any, written: Any) -> Record:
     return Record("", row(label), exact=row(written))
 
 
-async def _rewards(query: RewardQuery, call: Call, records: Sequence[Record]) -> list[Rewarded]:
+async def rewards_for(
+    query: RewardQuery, call: Call, records: Sequence[Record], columns: Mapping[str, str]
+) -> list[Rewarded]:
     name = call.choose(query.judge)
     judge = call.service.judges[name]
     if judge.needs_groups:
@@ -106,7 +108,7 @@ async def _rewards(query: RewardQuery, call: Call, records: Sequence[Record]) ->
     added = model_columns(family, query.starts_in_thinking)
     records = [replace(record, values=record.values | added) for record in records]
     with options.calling():
-        _, scores = await call.score(name, records, {}, query.trust_inline)
+        _, scores = await call.score(name, records, columns, query.trust_inline)
     results = []
     for score in scores:
         # A fault of set-up must not pass for an outage, which `on_failure` would paper over.

@@ -180,19 +180,19 @@ def test_metrics_count_and_the_log_scores_the_same_again(tmp_path, root, row):
 def test_every_example_in_the_openapi_document_works(served):
     document = served.http.get("/openapi.json").json()
     posts = {path: ways["post"] for path, ways in document["paths"].items() if "post" in ways}
-    assert len(posts) == 3
+    assert len(posts) == 5
     for path, operation in posts.items():
         name = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"]
         [example] = document["components"]["schemas"][name.rpartition("/")[2]]["examples"]
         response = served.http.post(path, json=example)
-        assert response.status_code == 200 and "1.0" in response.text
+        assert response.status_code == 200 and ("1.0" in response.text or not example)
 
 
 def test_schemathesis_finds_nothing(tmp_path):
     # A well-formed trainer's request is rightly refused if it has no reference, or its query does
     # not begin with its prompt. No schema can say so.
     (tmp_path / "schemathesis.toml").write_text(
-        '[[operations]]\ninclude-path-regex = "slime|openrlhf"\n'
+        '[[operations]]\ninclude-path-regex = "slime|openrlhf|verify"\n'
         "checks.positive_data_acceptance.enabled = false\n"
     )
     with Endpoint(keys="a-key-for-this-test-only") as served:

@@ -53,8 +53,8 @@ def test_a_key_comes_as_bearer_or_basic(keyed, row):
         assert status(Authorization=wrong) == 401
     assert status() == status(path="/metrics") == status(f"{KEY}:wrong@") == 401
     assert status(path="/health") == status(path="/ready") == 200
-    for route in ("score", "slime", "openrlhf"):
-        assert httpx.post(f"{keyed.url}/v1/{route}", json={}, trust_env=False).status_code == 401
+    for route in ("v1/score", "v1/slime", "v1/openrlhf", "verify", "seed_session"):
+        assert httpx.post(f"{keyed.url}/{route}", json={}, trust_env=False).status_code == 401
     assert KEY not in keyed.http.post(f"/v1/slime?key={KEY}").text + keyed.log.read_text()
 
 
