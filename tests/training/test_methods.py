@@ -202,3 +202,8 @@ def test_gdpo_leaves_out_a_rollout_on_which_one_part_failed():
 def test_gdpo_warns_where_there_are_no_parts(warnings):
     assert rounded(turn_advantages([score(1), score(0)], gdpo=True)) == [[0.71], [-0.71]]
     assert "weighted" in warnings()[0]
+
+
+def test_progress_counts_a_guess_as_a_poor_turn_unless_any_call_is_paid():
+    assert progress_terms([score(0, SKIP), score(0, 0, 1, SKIP)])[0][0] < 0
+    assert progress_terms([score(0, SKIP), score(0, 1, 1, 1)]) == [[0], [0, 0, 0]]

@@ -6,7 +6,7 @@ policy gains nothing by adding some.
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import accumulate
 
@@ -25,15 +25,26 @@ def progress(scores: Sequence[Score], group: Group, options: Options) -> Terms:
     levels = [list(accumulate(own[:-1], initial=0)) for own in good]
     answers = [bool(s.turns) and s.turns[-1].status == "skipped" for s in group.scores]
 
-    terms = _score_terms(turn_credits(scores, group), levels, options)
-    for rollout, by_level in enumerate(_stopping_terms(scores, levels, answers, options)):
-        for turn, level in enumerate(levels[rollout]):
-            is_answer = answers[rollout] and turn == len(levels[rollout]) - 1
-            own, stopping = terms[rollout][turn], by_level[level]
-            if is_answer or (good[rollout][turn] and own >= 0):
-                terms[rollout][turn] += stopping
-            elif whole[rollout][turn] is not None:  # A poor turn has no share in a success.
-                terms[rollout][turn] += min(stopping, 0.0)
+    credits = turn_credits(scores, group)
+    peers = _find_peers(credits, levels)
+    stopping = _stopping_terms(scores, levels, answers, options)
+
+    def term(rollout: int, turn: int) -> float:
+        level, credit = levels[rollout][turn], credits[rollout][turn]
+        others, ending = peers(rollout, level), stopping[rollout][level]
+        if answers[rollout] and turn == len(levels[rollout]) - 1:
+            return _answer_term(group.scores[rollout].credit, others, options) + ending
+        if whole[rollout][turn] is None:
+            return 0.0
+        if credit is None:
+            own = 0.0
+        elif (own := others.term(credit, options)) is None:
+            # Only a poor turn is marked. To pay a good one would be to pay for calling on and on.
+            own = min(peers(rollout, None).term(credit, options) or 0.0, 0.0)
+        # A poor turn has no share in its rollout's success.
+        return own + (ending if good[rollout][turn] and own >= 0 else min(ending, 0.0))
+
+    terms = [[term(i, turn) for turn in range(len(own))] for i, own in enumerate(levels)]
     return Terms(baselines.outcome(scores, group, options).outcome, terms)
 
 
@@ -41,14 +52,14 @@ class _Peers:
     """Some scores, summarised so that comparing one more with them takes constant time."""
 
     def __init__(self, values: Sequence[float]) -> None:
-        self._count, self._low = len(values), min(values, default=math.inf)
-        self._high = max(values, default=-math.inf)
+        self.low, self.high = min(values, default=math.inf), max(values, default=-math.inf)
+        self._count = len(values)
         self._mean = math.fsum(values) / (self._count or 1)
         self._squares = math.fsum((value - self._mean) ** 2 for value in values)
 
     def term(self, value: float, options: Options) -> float | None:
         """The value, normalised among itself and these. None if they all tie."""
-        spread = max(self._high, value) - min(self._low, value)
+        spread = max(self.high, value) - min(self.low, value)
         if spread <= options.tolerance or math.isclose(spread, options.tolerance):
             return None
         gap = value - self._mean
@@ -57,10 +68,10 @@ class _Peers:
         return centred / (deviation + EPSILON) if options.scale else centred
 
 
-def _score_terms(
-    credits: list[list[float | None]], levels: list[list[int]], options: Options
-) -> list[list[float]]:
-    """Each score among other rollouts' at its level. Failing that, only a poor one is marked."""
+def _find_peers(
+    credits: list[list[float | None]], levels: list[list[int]]
+) -> Callable[[int, int | None], _Peers]:
+    """Other rollouts' scores at a level. With None, all of theirs and this rollout's best."""
     scored: dict[int | None, list[tuple[int, float]]] = defaultdict(list)
     for rollout, own in enumerate(credits):
         for credit, level in zip(own, levels[rollout], strict=True):
@@ -75,17 +86,19 @@ def _score_terms(
             others.append(max(credit for credit in credits[rollout] if credit is not None))
         return _Peers(others)
 
-    def term(rollout: int, credit: float | None, level: int) -> float:
-        if credit is None:
-            return 0.0
-        if (found := peers(rollout, level).term(credit, options)) is not None:
-            return found
-        return min(peers(rollout, None).term(credit, options) or 0.0, 0.0)
+    return peers
 
-    return [
-        [term(rollout, *turn) for turn in zip(own, levels[rollout], strict=True)]
-        for rollout, own in enumerate(credits)
-    ]
+
+def _answer_term(outcome: float | None, others: _Peers, options: Options) -> float:
+    """A wrong answer counts as a poor turn, or guessing would be the way to avoid those.
+
+    That holds only where the judge tells turns apart, since one that pays any call would
+    otherwise put calling above answering.
+    """
+    if outcome is None or others.low >= others.high:
+        return 0.0
+    worth = others.low + min(max(outcome, 0.0), 1.0) * (others.high - others.low)
+    return min(others.term(worth, options) or 0.0, 0.0)
 
 
 def _stopping_terms(
