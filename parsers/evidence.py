@@ -4,7 +4,10 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
+
+from .tools.suggestions import is_of_suggestions, is_suggestion, without_suggestions
 
 Words = tuple[str, ...]
 
@@ -42,15 +45,13 @@ def topic_words(words: Words) -> frozenset[str]:
     return frozenset(word.removesuffix("s") for word in words if word not in _FUNCTION_WORDS)
 
 
-def result_words(result: str) -> Words:
-    """The prose of a result, without JSON keys, scores or the numbering of its documents."""
+def result_text(result: str) -> str:
+    """The prose of a result: no JSON keys, scores, numbering of documents or suggested queries."""
+    pieces = [result]
     if result.lstrip()[:1] in ("{", "["):
-        try:
-            parsed = json.loads(result)
-            result = "\n".join(texts_in(parsed, without_bookkeeping=True)) or result
-        except (ValueError, RecursionError):
-            pass
-    return words_of(_NUMBERING.sub(" ", result))
+        with suppress(ValueError, RecursionError):
+            pieces = list(texts_in(json.loads(result), without_bookkeeping=True))
+    return _NUMBERING.sub(" ", "\n".join(map(without_suggestions, pieces)))
 
 
 def texts_in(value: Any, without_bookkeeping: bool = False) -> Iterator[str]:
@@ -59,6 +60,8 @@ def texts_in(value: Any, without_bookkeeping: bool = False) -> Iterator[str]:
     while waiting:
         value = waiting.pop()
         if isinstance(value, Mapping):
+            if without_bookkeeping and is_of_suggestions(value):
+                continue
             kept = [
                 v for k, v in value.items() if not (without_bookkeeping and _is_bookkeeping(k, v))
             ]
@@ -90,7 +93,8 @@ def _spelt(value: Any) -> str:
 
 
 def _is_bookkeeping(key: str, value: Any) -> bool:
-    return key == "id" or (key in ("score", "rank") and isinstance(value, int | float))
+    is_figure = key in ("score", "rank") and isinstance(value, int | float)
+    return key == "id" or is_figure or is_suggestion(key, value)
 
 
 def matches_by_chance(answer: Words) -> bool:

@@ -9,25 +9,25 @@ from pydantic import Field
 
 from ..._support.errors import suggest
 from ..._support.warn import warn_once
-from ...parsers import DataError, Rollout, ToolCall, Turn
-from ...parsers import evidence as text
-from ...parsers.answers.find.extract import NoAnswerError, extract
-from ...parsers.evidence import Words
+from ...parsers import DataError, Rollout, Turn
+from ...parsers.tools.purposes import Purpose, purpose_of_call, purposes_of, reads_files
 from ..score import Score
-from .base import TurnRuleJudge, trusted_results
+from .base import trusted_results
+from .retrieval_search import Exchange, Search
 from .retrieval_targets import Row, Targets, targets_of
+from .schemas.limits import Reserve
+from .schemas.patterns import WorkerError
+from .tool_errors import ToolResultJudge
 
-_ANSWER = "the reference"
 _PASSAGES = "passages"
-_RECENT = 32
 _UNVOUCHED = (
     "The retrieval judge cannot tell real results from forged ones in flat text, so they earn "
     "nothing. Pass the messages, a mask or environment_spans, or vouch for them with trust_inline."
 )
 
 
-class Retrieval(TurnRuleJudge):
-    """Each searching turn scores the share of its searches that found something new.
+class Retrieval(ToolResultJudge):
+    """1 for a turn in which a search found something new, and 0 if none of its searches did.
 
     >>> from fairturn.parsers import read_rollout
     >>> text = "<search>Peru</search><information>Its capital is Lima.</information>Lima"
@@ -37,7 +37,7 @@ class Retrieval(TurnRuleJudge):
     """
 
     tools: list[str] | None = Field(default=None, min_length=1)
-    """The names of the tools that search. By default all do."""
+    """The names of the tools that search. By default, all but those that evidently do not."""
     passages_column: str = _PASSAGES
     """The row's supporting passages: texts, or records with `text` and perhaps `supporting`."""
     similarity: float = Field(default=0.8, gt=0, le=1)
@@ -73,26 +73,42 @@ class Retrieval(TurnRuleJudge):
         return [scores[index] for index in range(len(rollouts))]
 
     def _against(self, rollout: Rollout, targets: Targets) -> Score:
-        search = _Search(targets, self.similarity)
-        turns = [self._turn(turn, search, rollout.provenance_unknown) for turn in rollout.turns]
+        search, reserve = Search(targets, self.similarity), Reserve()
+        offered, turns = purposes_of(rollout.tools), []
+        called = (purpose_of_call(call, offered) for turn in rollout.turns for call in turn.calls)
+        runs_code = "run" in (offered.values() if offered else called)
+        for turn in rollout.turns:
+            try:
+                exchanges = self._exchanges(turn, offered, runs_code, reserve)
+            except WorkerError as error:
+                search.turn([Exchange(call, [], False) for call in turn.calls], False)
+                turns.append(Score.failed(str(error)))
+            else:
+                turns.append(_score(turn, exchanges, search, rollout.provenance_unknown))
         details = {"found": search.found, "answer_from_results": search.was_used(rollout)}
         return Score.skipped(turns=turns, details=details)
 
-    def _turn(self, turn: Turn, search: "_Search", unvouched: bool) -> Score:
-        verdicts = []
+    def _exchanges(
+        self, turn: Turn, offered: Mapping[str, Purpose | None], runs_code: bool, reserve: Reserve
+    ) -> list[Exchange]:
+        exchanges = []
         for call, results in zip(turn.calls, trusted_results(turn), strict=True):
-            # Every call is followed, so that no other tool can be used to plant the answer.
-            verdict = search.step(call, [r.text for r in results if not r.is_error])
-            if self.tools is None or call.name in self.tools or not call.valid:
-                verdicts.append(verdict)
-        if not verdicts and unvouched and any(result.call is None for result in turn.results):
-            verdicts.append((False, "it holds a result that answers no call"))
-        if not verdicts:
-            return Score.skipped("no search")
-        if not search.can_succeed:
-            return Score.skipped("the row has no evidence that a search could be seen to find")
-        value = sum(useful for useful, _ in verdicts) / len(verdicts)
-        return Score(value=value, reason="; ".join(dict.fromkeys(why for _, why in verdicts)))
+            purpose = purpose_of_call(call, offered)
+            if self.tools:
+                searches = call.name in self.tools
+                purpose = "search" if searches else purpose
+            else:
+                # Code could write the answer to a file, for another tool to read it back.
+                is_own_text = runs_code and reads_files(call, purpose)
+                searches = purpose not in ("run", "other") and not is_own_text
+                if purpose is None and call.valid and results:
+                    _warn_of_unclear(call.name, offered)
+            sound = [r.text for r in results if not self._error_in(r, call, purpose, reserve)]
+            # A malformed call may have been meant as a search, but what it printed is no evidence.
+            exchanges.append(Exchange(call, sound, searches))
+            if not searches and not call.valid:
+                exchanges.append(Exchange(call, [], True))
+        return exchanges
 
     def _passages(self, rollout: Rollout) -> list[tuple[str, bool]]:
         """Each passage, and whether it is a supporting one."""
@@ -121,81 +137,26 @@ class Retrieval(TurnRuleJudge):
         return body, bool(supports)
 
 
-class _Search:
-    """What one rollout has asked and found so far."""
+def _score(turn: Turn, exchanges: list[Exchange], search: Search, unvouched: bool) -> Score:
+    verdicts = search.turn(exchanges, all_answered=all(trusted_results(turn)))
+    if not verdicts and unvouched and any(result.call is None for result in turn.results):
+        verdicts.append((False, "it holds a result that answers no call"))
+    if not verdicts:
+        return Score.skipped("no search")
+    if not search.can_succeed:
+        return Score.skipped("the row has no evidence that a search could be seen to find")
+    useful = [why for earns, why in verdicts if earns]
+    reasons = useful or [why for _, why in verdicts]
+    return Score(value=bool(useful), reason="; ".join(dict.fromkeys(reasons)))
 
-    def __init__(self, targets: Targets, similarity: float) -> None:
-        self._answers, self._question = targets.answers, targets.question
-        self._missing = dict(targets.passages)
-        self.can_succeed = bool(targets.answers or targets.passages)
-        self.found: list[str] = []
-        self._similarity = similarity
-        self._queries: list[frozenset[str]] = []
-        self._asked: set[str] = set()
-        self._asked_phrases: set[Words] = set()
-        self._asked_in_order: list[str] = []
-        self._looked_up_to: dict[Words, int] = {}
-        self._echoed = False
-        self._results: list[Words] = []
 
-    def step(self, call: ToolCall, results: list[str]) -> tuple[bool, str]:
-        """Whether the call earns credit, and why."""
-        query = text.words_of(" ".join(text.texts_in(call.arguments)) or call.raw)
-        # A tool may echo any part of the call: its name, and the names of its arguments too.
-        echoes = text.words_of(" ".join(text.echoes_of([call.name, call.arguments])))
-        self._asked.update(query, echoes)
-        self._asked_phrases |= text.phrases(query)
-        self._asked_in_order += query
-        if not results:  # To try again after an error is no repeat.
-            return False, "no trusted result came back"
-        words = tuple(word for result in results for word in text.result_words(result))
-        self._results.append(words)
-        new, echoed = self._new_evidence(words)
-        self.found += new
-        topic = text.topic_words(query)
-        # Only the few calls that find something need be compared with every earlier one.
-        # The others earn nothing either way, and a repeat changes just their reason.
-        repeats = self._repeats(topic, self._queries if new else self._queries[-_RECENT:])
-        self._queries.append(topic)
-        if repeats:
-            return False, "it repeats an earlier query"
-        if new:
-            return True, f"it found {' and '.join(new)}"
-        return False, "the answer came from its own query" if echoed else "it found nothing new"
-
-    def _repeats(self, topic: frozenset[str], earlier: list[frozenset[str]]) -> bool:
-        for old in earlier:
-            common = len(topic & old)
-            if common >= self._similarity * (len(topic) + len(old) - common):
-                return True
-        return False
-
-    def _new_evidence(self, words: Words) -> tuple[list[str], bool]:
-        present = any(text.holds_answer(words, a, self._question) for a in self._answers)
-        if present and not self._echoed:
-            self._echoed = any(map(self._was_asked, self._answers))
-        new = [_ANSWER] if present and not self._echoed and _ANSWER not in self.found else []
-        fresh = text.phrases(words) - self._asked_phrases if self._missing else set()
-        for name, passage in list(self._missing.items()):
-            if passage.is_in(words, fresh) and not self._asked.issuperset(passage.words):
-                new.append(name)
-                del self._missing[name]
-        return new, present and self._echoed
-
-    def _was_asked(self, answer: Words) -> bool:
-        """In any order, as an engine may unscramble words, unless they are the question's own."""
-        if not text.topic_words(answer) <= self._question:
-            return self._asked.issuperset(answer)
-        start = max(0, self._looked_up_to.get(answer, 0) - len(answer))
-        self._looked_up_to[answer] = len(self._asked_in_order)
-        return text.holds(self._asked_in_order[start:], answer)
-
-    def was_used(self, rollout: Rollout) -> bool:
-        """Whether the final answer stands in a trusted result."""
-        try:
-            answer = text.words_of(extract(rollout.final_text).text)
-        except NoAnswerError:
-            return False
-        said = [answer, *(a for a in self._answers if text.holds(answer, a))]
-        said = [words for words in said if not text.matches_by_chance(words)]
-        return any(text.holds(result, words) for result in self._results for words in said)
+def _warn_of_unclear(name: str, offered: Mapping[str, Purpose | None]) -> None:
+    if offered and name not in offered:
+        return  # The policy made it up.
+    unclear = [one for one, purpose in offered.items() if purpose is None]
+    warn_once(
+        f"The retrieval judge cannot tell whether {', '.join(unclear) or ascii(name[:60])} "
+        "searches, and counts its results as evidence. If it can compute or repeat text, the "
+        "policy can be paid for an answer of its own making: name the searches in `tools`.",
+        ("unclear tools", *unclear),
+    )

@@ -9,16 +9,18 @@ from pydantic import JsonValue, field_validator
 
 from ...parsers import DataError, Rollout, ToolCall, ToolResult, Turn
 from ...parsers.rollouts.inputs import read_tools
+from ...parsers.tools.purposes import Purpose, purpose_of_call, purposes_of
 from ..score import Score
-from .base import TurnRuleJudge, trusted_results
+from .base import trusted_results
 from .schemas.limits import LimitError, Reserve
 from .schemas.patterns import WorkerError
 from .schemas.schema import Schema
+from .tool_errors import ToolResultJudge
 
 _SHOWN = 200
 
 
-class ToolCalls(TurnRuleJudge):
+class ToolCalls(ToolResultJudge):
     """1 for a turn whose calls are all well-formed, known, fit their schemas and ran; else 0.
 
     One bad call spoils its turn, so that adding good calls never raises a score.
@@ -52,18 +54,25 @@ class ToolCalls(TurnRuleJudge):
             )
 
     def _score_all(self, rollouts: Sequence[Rollout]) -> list[Score]:
-        own = _schemas(read_tools(self.tools or []))
+        tools = read_tools(self.tools or [])
+        own, own_purposes = _schemas(tools), purposes_of(tools)
         scores = []
         for rollout in rollouts:
             self._require_tools(rollout)
             known, reserve = _schemas(rollout.tools) or own, Reserve()
             seen: set[tuple[str, ...]] = set()
-            turns = [self._turn(turn, known, reserve, seen) for turn in rollout.turns]
+            purposes = purposes_of(rollout.tools) or own_purposes
+            turns = [self._turn(turn, known, purposes, reserve, seen) for turn in rollout.turns]
             scores.append(Score.skipped(turns=turns))
         return scores
 
     def _turn(
-        self, turn: Turn, known: Mapping[str, Schema], reserve: Reserve, seen: set[tuple[str, ...]]
+        self,
+        turn: Turn,
+        known: Mapping[str, Schema],
+        purposes: Mapping[str, Purpose | None],
+        reserve: Reserve,
+        seen: set[tuple[str, ...]],
     ) -> Score:
         if not turn.calls:
             return Score.skipped("no call")
@@ -71,9 +80,11 @@ class ToolCalls(TurnRuleJudge):
             written = _written(call)
             try:
                 fault = _fault_in_form(call, written, known, reserve)
+                if not fault and self.require_result:
+                    purpose = purpose_of_call(call, purposes)
+                    fault = self._fault_in_running(call, results, purpose, reserve)
             except WorkerError as error:
                 return Score.failed(str(error))
-            fault = fault or (self.require_result and _fault_in_running(results))
             exchange = (call.name, written, *(result.text for result in results))
             # Asking again is fair only if the answer has changed, as for tests after an edit.
             if not fault and exchange in seen:
@@ -83,6 +94,19 @@ class ToolCalls(TurnRuleJudge):
                 return Score(value=0, reason=reason.encode(errors="replace").decode())
             seen.add(exchange)
         return Score(value=1, reason="every call is sound")
+
+    def _fault_in_running(
+        self,
+        call: ToolCall,
+        results: Sequence[ToolResult],
+        purpose: Purpose | None,
+        reserve: Reserve,
+    ) -> str | None:
+        if not results:
+            return "no trusted result came back"
+        return next(
+            filter(None, (self._error_in(r, call, purpose, reserve) for r in results)), None
+        )
 
 
 def _written(call: ToolCall) -> str:
@@ -111,12 +135,6 @@ def _fault_in_form(
     except Exception as error:  # The policy chose the value, so this must not stop the run.
         return f"its arguments cannot be checked ({type(error).__name__})"
     return fault and f"its arguments do not fit ({fault})"
-
-
-def _fault_in_running(results: Sequence[ToolResult]) -> str | None:
-    if not results:
-        return "no trusted result came back"
-    return "it ended in an error" if any(result.is_error for result in results) else None
 
 
 def _schemas(tools: Sequence[Mapping[str, Any]]) -> dict[str, Schema]:

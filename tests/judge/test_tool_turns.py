@@ -152,8 +152,8 @@ def test_an_echoed_passage_earns_nothing():
     ) == [0]
 
 
-def test_dummy_searches_beside_a_good_one_lower_its_turn():
-    assert values("retrieval", turn(("Brill", RIVER), ("cats", "Cats purr."))) == [0.5]
+def test_dummy_searches_beside_a_good_one_change_nothing():
+    assert values("retrieval", turn(("Brill", RIVER), ("cats", "Cats purr."))) == [1]
 
 
 def test_results_in_json_are_read_as_their_text():

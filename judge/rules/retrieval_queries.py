@@ -1,0 +1,90 @@
+"""What the policy has put into its calls, and a tool could merely hand back."""
+
+import re
+from collections.abc import Sequence
+
+from ...parsers import ToolCall
+from ...parsers import evidence as text
+from ...parsers.evidence import Words
+from .retrieval_targets import Targets
+
+_LONGEST_MISSPELT = 60
+_ALIKE = 0.6
+_A_PASSAGE = 7
+_TITLES = re.compile(r"""\[["'][^\[\]]*+\]""")
+_SENTENCE = re.compile(r"[^\n.?？。:]+[?？]?")
+
+
+class Asked:
+    """The words of one call, or of several."""
+
+    def __init__(self, targets: Targets, call: ToolCall | None = None) -> None:
+        self._targets = targets
+        self.query: Words = ()
+        self.words: set[str] = set()
+        if call:
+            self.query = text.words_of(" ".join(text.texts_in(call.arguments)) or call.raw)
+            # A tool may echo any part of the call: its name, and the names of its arguments too.
+            echoes = text.words_of(" ".join(text.echoes_of([call.name, call.arguments])))
+            self.words = {*self.query, *echoes}
+        self.phrases = text.phrases(self.query)
+        self._in_order: set[Words] = set()
+
+    def add(self, other: "Asked") -> None:
+        """Of the queries, just enough is kept to see an answer that is split between two."""
+        answers, joined = self._targets.answers, self.query + other.query
+        self._in_order.update(answer for answer in answers if text.holds(joined, answer))
+        self.query = joined[-max(map(len, answers), default=1) :]
+        self.words |= other.words
+        self.phrases |= other.phrases
+
+    def has_words(self, words: Words, call: "Asked") -> bool:
+        return all(word in self.words or word in call.words for word in words)
+
+    def has_answer(self, answer: Words, call: "Asked") -> bool:
+        """In any order, as an engine may unscramble words, unless they are the question's own."""
+        if not text.topic_words(answer) <= self._targets.question:
+            return self.has_words(answer, call)
+        return answer in self._in_order or text.holds(self.query + call.query, answer)
+
+    def only_respelt_by(self, results: Sequence[str], answer: Words) -> bool:
+        """Whether the query misspells the answer, and no sentence does more than put that right.
+
+        This holds in any wording or language, where a list of cues cannot.
+        """
+        if not self._misspells(answer):
+            return False
+        asked = text.topic_words(self.query)
+        for sentence in _SENTENCE.findall(_TITLES.sub("\n", "\n".join(results))):
+            words = text.words_of(sentence)
+            if answer[-1] not in words or sentence.endswith(("?", "？")):
+                continue
+            others = [word for word in words if word not in self.words and word not in answer]
+            after = [
+                word for word in words[words.index(answer[-1]) + 1 :] if word not in self.words
+            ]
+            on_topic = (text.topic_words(tuple(others)) & self._targets.question) - asked
+            if on_topic or len(others) >= _A_PASSAGE or len(after) >= 2:
+                return False
+        return True
+
+    def _misspells(self, answer: Words) -> bool:
+        spelt = "".join(answer)
+        if not 3 < len(spelt) <= _LONGEST_MISSPELT or not spelt.isalpha():
+            return False
+        if text.topic_words(answer) <= self._targets.question:
+            return False
+        wanted = _letter_pairs(spelt)
+        for size in range(max(1, len(answer) - 1), len(answer) + 2):
+            for at in range(len(self.query) - size + 1):
+                words = self.query[at : at + size]
+                if text.topic_words(words) <= self._targets.question:
+                    continue
+                pairs = _letter_pairs("".join(words)[: 2 * _LONGEST_MISSPELT])
+                if 2 * len(pairs & wanted) >= _ALIKE * (len(pairs) + len(wanted)):
+                    return True
+        return False
+
+
+def _letter_pairs(word: str) -> set[str]:
+    return {f" {word} "[at : at + 2] for at in range(len(word) + 1)}

@@ -1,0 +1,1 @@
+"""What a tool does, and what its output means."""
