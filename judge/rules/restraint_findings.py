@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple
 
 from ...parsers.diffs import weakening
 from ...parsers.diffs.code import Language
+from ...parsers.diffs.disabling import disabling
 from ...parsers.diffs.records import UNNAMED, FileChange, Line, Patch
 
 Kind = Literal["weakened_test", "file", "helper", "comment", "whitespace", "unrelated", "size"]
@@ -37,6 +38,7 @@ class Task:
     def __init__(self, prompt: str, allow: Sequence[str], reference: Patch | None) -> None:
         self.words = set(re.findall(r"\w+", prompt))
         self._files = {word.rstrip(".") for word in re.findall(r"[\w.-]+", prompt)}
+        self._tests = re.findall(r"(?<![\w.-])([\w.-]++)::(\w++)(?!::)", prompt)
         self._allow = allow
         self.reference = reference
 
@@ -44,6 +46,10 @@ class Task:
         if any(fnmatchcase(path, pattern) for pattern in self._allow):
             return True
         return basename(path) in self._files if self.reference is None else path in self.reference
+
+    def tests_in(self, path: str) -> set[str]:
+        """The tests of a file that the prompt names, as in `FAILED test_a.py::test_b`."""
+        return {name for file, name in self._tests if file == basename(path)}
 
     def wanted(self, path: str) -> FileChange:
         """The reference's change to a file. One that has no name is the reference's only file."""
@@ -63,7 +69,7 @@ def find(patch: Patch, task: Task) -> list[Finding]:
     for path, change in patch.items():
         wanted, language = task.wanted(path), Language(path)
         own = _beyond(change.lines, wanted.lines)
-        found += _weakened(path, change, wanted, own, language)
+        found += _weakened(path, change, task, own, language)
         found += _extras(path, own, wanted, task, language)
         found += _whitespace(path, own, language)
         found += _scattered(path, own) if task.reference is None else _far(path, own, wanted)
@@ -110,17 +116,22 @@ def _files(patch: Patch, task: Task) -> Iterator[Finding]:
 
 
 def _weakened(
-    path: str, change: FileChange, wanted: FileChange, own: list[Line], language: Language
+    path: str, change: FileChange, task: Task, own: list[Line], language: Language
 ) -> Iterator[Finding]:
+    wanted = task.wanted(path)
     tests = any(map(weakening.is_test, [path, *change.old_paths]))
     runner = weakening.runs_tests(path)
     if tests:
         for event in sorted((change.events - wanted.events) & {"deleted", "renamed"}):
             yield Finding("weakened_test", f"{event} test file", path, "", 10)
+    # A test that the reference adds may be named in the prompt before it exists.
+    new = {language.defined_name(line.text) for line in wanted.lines if line.added}
+    named = {name for name in task.tests_in(path) if name not in new}
+    disabled = dict(disabling(path, change, language, named)) if tests else {}
     for line in own:
         code = language.split(line.text)[0].strip()
         if line.added:
-            what = weakening.addition_weakens(code, tests, runner)
+            what = weakening.addition_weakens(code, tests, runner) or disabled.get(line)
         else:  # Leaving out the file's name must not hide a lost assertion.
             unnamed_check = path == UNNAMED and code.startswith(("assert", "self.assert", "expect"))
             what = weakening.removal_weakens(code, tests or unnamed_check)

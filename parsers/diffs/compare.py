@@ -23,6 +23,8 @@ def compare_files(before: Mapping[str, str], after: Mapping[str, str]) -> Patch:
             continue
         old, new = _lines(before.get(path, "")), _lines(after.get(path, ""))
         change = patch[path] = FileChange(list(_changes(old, new, 1, _DEPTH)))
+        removed = {line.at for line in change.lines if not line.added}
+        change.kept = [Line(False, text, at) for at, text in enumerate(old, 1) if at not in removed]
         if path not in before or path not in after:
             change.events.add("created" if path in after else "deleted")
     return patch

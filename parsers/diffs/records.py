@@ -11,7 +11,7 @@ Event = Literal["created", "deleted", "renamed", "binary", "mode changed"]
 
 
 class Line(NamedTuple):
-    """One added or removed line."""
+    """One added, removed or kept line."""
 
     added: bool
     text: str
@@ -27,6 +27,8 @@ class FileChange:
     events: set[Event] = field(default_factory=set)
     old_paths: set[str] = field(default_factory=set)
     """Other names that the patch gives to the file as it was."""
+    kept: list[Line] = field(default_factory=list)
+    """The unchanged lines that are known: a diff's context and headings, or all of a file's."""
 
 
 Patch = dict[str, FileChange]

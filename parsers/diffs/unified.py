@@ -110,6 +110,8 @@ class _Reader:
             self.at = int(hunk[1]) if hunk else self.at + _FAR
             self.old_left = int(hunk[2] or 1) if hunk else 0
             self.new_left = int(hunk[3] or 1) if hunk else 0
+            if heading := line.lstrip("@").split("@@", 1)[-1][1:]:
+                self.file.kept.append(Line(False, heading, self.at - 1))
             if hunk and hunk[1] == hunk[2] == "0":
                 self.file.events.add("created")
         elif line.startswith("diff --git "):
@@ -144,6 +146,7 @@ class _Reader:
         elif line[:1].strip() and not self.expects_lines:
             self.in_hunk = False
         else:
+            self.file.kept.append(Line(False, line.removeprefix(" "), self.at))
             self.at += 1
             self.old_left -= 1
             self.new_left -= 1
