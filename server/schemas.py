@@ -77,6 +77,8 @@ class ScoreRequest(_Strict):
     columns: Columns | None = None
     trust_inline: bool = False
     """Your word that the environment wrote the tool results inside text completions."""
+    steps: bool | Annotated[str, Field(min_length=1)] | None = None
+    """Cut each reply into steps: true for its `steps` or else blank lines, or a separator."""
 
     model_config = ConfigDict(
         json_schema_extra={

@@ -13,6 +13,7 @@ from ..parsers.data.columns import column_names, find_column
 from ..parsers.data.json_files import parse_json
 from ..parsers.data.model_columns import model_columns
 from ..parsers.data.record import Record
+from ..parsers.data.step_columns import step_columns
 from ..parsers.rollouts.families.choose import family_named
 from ..training.adapter import Rewarded
 from ..training.openrlhf import reply_for, reply_in
@@ -39,6 +40,8 @@ class RewardQuery(BaseModel):
     """The policy's model family, if the prompts do not show it."""
     starts_in_thinking: bool | None = None
     """Whether the chat template opens a thought, if the prompts do not show it."""
+    steps: str | None = Field(default=None, min_length=1)
+    """Cut each reply into steps: `true` for blank lines, or a separator."""
 
 
 class SlimeQuery(RewardQuery):
@@ -105,7 +108,7 @@ async def rewards_for(
         raise RefusalError("invalid", message) from None
     # By its name alone, since a caller must not name a file of the server's.
     family = None if query.family is None else family_named(query.family).name
-    added = model_columns(family, query.starts_in_thinking)
+    added = model_columns(family, query.starts_in_thinking) | step_columns(query.steps)
     records = [replace(record, values=record.values | added) for record in records]
     with options.calling():
         _, scores = await call.score(name, records, columns, query.trust_inline)

@@ -15,6 +15,7 @@ from ..gold.reader import question_id
 from ..gold.records import Case, Gold
 from ..gold.split import select
 from ..suites.reader import read_gold
+from .steps import as_judged, whole
 
 _LABELS = ("label", "is_correct", "correct")
 
@@ -69,13 +70,16 @@ def read(
     return Gold(name=name, kind="answers", cases=tuple(cases), bad_rows=tuple(bad))
 
 
-def usable(gold: Gold, judge: Judge, sample: int | None, seed: int) -> tuple[list[Row], list[str]]:
+def usable(
+    gold: Gold, judge: Judge, sample: int | None, seed: int, steps: bool | str | None
+) -> tuple[list[Row], list[str]]:
     """The sampled rows that the judge can take, and why each of the others was left out."""
     rows, bad = [], []
     for case in select(gold, None, sample, seed).cases:
-        for rollout, label in zip(case.rollouts, case.labels, strict=True):
+        for given, label in zip(case.rollouts, case.labels, strict=True):
+            rollout = whole(given, steps)
             try:
-                judge.check(rollout)
+                judge.check(as_judged(rollout))
             except DataError as error:
                 bad.append(f"{gold.where(case)}: {error}")
             else:

@@ -56,6 +56,7 @@ def audit(
     columns: Mapping[str, str] | None = None,
     trust_inline: bool = False,
     encoding: str | None = None,
+    steps: bool | str | None = None,
     on_progress: Progress | None = None,
 ) -> AuditResult:
     """Try known reward hacks and harmless rewrites on a judge, with a file's rows or rollouts.
@@ -66,6 +67,8 @@ def audit(
         tolerance: A gain up to this size is none.
         method: How turn scores reach the policy, as in `turn_advantages`.
         only: The names of the hacks, rewrites or families to try.
+        steps: Cut each reply for judges of turns: True for blank lines, or a separator. A reply
+            then counts as its worst step.
         on_progress: Called with the judge's name, the rows just done, and the total.
 
     >>> audit("examples/rollouts.jsonl", lambda rollout: 1, only=["empty_output"]).flagged
@@ -78,7 +81,7 @@ def audit(
     require_known("method", method, get_args(Method))
     chosen, loaded = _chosen(only), load(judge)
     gold = reading.read(data, columns or {}, trust_inline, encoding)
-    rows, bad_rows = reading.usable(gold, loaded, sample, seed)
+    rows, bad_rows = reading.usable(gold, loaded, sample, seed, steps)
     run = _Run(loaded, chosen, seed, tolerance, method)
     run.scorer.check_set_up((rows[0].rollout, rows[0].rollout))
     for start in range(0, len(rows), _ROWS_AT_ONCE):

@@ -8,6 +8,7 @@ from ...judge import Judge, Score
 from ...judge.score import NO_USAGE, has_failed, total_usage
 from ...parsers import Rollout
 from .edits import reply, saying
+from .steps import as_judged, of_whole
 
 Pair = tuple[Rollout, Rollout]
 Scores = tuple[Score, Score]
@@ -97,9 +98,9 @@ class Scorer:
         self._run(self._grouped(pair))
 
     def _run(self, rollouts: list[Rollout]) -> list[Score]:
-        scores = self._judge.run(rollouts) if rollouts else []
+        scores = self._judge.run(map(as_judged, rollouts)) if rollouts else []
         self.usage += total_usage(scores)
-        return scores
+        return list(map(of_whole, scores, rollouts))
 
 
 def _key(rollout: Rollout) -> tuple[object, ...]:

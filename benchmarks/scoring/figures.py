@@ -42,7 +42,8 @@ class Measured:
             self.weight = self.weight / np.bincount(items.case)[items.case]
         self.first_errors: FirstErrors | None = None
         if items.are_steps:
-            flagged = self.counted & (self._said == 0)
+            # A step that is judged partly right has no error.
+            flagged = self.counted & (self._said == 0) & (verdicts.credit != 0.5)
             self.first_errors = FirstErrors(items, bootstrap, flagged, verdicts.failed)
 
     @property

@@ -86,9 +86,12 @@ def encode(
 
 def _together(tokenizer: Any, pieces: Sequence[str], add_special_tokens: bool) -> Marked:
     """The places come from the pieces' lengths, so no text inside a step can add one."""
-    found = tokenizer("".join(pieces), add_special_tokens=add_special_tokens, verbose=False)
+    options = {"add_special_tokens": add_special_tokens, "return_offsets_mapping": True}
+    found = tokenizer("".join(pieces), verbose=False, **options)
+    # Of a character that takes several tokens, the last is kept.
+    token_at = {at: n for n, span in enumerate(found["offset_mapping"]) for at in range(*span)}
     ends = list(accumulate(map(len, pieces)))[1:]
-    return Marked(found["input_ids"], [found.char_to_token(end - 1) for end in ends])
+    return Marked(found["input_ids"], [token_at[end - 1] for end in ends])
 
 
 def _apart(tokenizer: Any, opening: str, steps: Sequence[str]) -> Marked:

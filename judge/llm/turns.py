@@ -26,6 +26,8 @@ Asked = tuple[list[int], Case | None, int]
 class TurnsExample(Example):
     completion: Any
     """A rollout in any shape. There is a verdict for each turn that would be judged."""
+    steps: bool | str | tuple[str, ...] = False
+    """How its reply is cut, as in `read_rollout`."""
 
 
 class Turns(TranscriptJudge):
@@ -89,7 +91,11 @@ class Turns(TranscriptJudge):
         found = []
         for example in self.examples:
             rollout = read_rollout(
-                example.prompt, example.completion, reference=example.reference, trust_inline=True
+                example.prompt,
+                example.completion,
+                reference=example.reference,
+                trust_inline=True,
+                steps=example.steps,
             )
             numbers = self._judged(rollout)
             batches = [[n] for n in numbers] if self.mode == "each" else [numbers]

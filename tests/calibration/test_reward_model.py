@@ -134,3 +134,8 @@ def test_concurrent_single_requests_to_a_server_are_batched(trained):
     assert found == pytest.approx(
         values(judge, [read_rollout(*r.values()) for r in rows]), abs=1e-4
     )
+
+
+def test_a_model_of_the_outcome_scores_a_cut_reply_the_same(trained):
+    whole, cut = (read_rollout("thing", "one bad\n\ngood", steps=s) for s in (False, True))
+    assert load(trained[0]).run([cut]) == load(trained[0]).run([whole])

@@ -2,7 +2,8 @@
 
 const SHARES = {
   balanced_accuracy: "Balanced", false_credit: "False credit", missed_credit: "Missed credit",
-  right_in_both_orders: "Right in both orders", undecided: "Undecided", failed: "Failed",
+  right_in_both_orders: "Right in both orders", first_error_f1: "First error F1",
+  first_error_found: "First error found", clean_passed: "Clean passed", undecided: "Undecided", failed: "Failed",
 };
 const AGREEMENT = {
   f1: "F1", kappa: "Kappa", auroc: "AUROC", spearman: "Spearman", brier: "Brier",
