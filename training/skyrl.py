@@ -8,18 +8,17 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from inspect import signature
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..judge import Score, SpecError
 from ..judge.spec import Spec
 from ..parsers import DataError, Rollout
 from .adapter import Adapter, Rewarded
-from .advantages import token_advantages
 from .batch import Row
 from .policy import Policy
 from .token_rows import Sampled, as_text
-from .turn_credit import advantages_in_batch, positions_by_group, read_settings
-from .verl_marks import extras_for, read_marks, room_for, write_marks
+from .turn_credit import marked_advantages, positions_by_group, read_settings
+from .verl_marks import Marked, extras_for, read_marks, room_for, write_marks
 
 __all__ = ["Outcome", "TurnCredit"]
 
@@ -31,7 +30,15 @@ Output = dict[str, Any]
 """SkyRL's `GeneratorOutput`, with a list for each field."""
 
 
+class _Judged(NamedTuple):
+    rows: list[Row]
+    rollouts: list[Rollout]
+    scores: list[Score]
+
+
 class _Rewards:
+    """Judges a generator's batch. A subclass says what the scores become."""
+
     _adapter: Adapter
 
     def wrap(self, generator: Any, cfg: Any, tokenizer: Any) -> Any:
@@ -48,7 +55,7 @@ class _Rewards:
                 "as the judge is told which rollouts were cut off"
             )
 
-    async def judge(self, batch: Mapping[str, Any], output: Output, policy: Policy) -> None:
+    async def rescore(self, batch: Mapping[str, Any], output: Output, policy: Policy) -> None:
         ids = batch.get("trajectory_ids")
         groups = [one.instance_id for one in ids] if ids else list(map(repr, batch["prompts"]))
         extras = batch.get("env_extras") or [{}] * len(groups)
@@ -61,20 +68,13 @@ class _Rewards:
         for index, reason in enumerate(output.get("stop_reasons") or ()):
             if reason == "abort":
                 scores[index] = _aborted(scores[index])
-        output["rewards"] = self._rewards(rows, rollouts, scores, output, policy)
+        output["rewards"] = self._rewards(_Judged(rows, rollouts, scores), output, policy)
         flags = [Rewarded(0.0, score).flags for score in scores]
         output["rollout_metrics"] = (output.get("rollout_metrics") or {}) | {
             f"fairturn/{name}": sum(own[name] for own in flags) / len(flags) for name in flags[0]
         }
 
-    def _rewards(
-        self,
-        rows: list[Row],
-        rollouts: list[Rollout],
-        scores: list[Score],
-        output: Output,
-        policy: Policy,
-    ) -> list[Any]:
+    def _rewards(self, judged: _Judged, output: Output, policy: Policy) -> list[Any]:
         raise NotImplementedError
 
 
@@ -84,14 +84,8 @@ class Outcome(_Rewards):
     def __init__(self, judge: Spec = "answer", **options: Any) -> None:
         self._adapter = Adapter(judge, **{"reference_column": "ground_truth", **options})
 
-    def _rewards(
-        self,
-        rows: list[Row],
-        rollouts: list[Rollout],
-        scores: list[Score],
-        output: Output,
-        policy: Policy,
-    ) -> list[float]:
+    def _rewards(self, judged: _Judged, output: Output, policy: Policy) -> list[float]:
+        rows, rollouts, scores = judged
         groups = positions_by_group([rollout.group for rollout in rollouts])
         return self._adapter.function.finish(rows, scores, groups, {})
 
@@ -105,6 +99,11 @@ class TurnCredit(_Rewards):
     """
 
     def __init__(self, judge: Spec, **settings: Any) -> None:
+        if settings.get("steps"):
+            raise SpecError(
+                "SkyRL's rewards cannot mark the steps of one reply: "
+                "use Outcome with steps and turns='merged'"
+            )
         settings = {"reference_column": "ground_truth", **settings}
         self._adapter, self._options = read_settings(judge, settings)
 
@@ -121,14 +120,8 @@ class TurnCredit(_Rewards):
                 "use trainer.algorithm.use_kl_loss instead"
             )
 
-    def _rewards(
-        self,
-        rows: list[Row],
-        rollouts: list[Rollout],
-        scores: list[Score],
-        output: Output,
-        policy: Policy,
-    ) -> list[list[float]]:
+    def _rewards(self, judged: _Judged, output: Output, policy: Policy) -> list[list[float]]:
+        rows, rollouts, scores = judged
         self._adapter.function.report(rows, scores, [score.credit for score in scores], {})
         rewards, masks = [], output["loss_masks"]
         for index, (rollout, score) in enumerate(zip(rollouts, scores, strict=True)):
@@ -148,22 +141,13 @@ class TurnCredit(_Rewards):
         **_: Any,
     ) -> tuple[Any, Any]:
         """For `register_advantage_estimator("fairturn")`."""
-        places = [place for place, group in enumerate(index) if not _FILLER.fullmatch(str(group))]
-        rows = [row for place in places if (row := read_marks(token_level_rewards[place].tolist()))]
-        if len(rows) < len(places):
-            raise DataError("a rollout has no turn scores: pass the generator to TurnCredit.wrap")
-        found = advantages_in_batch(
-            [row.score for row in rows],
-            [row.observations for row in rows],
-            [index[place] for place in places],
-            replace(self._options, scale=grpo_norm_by_std),
-        )
-        advantages = token_level_rewards.new_zeros(token_level_rewards.shape)
-        width = advantages.shape[1]
-        for place, row, by_turn in zip(places, rows, found, strict=True):
-            spans = list(zip(row.starts, [*row.starts[1:], width], strict=True))
-            by_token = token_advantages(by_turn, spans=spans, length=width)
-            advantages[place] = advantages.new_tensor(by_token)
+        rows = {
+            place: _read(token_level_rewards[place])
+            for place, group in enumerate(index)
+            if not _FILLER.fullmatch(str(group))
+        }
+        options = replace(self._options, scale=grpo_norm_by_std)
+        advantages = marked_advantages(rows, index, options, token_level_rewards)
         advantages *= response_mask
         return advantages, advantages
 
@@ -177,7 +161,7 @@ class _JudgedGenerator:
         takes_it = "disable_tqdm" in signature(self._generator.generate).parameters
         quiet = {"disable_tqdm": disable_tqdm} if takes_it else {}
         output = await self._generator.generate(input_batch, **quiet)
-        await self._rewards.judge(input_batch, output, self._policy)
+        await self._rewards.rescore(input_batch, output, self._policy)
         return output
 
 
@@ -195,6 +179,12 @@ def _row(extras: Mapping[str, Any], output: Output, index: int, policy: Policy) 
         "truncated": bool(reasons) and reasons[index] == "length",
         **as_text(policy, Sampled(ids, mask, policy.opens_thinking(prompt))),
     }
+
+
+def _read(rewards: Any) -> Marked:
+    if marked := read_marks(rewards.tolist()):
+        return marked
+    raise DataError("a rollout has no turn scores: pass the generator to TurnCredit.wrap")
 
 
 def _aborted(score: Score) -> Score:

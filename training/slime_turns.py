@@ -16,8 +16,9 @@ from ..parsers import DataError
 from .adapter import Rewarded
 from .advantages import token_advantages
 from .advantages.gigpo import observations_of
-from .masks import turn_spans
 from .slime import as_reward, sample_row
+from .step_tokens import token_spans, with_token_counts
+from .token_rows import Sampled
 from .turn_credit import advantages_in_batch, read_settings
 
 __all__ = ["advantages", "turn_credit"]
@@ -42,25 +43,27 @@ def turn_credit(judge: Spec, *, tokenizer: Any = None, **settings: Any) -> Hooks
 
     Args:
         tokenizer: The policy's, if it is not that of `--hf-checkpoint`.
-        settings: `reference_column`, `family` and `log` as for `reward_function`, and the method
-            and its options as for `turn_advantages`.
+        settings: `reference_column`, `family`, `steps` and `log` as for `reward_function`, and the
+            method and its options as for `turn_advantages`.
     """
     adapter, options = read_settings(judge, {"reference_column": "label", **settings})
 
     async def judge_group(args: Any, samples: Sequence[Any]) -> list[Any]:
         policy = adapter.policy(args.hf_checkpoint if tokenizer is None else tokenizer)
-        masks = [sample.loss_mask or [1] * sample.response_length for sample in samples]
-        rows = [sample_row(s, policy, mask) for s, mask in zip(samples, masks, strict=True)]
+        sampled = list(map(_sampled, samples))
+        rows = [sample_row(s, policy, own.mask) for s, own in zip(samples, sampled, strict=True)]
         for row in rows:
             row.pop(_KEY, None)
-        rollouts = adapter.rollouts(rows)
+        read = adapter.rollouts(rows)
+        spans = [token_spans(policy, *pair) for pair in zip(sampled, read, strict=True)]
+        rollouts = list(map(with_token_counts, read, spans))
         scores = await adapter.scores_of(rollouts)
         adapter.function.report(rows, scores, [score.credit for score in scores], {})
-        for sample, mask, rollout, score in zip(samples, masks, rollouts, scores, strict=True):
+        for sample, own, rollout, score in zip(samples, spans, rollouts, scores, strict=True):
             judged = {
                 "score": score.model_dump(),
                 "observations": [key.hex() for key in observations_of(rollout)],
-                "spans": turn_spans(mask) or [(0, 0)],  # `remove_sample` clears the mask later.
+                "spans": own,  # `remove_sample` clears the mask later.
             }
             sample.metadata = {**(sample.metadata or {}), _KEY: judged}
         return [as_reward(args, Rewarded(score.credit or 0.0, score)) for score in scores]
@@ -103,6 +106,12 @@ def advantages(args: Any, rollout_data: dict[str, Any]) -> None:
         by_token = token_advantages(credit.by_turn, spans=credit.spans, length=len(mask))
         laid.append(mask.float().new_tensor(by_token) * mask)
     rollout_data["advantages"], rollout_data["returns"] = laid, list(laid)
+
+
+def _sampled(sample: Any) -> Sampled:
+    length = sample.response_length
+    ids = sample.tokens[len(sample.tokens) - length :]
+    return Sampled(ids, sample.loss_mask or [1] * length, opened=False)
 
 
 def _credit(by_turn: list[float], spans: list[tuple[int, int]]) -> float:

@@ -8,11 +8,14 @@ from typing import Any
 from .._support.errors import suggest
 from ..judge import JudgeError, Score, SpecError
 from ..judge.spec import Spec
+from ..parsers.rollouts.step_starts import BLANK_LINE
 from .adapter import Adapter
+from .advantages import token_advantages
 from .advantages.methods import batch_advantages, group_of
 from .advantages.options import Options
+from .verl_marks import Marked
 
-_JUDGE_KEYS = ("reference_column", "log", "family")
+_JUDGE_KEYS = ("reference_column", "log", "family", "steps")
 
 
 def read_settings(judge: Spec, given: Mapping[str, Any]) -> tuple[Adapter, Options]:
@@ -23,9 +26,11 @@ def read_settings(judge: Spec, given: Mapping[str, Any]) -> tuple[Adapter, Optio
         if key not in known:
             raise SpecError(f"turn credit has no setting {key!r}; {suggest(key, known)}")
     options = Options(**{key: given[key] for key in method_keys if key in given})
+    judging = {key: given[key] for key in _JUDGE_KEYS if key in given}
+    if judging.get("steps") is True:  # A `steps` column is about another reply than the policy's.
+        judging["steps"] = BLANK_LINE
     # `merged` admits every judge. Only the scores are used, and nothing is merged.
-    adapter = Adapter(judge, turns="merged", **{k: given[k] for k in _JUDGE_KEYS if k in given})
-    return adapter, options
+    return Adapter(judge, turns="merged", **judging), options
 
 
 def positions_by_group(groups: Sequence[Hashable]) -> list[list[int]]:
@@ -54,4 +59,23 @@ def advantages_in_batch(
     for own, found in zip(places, batch_advantages(compared, options), strict=True):
         for position, by_turn in zip(own, found, strict=True):
             advantages[position] = by_turn
+    return advantages
+
+
+def marked_advantages(
+    rows: Mapping[int, Marked], groups: Sequence[Hashable], options: Options, rewards: Any
+) -> Any:
+    """A tensor in the shape of `rewards`, whose rows were read as `rows`. The others get 0."""
+    found = advantages_in_batch(
+        [row.score for row in rows.values()],
+        [row.observations for row in rows.values()],
+        [groups[place] for place in rows],
+        options,
+    )
+    advantages = rewards.new_zeros(rewards.shape)
+    width = advantages.shape[1]
+    for (place, row), by_turn in zip(rows.items(), found, strict=True):
+        spans = list(zip(row.starts, [*row.starts[1:], width], strict=True))
+        by_token = token_advantages(by_turn, spans=spans, length=width)
+        advantages[place] = advantages.new_tensor(by_token)
     return advantages

@@ -5,20 +5,18 @@ The loop judges each rollout as it ends and writes the scores into `rm_scores`. 
 which sees whole groups, reads them back.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
 from .._support.errors import suggest
-from ..judge import JudgeError, Score, SpecError
+from ..judge import Score, SpecError
 from ..parsers import DataError
 from .adapter import Adapter, Rewarded
-from .advantages import token_advantages
-from .advantages.methods import batch_advantages, group_of
 from .advantages.options import Options
 from .policy import Policy
 from .token_rows import Sampled, as_text, is_cut_off
+from .turn_credit import marked_advantages
 from .verl import configured_adapter
 from .verl_marks import Marked, extras_for, read_marks, room_for, write_marks
 
@@ -130,32 +128,14 @@ def estimate_advantages(
 ) -> tuple[Any, Any]:
     """`turn_advantages` for each group, laid on the policy's tokens."""
     options = _options(config)
-    rows = [_read(*pair) for pair in zip(token_level_rewards, response_mask, strict=True)]
-    statuses = {row.score.status for row in rows}
-    if (
-        "failed" in statuses
-        and statuses <= {"failed", "skipped"}
-        and not any(turn.credit is not None for row in rows for turn in row.score.turns)
-    ):
-        raise JudgeError("the judge failed on the whole batch: algorithm.fairturn.log records why")
-    groups: dict[Any, list[int]] = defaultdict(list)
-    for position, group in enumerate(index):
-        if response_mask[position].any() or token_level_rewards[position].any():
-            groups[group].append(position)  # Other rows were added by verl, to fill the batch.
-    advantages = token_level_rewards.new_zeros(token_level_rewards.shape)
-    width = advantages.shape[1]
-    compared = [
-        group_of(
-            [rows[i].score for i in group], options, None, [rows[i].observations for i in group]
+    rows = {
+        place: _read(rewards, mask)
+        for place, (rewards, mask) in enumerate(
+            zip(token_level_rewards, response_mask, strict=True)
         )
-        for group in groups.values()
-    ]
-    for group, by_turn in zip(groups.values(), batch_advantages(compared, options), strict=True):
-        for position, turns in zip(group, by_turn, strict=True):
-            starts = rows[position].starts
-            spans = list(zip(starts, [*starts[1:], width], strict=True))
-            by_token = token_advantages(turns, spans=spans, length=width)
-            advantages[position] = advantages.new_tensor(by_token)
+        if mask.any() or rewards.any()  # Other rows were added by verl, to fill the batch.
+    }
+    advantages = marked_advantages(rows, index, options, token_level_rewards)
     advantages *= response_mask
     return advantages, advantages
 
@@ -164,8 +144,6 @@ def _read(rewards: Any, mask: Any) -> Marked:
     row = rewards.tolist()
     if marked := read_marks(row):
         return marked
-    if not any(row) and not mask.any():  # A row that verl added to fill the batch.
-        return Marked(Score.skipped(), [0])
     if 0 < row[0] <= 1 and not mask[1:].any():  # One token has room for the outcome alone.
         return Marked(Score(value=row[0]), [0])
     raise DataError(

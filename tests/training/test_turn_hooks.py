@@ -248,6 +248,13 @@ def test_slime_refuses_what_would_lose_the_scores(name, value):
         asyncio.run(reward(slime_args(**{name: value}), slime_samples([GROUP])[0]))
 
 
+def test_slime_credits_the_steps_of_one_reply_and_skyrl_refuses_them():
+    _, (good, bad) = by_slime(TOLD, [[["1\n\n0"], ["0\n\n0"]]], scale=False, steps=True)
+    assert (good, bad) == ([0.5, 0.5, 0.5, 0], [-0.5, -0.5, -0.5, 0])
+    with pytest.raises(SpecError, match="steps of one reply"):
+        skyrl.TurnCredit(TOLD, steps=True)
+
+
 def test_slime_says_which_hook_is_missing():
     reward, post_process = slime_turns.turn_credit(SEARCH, tokenizer=Letters())
     samples = slime_samples([GROUP])
