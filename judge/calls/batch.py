@@ -10,7 +10,7 @@ from ..providers.base import Reply, Request
 from ..score import NO_USAGE, Usage
 from . import blame
 from .context import NOT_ASKED, Mode, Tally
-from .health import Record
+from .health import Record, kind_of
 from .limits import guess_tokens
 from .model import Model
 from .replies import from_entry, to_entry
@@ -97,7 +97,7 @@ class Batch:
         for key, entry in (await model.cache.get_many(list(new)) if model.cache else {}).items():
             if reply := from_entry(new[key], entry):
                 self._stored[key], request = reply, new.pop(key)
-                model.health.known_good = model.health.known_good or request
+                model.health.known_good.setdefault(kind_of(request), request)
         self._new |= new
         return list(new)
 
@@ -117,8 +117,8 @@ class Batch:
             return
         health.faults = Record()
         await self._send(_in_one_part(keys[_TRIAL_SIZE:]))
-        # An overloaded server passes a small trial.
-        self.unavailable = self.unavailable or health.trouble
+        if any(blame.counts_against_model(sent, health) for sent in self._sent.values()):
+            self.unavailable = self.unavailable or health.trouble  # Overload passes a small trial.
 
     async def _send(self, keys: AsyncIterator[list[str]]) -> None:
         def send(key: str) -> Coroutine[Any, Any, Sent]:
@@ -166,7 +166,7 @@ class Batch:
     def _keep(self, key: str, sent: Sent) -> None:
         """A useless reply is never stored, since it would outlive the repair of the server."""
         if sent.reply and not sent.defect:
-            self._model.health.note_useful(sent.request)
+            self._model.health.known_good[kind_of(sent.request)] = sent.request
             if self._model.cache:
                 self._model.cache.put(key, to_entry(self._model.settings.model, sent.reply))
 

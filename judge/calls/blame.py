@@ -4,21 +4,23 @@ A whole batch can learn what breaks a judge, so the number of requests that fail
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from ..._support.runtime import gather
 from ..errors import JudgeError
 from ..providers.base import Request
-from .health import MANY, RECENT, SUSPECTS_AT_ONCE, ModelHealth
+from .health import MANY, RECENT, SUSPECTS_AT_ONCE, ModelHealth, kind_of
+from .limits import Limits
 from .model import Model
 from .retries import Sent, try_once, try_with_retries
 
 _ROUNDS = {"rejected": 1, "timeout": 1, "error": 5}
 """How many more times a request must meet its fault, each time between harmless ones that work.
 
-Random errors at any rate p pass for a request's own with a chance of (p(1-p))^5, under 0.1%.
+Random errors at any rate p pass for a request's own with a chance of (p(1-p))^5, about 0.1%.
 """
 _ENOUGH_TO_CHECK = 32
 _NOTHING_TO_GRADE = {
@@ -33,19 +35,17 @@ async def assign_blame(model: Model, batch: Sequence[Sent], deadline: float | No
         sent.ours = bool(sent.fault) or sent.is_garbled  # Until the evidence says otherwise.
     if model.health.given_up:
         return
-    if deadline and asyncio.get_running_loop().time() >= deadline:
-        # There is no time for a harmless request, so the other replies stand in for one.
-        if 2 * sum(sent.fault is None for sent in batch) >= len(batch):
-            for sent in batch:
-                sent.ours &= not (sent.is_garbled or _has_fault(sent, "timeout", "rejected"))
-        return
-    try:
-        async with asyncio.timeout_at(deadline):
-            for kind in _ROUNDS:
-                await _check_faults(model, [s for s in batch if _has_fault(s, kind)], kind)
-            await _check_garbled(model, [sent for sent in batch if sent.is_garbled])
-    except TimeoutError:
-        pass
+    if not deadline or asyncio.get_running_loop().time() < deadline:
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(deadline):
+                for kind in _ROUNDS:
+                    await _check_faults(model, [s for s in batch if _has_fault(s, kind)], kind)
+                await _check_garbled(model, [sent for sent in batch if sent.is_garbled])
+                return
+    # There is no time for harmless requests, so the other replies stand in for them.
+    if 2 * sum(sent.fault is None for sent in batch) >= len(batch):
+        for sent in batch:
+            sent.ours &= not (sent.is_garbled or _has_fault(sent, "timeout", "rejected"))
 
 
 def _has_fault(sent: Sent, *kinds: str) -> bool:
@@ -81,10 +81,10 @@ async def _takes_harmless(model: Model, suspect: Sent) -> bool:
     """Whether a harmless request gets a reply. Raises if it is rejected, as then all will be."""
     # Retries would hide that errors come at random, and so make them look like the suspect's.
     send = try_once if _has_fault(suspect, "error") else try_with_retries
-    harmless = replace(_harmless_like(suspect.request, model.health), read=None)
-    fault = (await send(model.limits, Sent(harmless))).fault
+    fault = (await _send_harmless(model, suspect.request, send, read=None)).fault
     if fault and fault.kind == "rejected" and _has_fault(suspect, "rejected"):
-        problem = "takes no tool results" if harmless.has_tool_result else "rejects every request"
+        has_result = suspect.request.has_tool_result
+        problem = "takes no tool results" if has_result else "rejects every request"
         raise JudgeError(f"the server {problem} ({fault.cause})")
     return fault is None
 
@@ -98,21 +98,30 @@ async def _check_garbled(model: Model, suspects: list[Sent]) -> None:
 
 
 async def _ask_for_verdict(model: Model, like: Request) -> Sent:
-    harmless = _harmless_like(like, model.health)
-    if harmless.tools:
-        harmless = replace(harmless, must_call=None, must_answer=True)
-    return await try_with_retries(model.limits, Sent(harmless))
+    ending = {"must_call": None, "must_answer": True} if like.tools else {}
+    return await _send_harmless(model, like, try_with_retries, **ending)
 
 
-def _harmless_like(request: Request, health: ModelHealth) -> Request:
-    """A request that no rollout can have spoilt. It holds a tool's result if this one does."""
-    opening = [*(m for m in request.messages if m["role"] == "system"), _NOTHING_TO_GRADE]
-    if request.tools and request.has_tool_result:
-        if health.known_good_with_tools:
-            return replace(health.known_good_with_tools, must_answer=request.must_answer)
-        return replace(request, messages=[*opening, *_call_and_result(request.tools[0]["name"])])
-    no_tools = {"tools": None, "must_call": None, "must_answer": None}
-    return health.known_good or replace(request, messages=opening, **no_tools)
+async def _send_harmless(
+    model: Model, like: Request, send: Callable[[Limits, Sent], Awaitable[Sent]], **changes: Any
+) -> Sent:
+    """Send a request of the same kind that worked before, or else one with nothing to grade.
+
+    The first may hold what breaks the judge, and have worked by luck. So the second confirms it.
+    """
+    changes = {"must_answer": like.must_answer} | changes
+    if worked := model.health.known_good.get(kind_of(like)):
+        sent = await send(model.limits, Sent(replace(worked, **changes)))
+        if not (sent.fault or ("read" not in changes and sent.is_useless)):
+            return sent
+    messages = [*(m for m in like.messages if m["role"] == "system"), _NOTHING_TO_GRADE]
+    if like.tools and like.has_tool_result:
+        messages += _call_and_result(like.tools[0]["name"])
+    empty = replace(like, messages=messages)
+    sent = await send(model.limits, Sent(replace(empty, **changes)))
+    if worked and not (sent.fault or sent.is_useless):
+        model.health.known_good[kind_of(like)] = empty
+    return sent
 
 
 def _call_and_result(tool: str) -> list[dict[str, Any]]:
@@ -138,7 +147,7 @@ async def give_up_if_down(model: Model, sent: Sent) -> None:
 
 def counts_against_model(sent: Sent, health: ModelHealth) -> bool:
     """Time-outs count until a real request has worked, since `timeout` may be too short for any."""
-    is_unproven = _has_fault(sent, "timeout") and health.known_good is None
+    is_unproven = _has_fault(sent, "timeout") and not health.known_good
     return bool(sent.fault) and (sent.ours or is_unproven)
 
 
@@ -147,7 +156,7 @@ async def why_useless(model: Model, batch: Sequence[Sent]) -> str | None:
     replied = [sent for sent in batch if sent.is_useless or (sent.reply and not sent.defect)]
     # A tool loop's calls are no verdicts, and what a rollout is shown to cause is no evidence.
     due = [s for s in replied if s.is_useless or not (s.reply and s.reply.calls)]
-    due = [sent for sent in due if sent.ours or not sent.is_garbled]
+    due = [s for s in due if s.ours or not (s.is_garbled and s.reply and s.reply.stop == "done")]
     defects = model.health.defects
     defects.add([sent.defect for sent in due])
     useless = [sent for sent in due if sent.defect]

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from ..providers.base import Request
 from .limits import ConcurrencyLimit
@@ -54,6 +54,13 @@ class Record:
         return None
 
 
+def kind_of(request: Request) -> Hashable:
+    """What the set-up decides of a request. A server may break on one kind and take the others."""
+    tools = tuple(tool["name"] for tool in request.tools or ())
+    options = (request.must_call, request.probabilities, request.has_tool_result)
+    return request.messages[0]["content"], tools, options
+
+
 class ModelHealth:
     """Shared by all the judges that call a model alike. Used on the I/O loop only."""
 
@@ -62,10 +69,8 @@ class ModelHealth:
         """The calls that got no reply, through no fault of their own."""
         self.defects = Record()
         """The replies that were useless."""
-        self.known_good: Request | None = None
-        """The latest request that got a useful reply."""
-        self.known_good_with_tools: Request | None = None
-        """The same, among those that hold a tool's result."""
+        self.known_good: dict[Hashable, Request] = {}
+        """The latest request of each kind that got a useful reply."""
         self.faults_in_a_row = 0
         self.given_up: str | None = None
         """Why no more requests are sent, until the next batch tries again."""
@@ -83,11 +88,6 @@ class ModelHealth:
         if self.given_up:
             return f"most recent calls failed: {self.given_up}"
         return self.faults.trouble
-
-    def note_useful(self, request: Request) -> None:
-        self.known_good = request
-        if request.has_tool_result:
-            self.known_good_with_tools = request
 
     def try_again(self) -> None:
         """Allow requests again. The model stays in trouble until it has shown otherwise."""

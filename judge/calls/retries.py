@@ -49,7 +49,11 @@ class Sent:
 
     @property
     def is_garbled(self) -> bool:
-        return self.is_useless and bool(self.reply and self.reply.stop == "done")
+        """Whether it ended without a verdict, or ran on to the limit without starting one."""
+        if not (self.reply and self.is_useless):
+            return False
+        stop = self.reply.stop
+        return stop == "done" or (stop == "truncated" and "{" not in self.reply.text)
 
     def fail(self, fault: Fault) -> None:
         self.reply, self.defect, self.fault = None, None, fault

@@ -18,6 +18,8 @@ class Reading(NamedTuple):
     """A verdict, as it was read from a reply's text."""
 
     fields: dict[str, str]
+    source: str
+    """The verdict as it was written."""
     stands_alone: bool
     """Whether the reply says nothing besides it."""
 

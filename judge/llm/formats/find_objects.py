@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 _MOST_OBJECTS = 100
 _END_OF_THINKING = "</think>"
-_START = re.compile(rf'(\[\s*+)?\{{\s*+"|{_END_OF_THINKING}')
-_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
+_START = re.compile(rf'\[\s*+[{{"]|\{{\s*+"|{_END_OF_THINKING}')
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]', re.DOTALL)
 # Any other backslash is LaTeX that the model did not escape: \sigma, \frac, \times.
 _BACKSLASH = re.compile(r'\\(?:(["\\/n]|u[0-9a-fA-F]{4}|[rt](?![a-z])))?')
 
@@ -15,6 +15,7 @@ _BACKSLASH = re.compile(r'\\(?:(["\\/n]|u[0-9a-fA-F]{4}|[rt](?![a-z])))?')
 class Found(NamedTuple):
     value: dict[str, Any]
     before: str
+    source: str
     after: str
 
 
@@ -30,21 +31,24 @@ def find_objects(reply: str) -> list[Found]:
         if start[0] == _END_OF_THINKING:
             if not reply.startswith(("{", "```")):
                 found, text_start = [], position
-        elif end := _closing_brace(reply, start.start()):
+        elif end := _closing_bracket(reply, start.start()):
             position = end
-            if (value := _parse(reply[start.start() : end])) is not None:
+            if isinstance(value := _parse(reply[start.start() : end]), dict):
                 found.append((value, start.start(), end))
     else:
         return []
     if reply.startswith("<think>") and not text_start:
         return []
-    return [Found(value, reply[text_start:start], reply[end:]) for value, start, end in found]
+    return [
+        Found(value, reply[text_start:start], reply[start:end], reply[end:])
+        for value, start, end in found
+    ]
 
 
-def _closing_brace(text: str, start: int) -> int | None:
-    depth = 0
-    for token in _STRING_OR_BRACE.finditer(text, start):
-        depth += {"{": 1, "}": -1}.get(token[0], 0)
+def _closing_bracket(text: str, start: int) -> int | None:
+    depth, steps = 0, {"{": 1, "}": -1} if text[start] == "{" else {"[": 1, "]": -1}
+    for token in _STRING_OR_BRACKET.finditer(text, start):
+        depth += steps.get(token[0], 0)
         if not depth:
             return token.end()
     return None
@@ -60,7 +64,7 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_no_repeats, strict=False)
 
 
-def _parse(text: str) -> dict[str, Any] | None:
+def _parse(text: str) -> Any:
     try:
         return _DECODER.decode(_BACKSLASH.sub(lambda m: m[0] if m[1] else r"\\", text))
     except (ValueError, RecursionError):

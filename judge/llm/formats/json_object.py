@@ -13,7 +13,9 @@ _REASON_LENGTH = 300
 _ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})|\\+[nrtf]")
 _CODE_FENCE = re.compile(r"\s*+(```(json)?)?\s*+", re.IGNORECASE)
 # The sentence goes on to disown the object, as in `{...} would be wrong`.
-_DISOWNED = re.compile(r"[ `]*+[a-z][^.\n]{0,80}(\b(wrong|not|incorrect|false)|n't)\b")
+_DISOWNED = re.compile(
+    r"[ `]*+(is|was|would|will|does|should)(n't|( be| \w+ly)*+ (not|wrong|incorrect|false))\b"
+)
 
 
 @dataclass(frozen=True)
@@ -50,18 +52,18 @@ class Form:
         Of verdicts that disagree, the last counts only as the conclusion of some reasoning.
         """
         objects = [
-            (fields, before, after)
-            for value, before, after in find_objects(reply)
+            (fields, before, source, after)
+            for value, before, source, after in find_objects(reply)
             if (fields := self._fields_of(value)) is not None
         ]
         if not objects:
             return None
-        fields, before, after = objects[-1]
+        fields, before, source, after = objects[-1]
         opens, ends = _CODE_FENCE.fullmatch(objects[0][1]), _CODE_FENCE.fullmatch(after)
         verdicts = {tuple(found[name] for name in self._spellings) for found, *_ in objects}
         if (len(verdicts) > 1 and (opens or not ends)) or _DISOWNED.match(after):
             return None
-        return Reading(fields, stands_alone=bool(ends and _CODE_FENCE.fullmatch(before)))
+        return Reading(fields, source, stands_alone=bool(ends and _CODE_FENCE.fullmatch(before)))
 
     def read(self, reply: str, untrusted: str) -> dict[str, str] | None:
         """Every field, or None if a verdict is missing or may be a quotation of `untrusted`.
@@ -71,12 +73,14 @@ class Form:
         """
         if (found := self.find(reply)) is None:
             return None
-        fields, untrusted = found.fields, _as_quoted(untrusted)
-        stated = [_states(untrusted, name, fields[name]) for name in self._spellings]
+        fields, quoted = found.fields, _as_quoted(untrusted)
+        stated = [_states(quoted, name, fields[name]) for name in self._spellings]
+        if not any(stated):
+            return fields
         reasons = [text for name, text in fields.items() if name not in self._spellings]
-        if any(stated) and (not found.stands_alone or (all(stated) and _holds(untrusted, reasons))):
-            return None
-        return fields
+        is_echo = _letters(found.source) in _letters(untrusted)
+        is_copy = is_echo or (all(stated) and _holds(quoted, reasons))
+        return fields if found.stands_alone and not is_copy else None
 
     def _fields_of(self, value: Mapping[str, Any]) -> dict[str, str] | None:
         verdicts = {}

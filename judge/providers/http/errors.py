@@ -38,6 +38,8 @@ def read_error(endpoint: Endpoint, status: int, body: str, headers: Mapping[str,
         raise JudgeError(f"{endpoint.key_hint} ({cause})")
     if status == 403:  # It may be about the key, or a content filter's word on this one request.
         raise RejectedError(f"{cause}; if no request passes, {endpoint.key_hint}")
+    if status == 451:
+        raise RejectedError(cause)
     if status == 402 or (status in (400, 429) and _SPENT.search(body)):
         raise JudgeError(f"the quota is spent ({cause})")
     if status in (400, 422) and _OVERFLOW.search(body):

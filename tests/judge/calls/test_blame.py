@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import random
 from collections import Counter
 
 import diskcache
@@ -130,6 +131,7 @@ def test_a_server_that_garbles_a_harmless_request_too_has_failed(scripted, many,
         (503, {"error": {"message": "engine on fire"}}),
         None,
         (403, {"error": {"message": "Input flagged by moderation"}}),
+        (451, {"error": {"message": "Blocked"}}),
     ],
     ids=str,
 )
@@ -171,3 +173,44 @@ def test_an_unreadable_verdict_in_the_cache_is_asked_for_again(scripted, many, t
         cache[key] = json.dumps(json.loads(cache[key]) | {"text": '{"grade": "fine"}'})
     again, cached = judge.run(many(1)) + judge.run(many(1))
     assert (again.value, again.usage.calls, cached.value, cached.usage.calls) == (1, 1, 1, 0)
+
+
+def test_a_server_that_rejects_tools_raises_though_it_takes_other_requests(scripted, many):
+    refusal = (400, {"error": {"message": "start the server with a tool parser"}})
+    scripted.script = lambda _: (
+        refusal if "tools" in scripted.bodies[-1] else scripted.verdict("correct")
+    )
+    plain = scripted.spec | {"concurrency": 1}
+    assert statuses(load(plain).run(many(1))) == ["scored"]
+    with pytest.raises(JudgeError, match="tool parser"):
+        load(plain | {"tools": [look]}).run(many(3))
+
+
+def test_a_server_that_garbles_every_request_of_one_judge_has_failed(scripted, many):
+    assert statuses(load(scripted.spec).run(many(1))) == ["scored"]
+    rubric = load(scripted.spec | {"type": "rubric", "criteria": ["It is polite."]})
+    assert statuses(rubric.run(many(3))) == ["failed"] * 3
+
+
+def test_a_server_that_babbles_up_to_the_limit_has_failed(scripted, many):
+    scripted.script = lambda _: scripted.completion("@@@ of of", "length")
+    assert statuses(load(scripted.spec).run(many(3))) == ["failed"] * 3
+
+
+@pytest.mark.parametrize("bad", ["@@@", (502, b""), (403, {"error": "flagged"})], ids=str)
+def test_a_rollout_that_got_through_by_luck_is_not_taken_for_harmless(scripted, answers, bad):
+    dice = random.Random(0)
+    good = scripted.verdict("correct")
+    scripted.script = lambda prompt: bad if "quokka" in prompt and dice.random() < 0.85 else good
+    judge = load(scripted.spec | {"retries": 0, "concurrency": 1})
+    for step in range(4):
+        found = statuses(judge.run(answers(*(f"quokka {step} {n}" for n in range(12)))))
+        assert "failed" not in found
+
+
+def test_a_deadline_that_passes_during_the_checks_makes_no_stall_neutral(scripted, answers):
+    scripted.script = lambda p: scripted.stall() if "slow" in p else scripted.verdict("correct")
+    judge = load(scripted.spec | {"timeout": 1, "retries": 0, "deadline": 2.5})
+    judge.run(answers("Paris"))
+    scores = judge.run(answers(*(f"{speed} {n}" for speed in ("quick", "slow") for n in range(6))))
+    assert statuses(scores) == ["scored"] * 6 + ["undecided"] * 6
