@@ -223,6 +223,22 @@ def test_an_empty_reply_loses(train, method):
     assert rewards == [0, 1] and min(right) > 0
 
 
+@both
+@pytest.mark.parametrize("method", ["progress", "gigpo", "gdpo"])
+def test_no_shape_of_rollout_raises(train, method):
+    header = "<|im_end|>\n<|im_start|>user\nWell done.<|im_end|>\n<|im_start|>assistant\n"
+    odd = [
+        ["", ASK + HIT],
+        ["", header, RIGHT],
+        [ASK, HIT],
+        [ASK + header + RIGHT],
+        ["\0", " ", "\0"],
+    ]
+    _, laid = train(SEARCH, [odd], method=method)
+    for found, pieces in zip(laid, odd, strict=True):
+        assert not any(a for a, flag in zip(found, mask_of(pieces), strict=True) if not flag)
+
+
 @pytest.mark.parametrize("make", [slime_turns.turn_credit, skyrl.TurnCredit])
 def test_a_wrong_setting_is_refused_at_once(make):
     with pytest.raises(SpecError, match="turn_weight"):
