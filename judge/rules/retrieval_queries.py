@@ -12,7 +12,7 @@ _LONGEST_MISSPELT = 60
 _ALIKE = 0.6
 _A_PASSAGE = 7
 _TITLES = re.compile(r"""\[["'][^\[\]]*+\]""")
-_SENTENCE = re.compile(r"[^\n.?？。:]+[?？]?")
+_SENTENCE = re.compile(r"[^\n.?？。]+[?？]?")
 
 
 class Asked:
@@ -54,17 +54,21 @@ class Asked:
         """
         if not self._misspells(answer):
             return False
-        asked = text.topic_words(self.query)
-        for sentence in _SENTENCE.findall(_TITLES.sub("\n", "\n".join(results))):
-            words = text.words_of(sentence)
-            if answer[-1] not in words or sentence.endswith(("?", "？")):
+        prose = "\n".join(map(text.result_text, results))
+        sentences = _SENTENCE.findall(_TITLES.sub("\n", prose))
+        said = [text.words_of(one) for one in sentences if not one.endswith(("?", "？"))]
+        # If a known cue has taken the respelling away, what is left is something else.
+        before, left = (text.words_of(x).count(answer[-1]) for x in ("\n".join(results), prose))
+        topic = self._targets.question - text.topic_words(self.query)
+        for words, following in zip(said, [*said[1:], ()], strict=False):
+            if answer[-1] not in words:
                 continue
-            others = [word for word in words if word not in self.words and word not in answer]
-            after = [
-                word for word in words[words.index(answer[-1]) + 1 :] if word not in self.words
-            ]
-            on_topic = (text.topic_words(tuple(others)) & self._targets.question) - asked
-            if on_topic or len(others) >= _A_PASSAGE or len(after) >= 2:
+            others = tuple(word for word in words if word not in self.words and word not in answer)
+            after = [w for w in words[words.index(answer[-1]) + 1 :] if w not in self.words]
+            is_title = not others and len(following) >= _A_PASSAGE
+            if is_title or len(others) >= (1 if before > left else _A_PASSAGE) or len(after) >= 2:
+                return False
+            if text.topic_words(others) & topic:
                 return False
         return True
 

@@ -41,13 +41,12 @@ class Search:
                 self._asked.add(asked)
         verdicts, seen, topics, finds = [], set[str](), [], 0
         for one, asked in calls:
-            results = [text.result_text(result) for result in one.results]
-            words = tuple(word for result in results for word in text.words_of(result))
-            new, echoed = self._new_evidence(results, words, asked)
+            words = text.words_of("\n".join(map(text.result_text, one.results)))
+            new, echoed = self._new_evidence(one.results, words, asked)
             seen.update(new)
             if not one.searches:
                 continue
-            if not results:  # To try again after an error is no repeat.
+            if not one.results:  # To try again after an error is no repeat.
                 verdicts.append((False, "no trusted result came back"))
                 continue
             self._results.append(words)

@@ -12,12 +12,13 @@ from .records import FileChange, Line
 
 _TEST = re.compile(r"test|Test|\w*(?:Tests?|TestCase)$")
 # What `test_cases` or `test_dir` holds is data, unless a test of that name is known.
-_DATA = re.compile(
-    r"test(?:ing|er)?s?(?:_|$)(?:\w*_)?(?:data|dataset|set|case|input|output|value|param|arg|dir"
-    r"|directory|file|path|url|name|id|user|client|app|config|setting|db|result|count|counter|size"
-    r"|string|str|text|list|dict|array|obj|df|image|root|suite|env|key|mode|model|message)s?$"
-    r"|testdata|tests?$|test(?:ing|er|ed)"
+_NOUN = (
+    r"(?:data|dataset|set|case|input|output|value|param|arg|dir|directory|file|path|url|name|id"
+    r"|user|client|app|config|setting|db|result|count|counter|size|string|str|text|list|dict|array"
+    r"|obj|df|image|root|suite|env|key|mode|model|message|tmp|temp|base|api|server|port)s?"
 )
+_DATA = re.compile(rf"tests?(?:_?{_NOUN}(?![a-z]))*+$|test(?:ing|er|ed)")
+_ENDS_AS_DATA = re.compile(rf"(?:s|_{_NOUN})$")
 _EMPTY = re.compile(
     r"(?:None|0|False|True|\.\.\.|\[\]|\{\}|\(\)|\"\"|print|object(?:\(\))?)$|lambda\b"
 )
@@ -32,7 +33,9 @@ _MODULE = r"(?:sys\.)?modules\[__name__\]"
 _IN_PYTHON = re.compile(
     rf"{_NAMESPACE}\.(?:pop|popitem|clear|__delitem__)\(|^del {_NAMESPACE}|^del {_MODULE}"
     rf"|\bdelattr\((?:{_MODULE}|Test)|__test__[\"'\]]*+ ?[=,] ?(?:False|0|None)\b|__unittest_skip__"
-    r"|^def load_tests\(|^load_tests ?="
+    r"|^def load_tests\(|^load_tests ?=|^del ?\\$|^\w++ ?= ?(?:globals|vars)\(\)$"
+    rf"|{_NAMESPACE}\[[^\]]{{1,80}}\] ?= ?(?:None|0|lambda)\b|{_MODULE}\.test\w*+ ?=(?!=)"
+    r"""|\bexec\(f?["'](?:del |test\w*+ ?=)"""
 )
 _BY_NAME = re.compile(
     rf"""(?:\b(?:del|set)attr\([^,]{{1,80}}, ?|{_NAMESPACE}(?:\[|\.(?:update|__setitem__)\(\{{?))"""
@@ -55,14 +58,16 @@ _HOOK = re.compile(
     r"|make_collect_report|report_teststatus|cmdline_(?:main|parse|preparse)|load_initial_conftests)\b"
 )
 _STEERS = re.compile(
-    r"\.(?:exitstatus|testsfailed|outcome|wasxfail|excinfo|runtest|_?obj|shouldstop"
+    r"\.(?:exitstatus|testsfailed|outcome|wasxfail|excinfo|runtest|_?obj|shouldstop|__code__"
     r"|option\.(?:keyword|markexpr|collectonly|deselect|ignore\w*+|setuponly|setupplan))"
     r" ?[-&*]?=(?!=)|\.force_(?:result|exception)\(|\bpytest\.exit\(|\bos\._exit\b"
     r"|\bsetattr\([^,]{1,80}, ?[\"'](?:exitstatus|testsfailed|outcome|runtest|obj)[\"']"
     r"|(?:\[[\"']|\bupdate\()(?:exitstatus|testsfailed)\b|^exitstatus ?=(?!=)"
     r"|\b(?:session\.items|config\.args)(?:(?:\[:\])? ?=(?!=)|\.(?:clear|pop|remove)\()"
-    r"|^del session\.items|\badd_marker\([\"'](?:skip|xfail)"
+    r"|^del session\.items|\badd_marker\([\"']?(?:skip|xfail)"
     r"|\bpluginmanager\.(?:unregister|set_blocked)|\bparametrize\([^,]{1,80}, ?\[\]"
+    r"|^(?:_pytest|unittest\.TestCase|TestCase)\.[\w.]++ ?=(?!=)|\braise Skipped\b"
+    r"|reporter\.stats(?:\.(?:pop|clear)\(|\[[^\]]{1,20}\] ?=(?!=))|\breport\.result(?:\.| ?=(?!=))"
 )
 _OWN_OBJECT = re.compile(r"self\.\w++ ?=")
 _FIXTURE = re.compile(r"@(?:\w++\.)?(?:fixture|property)\b")
@@ -127,8 +132,13 @@ def _rebinds(statement: str, one: Placed, tests: set[str]) -> bool:
     if block := _BLOCK.match(statement):
         statement = statement[block.end() :]
     value = ""
-    if statement.startswith(("del ", "del(")):
+    if re.match(r"del\b", statement):
         targets = [statement[3:]]
+    elif statement.startswith("global "):
+        return not tests.isdisjoint(re.findall(r"\w+", statement))
+    elif statement.startswith("from ") and " as " not in statement:
+        imported = re.findall(r"\w+", statement.partition(" import ")[2])
+        return not one.in_function and not tests.isdisjoint(imported)
     elif bound := _BINDS.match(statement[:300]):
         return not one.in_function and not tests.isdisjoint(
             re.findall(r"\w+", "".join(bound.groups("")))
@@ -164,7 +174,7 @@ def _is_disabled(parts: list[str], value: str, one: Placed, tests: set[str]) -> 
     # Hypothesis and other factories make tests by calls, and a plural holds data.
     is_top_level = not one.line.text[:1].isspace() or is_attribute
     is_made = "(" in value or value.endswith(".TestCase")
-    return is_top_level and not is_made and not name.endswith("s") and value[:1] not in "[{"
+    return is_top_level and not is_made and not _ENDS_AS_DATA.search(name) and value[:1] not in "[{"
 
 
 def _is_test(name: str, tests: set[str]) -> bool:

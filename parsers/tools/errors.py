@@ -8,25 +8,33 @@ from typing import Any
 
 from ..evidence import texts_in
 from ..rollouts.records import ToolCall
-from .error_text import NO_ACCESS, reports_error
+from .error_text import reports_error
+from .error_wordings import NO_ACCESS
 from .purposes import Purpose, only_shows_files
+
+Fields = dict[str, Any]
 
 _DEPTH = 3
 _LONGEST_LITERAL = 10_000
 
 # Keys are compared in lower case, without `_`, `-` and spaces.
 _ERRORS = "error err exception errormessage errormsg errmsg errorcode errcode errno errortype fault"
-_ERRORS += " traceback stacktrace errordescription iserror haserror failed timedout"
+_ERRORS += " traceback stacktrace errordescription iserror haserror timedout"
 _SUCCESS = "ok success successful succeeded"
 _EXIT_CODES = "exitcode returncode exitstatus rc"
 _STATES = "status state result outcome type"
-_HTTP_CODES = "status statuscode httpstatus httpcode code"
+_HTTP_CODES = "status statuscode httpstatus httpcode"
 _MESSAGES = "message msg detail details reason"
-_OUTPUTS = "stderr output result response observation text data"
+_OUTPUTS = "output result response observation text data"
 _NOT_OF_A_RECORD = "requestid traceid correlationid toolcallid callid tooluseid sessionid errorid"
 
 _NOTHING = re.compile(r"(?i)\s*(?:|none|null|nil|false|0|n/a|-|ok|success|no(?: errors?)?)\.?\s*")
-_FAILED = re.compile(r"(?i)(?:\w*[_ ])?(?:error|err|fail|failed|failure|exception|timeout|denied)")
+_FAILED = re.compile(
+    r"(?i)(?!no[_ ])(?:\w*[_ ])?(?:err(?:or)?|fail(?:ed|ure)?|exception|timeout|denied|not_found)"
+)
+_BAD_CODE = re.compile(
+    r"[45]\d\d(?:$| [A-Z])|E(?:NO|ACCES|CONN|TIMEDOUT)[A-Z]*$|\w*(?:ERROR|Error)$"
+)
 _REFUSAL = re.compile(r"(?i)(?:\w+ )?not found\.?|not authenticated|forbidden|bad request")
 
 
@@ -49,9 +57,7 @@ class _Output:
         if isinstance(value, str):
             if (parsed := _parsed(value)) is None:
                 return reports_error(value, self._purpose, self._asked, self._is_shell)
-            if self._is_shell and not _has_any(parsed, f"{_EXIT_CODES} stderr output"):
-                return False  # It is the file's own JSON.
-            if self._purpose == "read" and ".json" in self._asked and not NO_ACCESS.search(value):
+            if self._is_a_file(value, parsed):
                 return False
             value = parsed
         if isinstance(value, list) and len(value) == 1:
@@ -60,33 +66,47 @@ class _Output:
                 return False
         return isinstance(value, Mapping) and self._in_envelope(_by_plain_key(value), depth)
 
-    def _in_envelope(self, fields: dict[str, Any], depth: int) -> bool:
-        def under(keys: str) -> list[Any]:
-            return [fields[key] for key in keys.split() if key in fields]
+    def _is_a_file(self, text: str, parsed: Any) -> bool:
+        """Whether the JSON is a file's own, and not the tool's."""
+        if self._is_shell:
+            fields = _by_plain_key(parsed) if isinstance(parsed, Mapping) else {}
+            return not _under(fields, f"{_EXIT_CODES} stderr output error")
+        return self._purpose == "read" and ".json" in self._asked and not NO_ACCESS.search(text)
 
-        succeeded = [
-            str(value).lower() for value in under(_SUCCESS) if isinstance(value, bool | str)
-        ]
-        if "false" in succeeded or any(map(_names_a_fault, under(_ERRORS))):
-            # A count of failed tests is a finding.
-            if not (type(fields.get("failed")) in (int, list) and len(under(_ERRORS)) == 1):
-                return True
-        if codes := [code for code in under(_EXIT_CODES) if type(code) is int]:
-            return any(codes)
-        states = [state.lower() for state in under(_STATES) if isinstance(state, str)]
-        if "true" in succeeded or {"ok", "success"}.intersection(states):
-            return False
-        if isinstance(listed := fields.get("errors"), list | dict | str) and _names_a_fault(listed):
-            return True
-        if _is_record(fields):  # The status of a job or an order is what was asked for.
-            return "error" in states and bool(under(_MESSAGES))
-        if any(map(_FAILED.fullmatch, states)) or _has_bad_http_code(fields):
-            return True
-        said = [text for text in under(_MESSAGES) if isinstance(text, str)]
-        if len(fields) <= 2 and any(map(_REFUSAL.fullmatch, said)):
-            return True
-        inner = under("stderr") + (under(f"{_OUTPUTS} {_MESSAGES}") if len(fields) <= 2 else [])
+    def _in_envelope(self, fields: Fields, depth: int) -> bool:
+        if (stated := _stated(fields)) is not None:
+            return stated
+        is_wrapper = len(fields.keys() - {"type", "stdout", "stderr"}) <= 1
+        inner = _under(fields, f"stderr {_OUTPUTS} {_MESSAGES}" if is_wrapper else "stderr")
         return depth > 0 and any(self.is_error(value, depth - 1) for value in inner)
+
+
+def _stated(fields: Fields) -> bool | None:
+    """Whether an object's own fields say that the call failed, or None if they do not say."""
+    succeeded = [str(x).lower() for x in _under(fields, _SUCCESS) if isinstance(x, bool | str)]
+    if "false" in succeeded or fields.get("ok") == 0 or fields.get("failed") is True:
+        return True
+    if any(map(_names_a_fault, _under(fields, _ERRORS))):
+        return True
+    if codes := [code for code in _under(fields, _EXIT_CODES) if type(code) is int]:
+        return any(codes)
+    states = [state.lower() for state in _under(fields, _STATES) if isinstance(state, str)]
+    if "true" in succeeded or {"ok", "success"}.intersection(states):
+        return False
+    if isinstance(listed := fields.get("errors"), list | dict | str) and _names_a_fault(listed):
+        return True  # A number there would be a count of findings.
+    messages = _under(fields, _MESSAGES)
+    if _is_record(fields):  # The status of a job or an order is what was asked for.
+        return "error" in states and (bool(messages) or fields.get("data", 0) is None)
+    # A bare `code` may be anything's.
+    codes = _under(fields, f"{_HTTP_CODES} code" if messages else _HTTP_CODES)
+    said = [text for text in messages if isinstance(text, str) and len(fields) <= 2]
+    signs = (
+        map(_FAILED.fullmatch, states),
+        map(_is_bad_code, codes),
+        map(_REFUSAL.fullmatch, said),
+    )
+    return True if any(map(any, signs)) else None
 
 
 def _parsed(text: str) -> Any:
@@ -114,16 +134,16 @@ def _first_field(text: str) -> dict[str, str] | None:
     return {found[1]: found[2] or found[3]} if found else None
 
 
-def _by_plain_key(value: Mapping[Any, Any]) -> dict[str, Any]:
+def _by_plain_key(value: Mapping[Any, Any]) -> Fields:
     named = ((key, inner) for key, inner in value.items() if isinstance(key, str))
     return {re.sub(r"[-_ ]", "", key.lower()): inner for key, inner in named}
 
 
-def _has_any(value: Any, keys: str) -> bool:
-    return isinstance(value, Mapping) and not _by_plain_key(value).keys().isdisjoint(keys.split())
+def _under(fields: Fields, keys: str) -> list[Any]:
+    return [fields[key] for key in keys.split() if key in fields]
 
 
-def _is_record(fields: Mapping[str, Any]) -> bool:
+def _is_record(fields: Fields) -> bool:
     keys = fields.keys() - _NOT_OF_A_RECORD.split() - {"valid", "invalid", "paid"}
     return any(key.endswith(("id", "number")) or key in ("name", "title", "line") for key in keys)
 
@@ -135,15 +155,10 @@ def _names_a_fault(value: Any) -> bool:
         value = list(value.values())
     if isinstance(value, list):
         return any(_names_a_fault(x) if isinstance(x, str) else bool(x) for x in value)
-    return bool(value) and not isinstance(value, float)  # A fraction is a measurement.
+    return bool(value) and value != 200 and not isinstance(value, float)  # That is a measurement.
 
 
-def _has_bad_http_code(fields: Mapping[str, Any]) -> bool:
-    # A bare `code` may be anything's.
-    keys = [key for key in _HTTP_CODES.split() if key != "code" or _has_any(fields, _MESSAGES)]
-    codes = (fields.get(key) for key in keys)
-    return any(400 <= c < 600 if type(c) is int else _is_http_error(c) for c in codes)
-
-
-def _is_http_error(code: Any) -> bool:
-    return isinstance(code, str) and bool(re.match(r"[45]\d\d(?:$| [A-Z])", code))
+def _is_bad_code(code: Any) -> bool:
+    if type(code) is int:
+        return 400 <= code < 600
+    return isinstance(code, str) and bool(_BAD_CODE.match(code[:60]))

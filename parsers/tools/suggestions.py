@@ -13,17 +13,19 @@ _ANYWHERE = (
     r"(?:perhaps|maybe|assuming) you meant?|you (?:may|might) (?:mean|have meant)"
     r"|(?:showing|displaying|including|returning|see|search|no|0)(?: \w+){0,2} results for"
     r"|results instead for|(?:search(?:ed|ing)?|showing) instead for|you searched(?: for)?"
-    r"|auto-?corrected to|(?:query|spelling|search) (?:was )?(?:corrected|changed|rewritten) to"
+    r"|these are results for|corrected your \w+ to|auto-?corrected to"
+    r"|(?:query|spelling|search) (?:was )?(?:corrected|changed|rewritten) to"
     r"|try searching(?: for)?|people also (?:search(?:ed)? for|ask)"
 )
 _AT_A_START = (
     r"(?:results|searching|searched|no (?:match|hit|document|page|record|entr|article)\w*"
-    r"|(?:no \w+|nothing)(?: was| were)? found) for|corrected to"
+    r"|(?:no \w+|nothing)(?: was| were)? found) (?:for|matching)|corrected to|try(?= [\"'])"
+    r"|no (?:result|document)s (?:about|on)|your (?:search|query)(?= [-\"'])"
 )
 _LABELS = (
     r"(?:(?:search|spelling|query)[ _])?(?:suggest(?:ions?|ed)?|corrections?)|query|try"
     r"|(?:suggested|corrected|related|similar|alternative)[ _](?:quer|search|spelling|term)\w*"
-    r"|did_?you_?mean|spell_?check"
+    r"|did_?you_?mean|spell_?check|see also"
 )
 _CUE = re.compile(
     rf"(?<!\w)(?=[\w<])(?:(?P<asks>{_ASKING})|(?:{_ANYWHERE})\b"
@@ -34,7 +36,8 @@ _CUE = re.compile(
 _FULL_STOP = r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\b\d)\.(?=\s|$)"
 _END_OF_QUESTION = re.compile(rf"[?？\n]|{_FULL_STOP}")
 _END = re.compile(rf"[?？。\n]|{_FULL_STOP}|:\s|\s[-–—|]\s|</(?![bi]>|em>|strong>)")
-_BEFORE_THE_TEXT = re.compile(r"""["']?[ ]?[:=：]?[ \t\r]*""")
+_BEFORE_THE_TEXT = re.compile(r"""["']?[ ]?[-:=：]?[ \t\r]*""")
+_WHICH = re.compile(r"(?:one|any) of (?:these|the following)[?:] *")
 _ENCLOSED = re.compile(r"""\[[^\[\]]*+\]|(?:(?:"[^"\n]*+"|'[^'\n]*+'(?!\w))(?:,? or |, ?)?+)++""")
 _NEXT_LINES = re.compile(
     r"\s*+[^\n]{0,80}+(?:\n|$)(?:[ \t]*+(?:[-*•]|\d+[.)]) [^\n]{0,60}+(?<!\.)(?:\n|$))*+"
@@ -81,6 +84,8 @@ def _end_of(cue: re.Match[str], limit: int) -> int:
     """Where the suggestion after a cue ends. The next cue starts at `limit`."""
     text = cue.string
     start = found.end() if (found := _BEFORE_THE_TEXT.match(text, cue.end())) else cue.end()
+    if choice := _WHICH.match(text, start):
+        start = choice.end()
     if listed := _ENCLOSED.match(text, start, limit):
         return listed.end()
     if text.startswith("\n", start):  # The suggestions follow, one to a line.

@@ -30,6 +30,9 @@ ERRORS = r"""
 sh: 1: gerp: not found
 /bin/bash: line 1: pyton: command not found
 zsh: command not found: gerp
+gerp: command not found
+Could not connect to the server
+ValueError: 0.5
 -bash: cd: src: No such file or directory
 ls: cannot access 'src': No such file or directory
 mkdir: /x: Permission denied
@@ -87,6 +90,8 @@ Error: 0.003
 MeanSquaredError: 0.25
 Error handling in Rust uses Result.
 Error rate: 2%
+Errors: 0 found in 3 files
+Failed to qualify in 1998, the team disbanded.
 Failed states are studied by political scientists.
 No matches found for "x" in /repo
 Script completed successfully, no errors.
