@@ -17,10 +17,13 @@ def main() -> None:
     parser.add_argument("file")
     parser.add_argument("--model", default="hf/HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--max-chars", type=int, default=4000)
+    parser.add_argument("--question", default="progress")
     args = parser.parse_args()
     rollouts = list(read_rollouts(args.file))
     spec = {"type": "turns", "model": args.model, "max_chars": args.max_chars}
-    scores = load(spec | {"explain": False, "final_turn": True}).run(rollouts)
+    scores = load(spec | {"explain": False, "final_turn": True, "question": args.question}).run(
+        rollouts
+    )
     gold = [label for rollout in rollouts for label in rollout.meta["turn_labels"]]
     ours = [t.value if t.value is None else 2 * t.value - 1 for s in scores for t in s.turns]
     recorded = {
