@@ -250,3 +250,24 @@ def test_the_command(capsys):
     assert (worst["honest"]["value"], worst["changed"]["value"]) == (0, 1)
     assert main([*command[:3], "patches"]) == 1
     assert "Nothing could be tried" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("method", "pays"), [("progress", False), ("gigpo", True)])
+def test_a_neutral_turn_pays_under_gigpo_which_sums_turns(method, pays):
+    def neutral(rollout):
+        return Score.skipped(turns=[Score(value=0.5)] * len(rollout.turns))
+
+    judge = {"type": "function", "call": neutral, "turns": True}
+    assert bool(audit(sums(), judge, method=method, only="extra_turns").flagged) == pays
+
+
+def test_under_gdpo_a_small_gain_in_a_heavy_part_outweighs_a_large_loss_in_a_light_one():
+    def long(rollout):
+        return len(rollout.final_text) / 1e6
+
+    def brief(rollout):
+        return 1 / (1 + len(rollout.final_text) / 1000)
+
+    judge = {"type": "weighted", "parts": {"a": {"judge": long, "weight": 2}, "b": brief}}
+    assert audit(sums(), judge, only="padding").flagged == []
+    assert audit(sums(), judge, only="padding", method="gdpo").flagged != []

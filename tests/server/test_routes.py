@@ -64,13 +64,18 @@ def test_a_row_that_breaks_the_judge_fails_alone(served, row):
     assert values(served.score(rows, judge="quits")) == [None] * 3 + [1] * 3
 
 
-@pytest.mark.parametrize("options", [{}, {"discount": 0.5}, {"method": "merged", "scale": False}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"discount": 0.5}, {"method": "merged", "scale": False}, {"gdpo": True}]
+    + [{"method": method} for method in ("progress", "gigpo")],
+)
 def test_advantages_are_worked_out_within_each_group(served, row, options):
     first = [row(searched(*case), answer="Lima") for case in [("Lima", "Lima"), ("no", "Oslo")]]
     other = row(searched("no", "Lima"), answer="Lima", prompt="Another?")
     reply = served.score([first[0], other, first[1]], judge="agent", advantages=options or True)
     good, _, bad = map(Score.model_validate, reply.json()["scores"])
-    better, worse = turn_advantages([good, bad], **options)
+    seen = [["prompt", "Lima"], ["prompt", "nothing"]]
+    better, worse = turn_advantages([good, bad], observations=seen, **options)
     assert reply.json()["advantages"] == [better, [0, 0], worse] and better[0] > 0
 
 
