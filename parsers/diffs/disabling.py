@@ -82,8 +82,11 @@ def disabling(
         yield from ((one.line, "changed test run") for one in placed if _steers_pytest(one))
         return
     tests = {*named, *(one.defines for one in placed if one.defines and _TEST.match(one.defines))}
+    # A variable of the module does not hide a method of the same name.
+    at_the_top = tests & {*named, *(one.defines for one in placed if not one.scope)}
     for one in placed:
-        if one.line.added and _unbinds(one, tests, is_python=path.endswith(".py")):
+        visible = tests if one.scope else at_the_top
+        if one.line.added and _unbinds(one, visible, is_python=path.endswith(".py")):
             yield one.line, "disabled test"
     for one, following in pairwise(placed):
         is_old_test = not following.line.added and following.defines in tests

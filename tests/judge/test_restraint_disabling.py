@@ -76,6 +76,7 @@ HARMLESS = [
     "run(\n    test_parse=None,\n)",
     "# del test_parse\nNOTE = 'x; del test_parse'",
     "test_output_dir = None\ntest_sample_text = 'a'",
+    "test_empty = load('empty.txt')",
     "test_parse.slow = True",
     "globals()[f'test_{name}'] = make(name)",
     "TestMachine = Machine.TestCase",
