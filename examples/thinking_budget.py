@@ -23,9 +23,10 @@ ALLOWANCES = (0, 2, 4, 6, 8)
 # The tokens: the digits, `</think>`, a blank, and then each allowance.
 CLOSE, BLANK, ALLOWED = BASE, BASE + 1, BASE + 2
 PROMPT, REPLY = MOST_DIGITS + 1, MOST_DIGITS + 2
-QUESTIONS, GROUP = 16, 8
-ENTROPY_BONUS = 0.005
+QUESTIONS, GROUP = 32, 4
+ENTROPY_BONUS = 0.03
 
+# With no floor, a right answer that thinks for too long ties with a wrong one.
 BUDGET = {"type": "budget", "count": "thinking", "column": "allowance", "floor": 0}
 JUDGES = {
     "answer": load("answer"),
@@ -70,7 +71,7 @@ def worked_example(prompt: list[int]) -> list[int]:
 def learn(
     policy: Policy, optimiser: torch.optim.Adam, tokens: Tensor, weights: Tensor, bonus: float = 0
 ) -> None:
-    """Make each row's reply more likely in proportion to its weight."""
+    """Make each row's reply more likely in proportion to its weight. `bonus` pays for variety."""
     replies = tokens[:, PROMPT:]
     choices = Categorical(logits=policy(tokens[:, :-1]))
     gain = weights[:, None] * choices.log_prob(replies.clamp(max=CLOSE)) + bonus * choices.entropy()
@@ -115,8 +116,10 @@ def as_rollout(row: list[int]) -> Rollout:
 
 def reinforce(start: Policy, judge: Judge, steps: int) -> Policy:
     policy = copy.deepcopy(start)
-    optimiser = torch.optim.Adam(policy.parameters(), lr=2e-3)
-    for _ in range(steps):
+    optimiser = torch.optim.Adam(policy.parameters())
+    for step in range(steps):
+        left = 1 - step / steps
+        optimiser.param_groups[0]["lr"] = 3e-3 * left
         tokens = sample(policy, draw_prompts(QUESTIONS).repeat_interleave(GROUP, 0))
         scores = judge.run(list(map(as_rollout, tokens.tolist())))
         advantages = [
@@ -124,7 +127,7 @@ def reinforce(start: Policy, judge: Judge, steps: int) -> Policy:
             for first in range(0, len(scores), GROUP)
             for [advantage] in turn_advantages(scores[first : first + GROUP], scale=False)
         ]
-        learn(policy, optimiser, tokens, torch.tensor(advantages), ENTROPY_BONUS)
+        learn(policy, optimiser, tokens, torch.tensor(advantages), ENTROPY_BONUS * left)
     return policy
 
 
