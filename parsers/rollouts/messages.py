@@ -76,7 +76,8 @@ class MessageReader:
     @cached_property
     def protocol(self) -> Protocol:
         prompt, schemas, items = self._context
-        return detect(prompt, self.texts, schemas, any(map(_is_shell, items)))
+        searches = any(map(_is_search_result, items))
+        return detect(prompt, self.texts, schemas, any(map(_is_shell, items)), searches)
 
     def _add_output(self, index: int, item: Item) -> None:
         is_message, kind = bool(role_of(item)), kind_of(item)
@@ -207,6 +208,11 @@ def _spoken(message: Item) -> str:
 
 def _signature(call: ToolCall) -> tuple[str, Any]:
     return call.name, call.arguments
+
+
+def _is_search_result(item: Item) -> bool:
+    content = content_of(item) if role_of(item) == "user" else None
+    return isinstance(content, str) and content.lstrip().startswith("<information>")
 
 
 def _is_shell(item: Item) -> bool:

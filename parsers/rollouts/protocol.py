@@ -51,16 +51,24 @@ class Protocol(NamedTuple):
 
 
 def detect(
-    prompt: Prompt, texts: list[str], schemas: Sequence[Mapping[str, Any]], shell: bool = False
+    prompt: Prompt,
+    texts: list[str],
+    schemas: Sequence[Mapping[str, Any]],
+    shell: bool = False,
+    searches: bool = False,
 ) -> Protocol:
-    """A protocol counts if the prompt sets it out, or the policy's texts plainly follow it."""
+    """A protocol counts if the prompt sets it out, or the policy's texts plainly follow it.
+
+    `shell` and `searches` say that the environment's replies are a shell's, or Search-R1's.
+    """
     asked = "\n".join(message.text for message in prompt.messages)
     text = "\n".join(texts)
     family = prompt.family or guess_family(texts)
     own = [family, stripped_form(family, texts, prompt.family is not None)] if family else []
     own += [] if prompt.family else [UNKNOWN]
     prose = without_quoted(text) if "`" in text else text
-    taught = [_search_tags(asked, prose, markers_of(*filter(None, own)))]
+    tags = _search_tags(asked, prose, markers_of(*filter(None, own)))
+    taught = [tags or (SEARCH_TAGS["information"] if searches else None)]
     if "<tool_" in text and (
         schemas
         or "<tool_call>" in asked

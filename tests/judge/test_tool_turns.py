@@ -222,3 +222,12 @@ def test_supporting_passages_are_told_from_distractors(gold, name):
     assert sum(
         a and not b for a, b in zip(paid, supporting, strict=True)
     ) <= 0.03 * supporting.count(False)
+
+
+@pytest.mark.parametrize("last", ["<search>Peru capital</search>", "Hm, so"])
+def test_searches_count_though_neither_the_prompt_nor_an_answer_shows_the_tags(last):
+    texts = ["<search>Peru</search>", "<information>Its capital is Lima.</information>", last]
+    roles = ["assistant", "user", "assistant"]
+    messages = [{"role": r, "content": text} for r, text in zip(roles, texts, strict=True)]
+    [score] = load("retrieval").run([read_rollout("Capital of Peru?", messages, reference="Lima")])
+    assert score.turns[0].value == 1
