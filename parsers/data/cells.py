@@ -38,11 +38,12 @@ def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
     prompt, completion = _conversation(record, layout)
     truncated = _flag(take("truncated"))
     # With neither column it stays None, so that the messages' own finish reason decides.
-    if truncated is None and not _is_blank(finish := meta.get(spelt.get("finishreason", ""))):
+    finish = meta.get(spelt.get("finishreason", "finish_reason"))
+    if truncated is None and not _is_blank(finish):
         truncated = finish in _CUT_OFF
     tools = _list("tools", take("tools"))
     spans = _list("environment_spans", take("environment_spans"))
-    if isinstance(inner := _decode(meta.get(spelt.get("meta", ""))), Mapping):
+    if isinstance(inner := _decode(meta.get(spelt.get("meta", "meta"))), Mapping):
         del meta[spelt["meta"]]
         meta = {**inner, **meta}
     return {

@@ -102,3 +102,10 @@ def test_inline_results_are_trusted_only_if_vouched_for(save):
     for trust in (False, True):
         [rollout] = read_rollouts(path, trust_inline=trust)
         assert rollout.turns[0].results[0].trusted is trust
+
+
+@pytest.mark.parametrize("value", ["{}", '"length"'])
+def test_a_column_with_no_name_has_no_role(tmp_path, value):
+    (file := tmp_path / "rows.jsonl").write_text(f'{{"completion": "4", "": {value}}}')
+    [rollout] = read_rollouts(file)
+    assert "" in rollout.meta and not rollout.truncated
