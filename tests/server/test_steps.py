@@ -20,3 +20,13 @@ def test_a_remote_judge_scores_steps_as_a_local_one_does(served, specs):
     for name in ("answer", "agent"):
         remote = load({"type": "remote", "url": served.url, "judge": name})
         assert remote.run(rollouts) == load(specs[name]).run(rollouts)
+
+
+def test_a_trainers_url_can_ask_for_steps(served):
+    def post(steps):
+        body = {"prompt": "Half of 1?", "response": REPLY, "label": "1/2"}
+        query = {"judge": "agent", "turns": "merged", "steps": steps}
+        return served.http.post("/v1/slime", params=query, json=body)
+
+    assert post("true").json() == post(";").json() == 1
+    assert post("").status_code in (400, 422)
