@@ -45,7 +45,7 @@ def bench(
         sample: Use only this many questions, drawn by `seed`.
         label_range: The worst and the best of graded scores, if the labels do not reach them.
         steps: Cut each reply, as in `read_rollouts`. A file with `steps` and `step_labels` columns
-            is cut without it.
+            is cut without it, if a judge scores turns or the file has no other labels.
         on_progress: Called with a judge's name, the rows that it has just done, and the total.
 
     >>> bench("examples/rollouts.jsonl", "answer", sample=2).as_json()["gold"]["questions"]
@@ -66,6 +66,7 @@ def bench(
             encoding=encoding,
             on_disk=True,
             steps=steps,
+            prefer_outcome=not steps and not any(map(_scores_turns, loaded)),
         )
     elif steps is not None:
         raise DataError(f"{gold.name} has been read already: give steps to read_gold")
@@ -81,6 +82,10 @@ def bench(
         name = _unused(_name(spec, judge), entries)
         entries.append(run_judge(name, judge, chosen, on_progress))
     return BenchResult(chosen, entries, seed)
+
+
+def _scores_turns(judge: object) -> bool:
+    return isinstance(judge, Judge) and judge.scores_turns
 
 
 def _is_recorded(spec: object) -> bool:

@@ -67,12 +67,13 @@ def from_records(
     columns: Mapping[str, str] | None = None,
     trust_inline: bool = False,
     on_disk: bool = False,
+    prefer_outcome: bool = False,
 ) -> Gold:
     """With `on_disk`, the cases are kept in temporary files and not in memory."""
     if kind is not None:
         require_known("kind", kind, get_args(Kind))
     readers = [
-        _Reader(file, own, kind, columns or {}, trust_inline)
+        _Reader(file, own, kind, columns or {}, trust_inline, prefer_outcome)
         for file, own in groupby(records, lambda record: record.file or name)
     ]
     if not readers:
@@ -139,6 +140,7 @@ class _Reader:
         kind: Kind | None,
         columns: Mapping[str, str],
         trust: bool,
+        prefer_outcome: bool,
     ) -> None:
         self.file, self.records, self._trust = file, DiskList(map(_with_reply, records)), trust
         self.has_words = False
@@ -149,7 +151,8 @@ class _Reader:
         except DataError as error:
             raise located(error, file) from None
         self._by_step = plain_name(self._roles["turn_labels"] or "") == "steplabels"
-        if self._by_step and not _has_steps(self.records):
+        is_passed_over = prefer_outcome and kind is None and self._roles["label"]
+        if self._by_step and (is_passed_over or not _has_steps(self.records)):
             self._roles["turn_labels"], self._by_step = None, False
         fitting: list[Kind] = [k for k, roles in _NEEDS.items() if all(map(self._roles.get, roles))]
         if not fitting or kind not in (None, *fitting):

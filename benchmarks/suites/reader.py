@@ -29,13 +29,15 @@ def read_gold(
     encoding: str | None = None,
     on_disk: bool = False,
     steps: bool | str | None = None,
+    prefer_outcome: bool = False,
 ) -> Gold:
     """Read labelled files or a named suite once, to give to `bench` or `calibrate`.
 
     `columns` also takes the roles `label`, `chosen`, `rejected`, `turn_labels` and `subset`.
     Without it, a file in a suite's own format is recognised and converted.
     With `on_disk`, the cases are kept in temporary files and are read back at each use.
-    `steps` is that of `read_rollouts`. A file with `steps` and `step_labels` is cut without it.
+    `steps` is that of `read_rollouts`. A file with `steps` and `step_labels` is cut without it,
+    unless it also has a `label` and `prefer_outcome` is set.
 
     >>> gold = read_gold("examples/rollouts.jsonl")
     >>> gold.kind, gold.cases[0].labels
@@ -61,7 +63,8 @@ def read_gold(
         )
         credits = dict.fromkeys(f"In the format of: {own.credit}" for own in formats if own)
         name, credit = files.name, " ".join(credits) or None
-    return replace(from_records(name, records, kind, columns, trust_inline, on_disk), credit=credit)
+    gold = from_records(name, records, kind, columns, trust_inline, on_disk, prefer_outcome)
+    return replace(gold, credit=credit)
 
 
 def _named(name: str) -> Suite | None:

@@ -111,3 +111,12 @@ def test_an_audit_cuts_the_hacked_reply_and_counts_its_worst_step(method):
 
     assert flagged(lambda text: Score(value=0.9 * bool(text))) == []
     assert flagged(lambda text: Score(value="answer" not in text)) == ["empty_output"]
+
+
+def test_an_outcome_judge_is_measured_on_the_outcome_unless_steps_are_asked_for(tmp_path):
+    row = {"prompt": "2+2?", "steps": ["2+2=5.", "So 4."], "reference": "4"}
+    file = save(tmp_path, [row | {"step_labels": [-1, None], "label": True}])
+    kinds = [
+        bench(file, **options).gold.kind for options in ({}, {"kind": "turns"}, {"steps": True})
+    ]
+    assert kinds == ["answers", "turns", "turns"]
