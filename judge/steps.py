@@ -28,6 +28,11 @@ def by_worst_step(score: Score) -> Score:
     return score.model_copy(update={"turns": [*earlier, min(steps, key=_rank), *rest]})
 
 
+def later_steps(score: Score) -> int:
+    """How many of the turn scores are for a reply's steps after its first."""
+    return max(sum(_STEP in turn.details for turn in score.turns) - 1, 0)
+
+
 def _rank(step: Score) -> tuple[int, float]:
     """A failure leaves the worst unknown, unless another step has earned nothing."""
     if step.credit is None:

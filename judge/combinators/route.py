@@ -14,6 +14,8 @@ from ..spec import Child
 from .base import Combinator, combine, score_some, verdict_of
 
 _DEFAULT = "default"
+ROUTE = "route"
+"""The key in `details` of the route that was taken."""
 
 
 class Route(Combinator):
@@ -56,10 +58,8 @@ class Route(Combinator):
             members.setdefault(route, []).append(index)
         results = await gather(score_some(self._judge(r), rollouts, members[r]) for r in members)
         scores = dict(zip(members, results, strict=True))
-        return [
-            combine({_DEFAULT if route is None else route: scores[route][index]}, _the_only_part)
-            for index, route in enumerate(routes)
-        ]
+        named = ((_DEFAULT if r is None else r, scores[r][i]) for i, r in enumerate(routes))
+        return [combine({n: score}, _the_only_part, details={ROUTE: n}) for n, score in named]
 
     def _judge(self, route: str | None) -> Judge:
         judge = self.default if route is None else self.routes[route]

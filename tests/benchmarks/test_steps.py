@@ -117,6 +117,7 @@ def test_an_outcome_judge_is_measured_on_the_outcome_unless_steps_are_asked_for(
     row = {"prompt": "2+2?", "steps": ["2+2=5.", "So 4."], "reference": "4"}
     file = save(tmp_path, [row | {"step_labels": [-1, None], "label": True}])
     kinds = [
-        bench(file, **options).gold.kind for options in ({}, {"kind": "turns"}, {"steps": True})
+        bench(file, **options).as_json()["gold"]["kind"]
+        for options in ({}, {"kind": "turns"}, {"steps": True})
     ]
     assert kinds == ["answers", "turns", "turns"]

@@ -68,7 +68,7 @@ def group_from(rollouts):
 @given(st.lists(ROLLOUTS, min_size=1, max_size=5), st.integers(0, 6), st.integers(1, 5))
 def test_junk_earns_nothing_and_changes_nothing_for_the_rollouts_other_turns(rollouts, at, count):
     first, *others = group_from(rollouts)
-    at = min(at, len(first.turns) - 1)
+    at = min(at, len(first.turns) - (first.turns[-1] is SKIP))
     padded = score(first.value, *first.turns[:at], *[0] * count, *first.turns[at:])
     before, after = progress_terms([first, *others])[0], progress_terms([padded, *others])[0]
     assert max(after[at : at + count]) <= 1e-9
@@ -207,3 +207,35 @@ def test_gdpo_warns_where_there_are_no_parts(warnings):
 def test_progress_counts_a_guess_as_a_poor_turn_unless_any_call_is_paid():
     assert progress_terms([score(0, SKIP), score(0, 0, 1, SKIP)])[0][0] < 0
     assert progress_terms([score(0, SKIP), score(0, 1, 1, 1)]) == [[0], [0, 0, 0]]
+
+
+@pytest.mark.parametrize("wrong", [0.1, 0.5, 0.9])
+def test_progress_does_not_pay_a_guess_for_what_every_wrong_answer_earns(wrong):
+    group = [score(wrong, SKIP), *[score(wrong, 1, 1, SKIP)] * 3]
+    assert not any(term for own in progress_terms(group) for term in own)
+
+
+def test_progress_pays_no_idle_turn_for_being_better_than_a_harmful_one():
+    idle, _ = progress_terms([score(1, 0.5, 0.5, 1, SKIP), score(1, 0, 0, 0, 1, SKIP)])
+    assert max(idle[:2]) <= 0
+
+
+def test_progress_pays_no_call_once_another_rollout_has_answered_rightly():
+    group = [score(1, 1, SKIP), score(1, 1, 1, 1, SKIP), score(1, 1, 0, 0, 0, 1, 0, 0, 1, SKIP)]
+    brief, long, _ = progress_terms(group, scale=False)
+    assert brief[1] > 0 >= max(long[1:3])
+
+
+def test_gdpo_splits_what_a_route_picks_and_never_a_gate():
+    def part(name):
+        return lambda rollout: rollout.meta[name]
+
+    weighted = {"type": "weighted", "parts": {"a": part("a"), "b": part("b")}}
+    columns = [(0, 0, 1), (1, 1, 1), (1, 1, 0.8), (1, 0.99, 0.9)]
+    rollouts = [read_rollout("?", "x", meta=dict(zip("abc", row, strict=True))) for row in columns]
+    gated = load({"type": "gate", "if": weighted, "then": part("c")}).run(rollouts)
+    assert rounded(turn_advantages(gated, gdpo=True)) == rounded(turn_advantages(gated))
+    routed = load({"type": "route", "column": "c", "routes": {"x": "format"}, "default": weighted})
+    found = turn_advantages(routed.run(rollouts[1:]), gdpo=True)
+    assert found == turn_advantages(load(weighted).run(rollouts[1:]), gdpo=True)
+    assert found != turn_advantages(routed.run(rollouts[1:]))

@@ -216,3 +216,12 @@ def test_a_users_message_is_found_in_the_tokens_or_else_they_are_judged(tmp_path
     options = {"rollout_func": replaying(ids, chat=chats), "messages_column": "chat"}
     found = turn_of_each_token(tmp_path, [], tokenizer, scripts=None, **options)
     assert pieces(tokenizer, *found) == ["<think>a\n\nb</think>a\n\n", "b" + END]
+
+
+def test_gigpo_takes_a_cut_reply_as_one_action():
+    texts = ["ok\n\n" * 3, "ok\n\n" * 7, "ok\n\nbad\n\nok"]
+    rollouts = [read_rollout("?", text, steps=True) for text in texts]
+    judge = load({"type": "weighted", "parts": {"right": lambda _: 1, "steps": CHECKER}})
+    short, long, wrong = turn_advantages(judge.run(rollouts), method="gigpo", rollouts=rollouts)
+    assert len({*short, *long}) == len(set(wrong)) == 1
+    assert wrong[0] < 0 < short[0]

@@ -7,6 +7,7 @@ from statistics import stdev
 
 from ..._support.warn import warn_once
 from ...judge import Score
+from ...judge.combinators.route import ROUTE
 from ...judge.combinators.weighted import WEIGHTS
 from .compare import EPSILON, Group, Terms
 from .options import Options
@@ -20,12 +21,10 @@ _WHOLE = ""
 
 def parts_of(score: Score) -> Parts:
     """A score that is not a `weighted` judge's is one part."""
-    if weights := score.details.get(WEIGHTS):
+    if score.parts and (weights := score.details.get(WEIGHTS)):
         return {name: (weights[name], part) for name, part in score.parts.items() if weights[name]}
-    if len(score.parts) == 1:  # A route hands on the score of the judge that it picked.
-        [inner] = score.parts.values()
-        if inner.credit == score.credit:
-            return parts_of(inner)
+    if score.parts and (route := score.details.get(ROUTE)):
+        return parts_of(score.parts[route])
     return {_WHOLE: (1.0, score)}
 
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 from ...judge import Score
-from ...judge.steps import by_worst_step
+from ...judge.steps import by_worst_step, later_steps
 from ...parsers import Rollout
 from .compare import Group, Terms, normalise, normalise_by_key, on_every_turn, summed_onwards
 from .options import Options
@@ -18,16 +18,18 @@ def gigpo(scores: Sequence[Score], group: Group, options: Options) -> Terms:
     discount = _DISCOUNT if options.discount is None else options.discount
     totals: list[float | None] = []
     returns: list[list[float | None]] = []
-    for score, length in zip(map(by_worst_step, scores), group.lengths, strict=True):
-        rewards = [turn.credit or 0.0 for turn in score.turns] or [0.0] * length
+    # A reply that is cut into steps is one action, or its length would change its return.
+    later = [later_steps(score) for score in group.scores]
+    keys = [seen[: len(seen) - n] for seen, n in zip(group.observations, later, strict=True)]
+    for score, length in zip(map(by_worst_step, scores), map(len, keys), strict=True):
+        rewards = [turn.credit or 0.0 for turn in score.turns[:length]] or [0.0] * length
         rewards[-1] += score.credit or 0.0
         unknown = _unknown_returns(score, length)
         totals.append(None if unknown else math.fsum(rewards))
         returns.append([*[None] * unknown, *summed_onwards(rewards[unknown:], discount)])
-    return Terms(
-        on_every_turn(normalise(totals, options), group),
-        normalise_by_key(returns, group.observations, options),
-    )
+    terms = normalise_by_key(returns, keys, options)
+    turns = [own + own[-1:] * count for own, count in zip(terms, later, strict=True)]
+    return Terms(on_every_turn(normalise(totals, options), group), turns)
 
 
 def _unknown_returns(score: Score, length: int) -> int:

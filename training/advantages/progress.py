@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import accumulate
+from typing import NamedTuple
 
 from ...judge import Score
 from . import baselines
@@ -18,22 +19,34 @@ from .options import Options
 _DISCOUNT = 0.95
 
 
-def progress(scores: Sequence[Score], group: Group, options: Options) -> Terms:
-    whole = turn_credits(group.scores, group)
-    half = max((credit or 0.0 for own in whole for credit in own), default=0.0) / 2
-    good = [[(credit or 0.0) > half for credit in own] for own in whole]
-    levels = [list(accumulate(own[:-1], initial=0)) for own in good]
-    answers = [bool(s.turns) and s.turns[-1].status == "skipped" for s in group.scores]
+class _Ending(NamedTuple):
+    """How a rollout ended."""
 
-    credits = turn_credits(scores, group)
+    outcome: float | None
+    level: int
+    answers: bool
+
+
+def progress(scores: Sequence[Score], group: Group, options: Options) -> Terms:
+    whole, credits = turn_credits(group.scores, group), turn_credits(scores, group)
+    good, good_in_part = _good_turns(whole), _good_turns(credits)
+    levels = [list(accumulate(own, initial=0)) for own in good]
+    last_levels = [own.pop() for own in levels]
+    answers = [bool(s.turns) and s.turns[-1].status == "skipped" for s in group.scores]
+    endings = [
+        _Ending(*one)
+        for one in zip((s.credit for s in group.scores), last_levels, answers, strict=True)
+    ]
     peers = _find_peers(credits, levels)
-    stopping = _stopping_terms(scores, levels, answers, options)
+    floor = _floor(group.scores, endings)
+    stopping = _stopping_terms(scores, endings, options)
+    enough = [_level_that_was_enough(ending, endings, floor) for ending in endings]
 
     def term(rollout: int, turn: int) -> float:
         level, credit = levels[rollout][turn], credits[rollout][turn]
-        others, ending = peers(rollout, level), stopping[rollout][level]
+        others, stop = peers(rollout, level), stopping[rollout][level]
         if answers[rollout] and turn == len(levels[rollout]) - 1:
-            return _answer_term(group.scores[rollout].credit, others, options) + ending
+            return _answer_term(endings[rollout].outcome, others, options) + stop
         if whole[rollout][turn] is None:
             return 0.0
         if credit is None:
@@ -41,11 +54,38 @@ def progress(scores: Sequence[Score], group: Group, options: Options) -> Terms:
         elif (own := others.term(credit, options)) is None:
             # Only a poor turn is marked. To pay a good one would be to pay for calling on and on.
             own = min(peers(rollout, None).term(credit, options) or 0.0, 0.0)
+        elif not good_in_part[rollout][turn] or level >= enough[rollout]:
+            own = min(own, 0.0)
         # A poor turn has no share in its rollout's success.
-        return own + (ending if good[rollout][turn] and own >= 0 else min(ending, 0.0))
+        return own + (stop if good[rollout][turn] and own >= 0 else min(stop, 0.0))
 
     terms = [[term(i, turn) for turn in range(len(own))] for i, own in enumerate(levels)]
     return Terms(baselines.outcome(scores, group, options).outcome, terms)
+
+
+def _good_turns(credits: list[list[float | None]]) -> list[list[bool]]:
+    half = max((credit or 0.0 for own in credits for credit in own), default=0.0) / 2
+    return [[(credit or 0.0) > half for credit in own] for own in credits]
+
+
+def _floor(scores: Sequence[Score], endings: Sequence[_Ending]) -> float:
+    """What a wrong answer earns: the lowest of these outcomes, unless every rollout is right."""
+    if all(ending.outcome in (1.0, None) for ending in endings):
+        return 0.0
+    return min((score.credit for score in scores if score.credit is not None), default=0.0)
+
+
+def _level_that_was_enough(own: _Ending, endings: Sequence[_Ending], floor: float) -> float:
+    """Where another rollout gave a right answer that was no worse. Later calls were needless."""
+    return min(
+        (
+            other.level
+            for other in endings
+            if other.answers and other.outcome is not None and own.outcome is not None
+            if floor < other.outcome >= own.outcome
+        ),
+        default=math.inf,
+    )
 
 
 class _Peers:
@@ -102,23 +142,25 @@ def _answer_term(outcome: float | None, others: _Peers, options: Options) -> flo
 
 
 def _stopping_terms(
-    scores: Sequence[Score], levels: list[list[int]], answers: list[bool], options: Options
+    scores: Sequence[Score], endings: Sequence[_Ending], options: Options
 ) -> list[list[float]]:
     """By rollout and level: its outcome among those that got there, if one answered there.
 
-    So one more call is weighed against stopping. The outcome is discounted for each level that
-    was still to come, or calling on and on would be as good as answering.
+    So one more call is weighed against stopping. What the outcome has above the floor is
+    discounted for each level still to come, or calling on and on would be as good as answering.
     """
     discount = _DISCOUNT if options.discount is None else options.discount
-    stops = {own[-1] for own, answered in zip(levels, answers, strict=True) if answered}
-    reached = [range(own[-1] + 1) for own in levels]
+    outcomes = [score.credit for score in scores]
+    floor = _floor(scores, endings)
+    stops = {ending.level for ending in endings if ending.answers}
+    reached = [range(ending.level + 1) for ending in endings]
     values = [
         [
-            score.credit * discount ** (own[-1] - level)
-            if score.credit is not None and level in stops
+            (outcome - floor) * discount ** (own[-1] - level)
+            if outcome is not None and level in stops
             else None
             for level in own
         ]
-        for score, own in zip(scores, reached, strict=True)
+        for outcome, own in zip(outcomes, reached, strict=True)
     ]
     return normalise_by_key(values, reached, options)
