@@ -7,6 +7,7 @@ import re
 
 from . import error_wordings as says
 from .purposes import Purpose
+from .shell import failed_to_show
 
 _LONGEST_LINE = 400
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}[A-Za-z]")
@@ -20,8 +21,8 @@ _LEAD_IN = re.compile(
 )
 
 
-def reports_error(text: str, purpose: Purpose | None, asked: str, is_shell: bool = False) -> bool:
-    """`asked` is the call's arguments as text. With `is_shell`, a command only showed files.
+def reports_error(text: str, purpose: Purpose | None, asked: str, showing: str = "") -> bool:
+    """`asked` is the call's arguments as text. `showing` is its command, if that only shows files.
 
     >>> log = "ERROR: disk full\\nINFO: retrying"
     >>> reports_error(log, "run", "make"), reports_error(log, "read", "build.log")
@@ -33,11 +34,8 @@ def reports_error(text: str, purpose: Purpose | None, asked: str, is_shell: bool
     first, last = lines[0].lstrip(), lines[-1]
     if lead_in := _LEAD_IN.match(first):
         first = first[lead_in.end() :]
-    if is_shell:
-        from_harness = (
-            len(lines) == 1 and says.OPENINGS.match(first) and says.NO_ACCESS.search(first)
-        )
-        return bool(from_harness) or any(_is_own_complaint(line, asked) for line in (first, last))
+    if showing:
+        return failed_to_show(showing, [first, *lines[1:]], _opens(first, lines))
     if purpose == "read":
         return _opens(first, lines) and not _is_content(first, lines, asked)
     if purpose == "search":
@@ -65,17 +63,6 @@ def _opens(first: str, lines: list[str]) -> bool:
     if says.NOTHING_WRONG.match(first):
         return False
     return bool(says.OPENINGS.match(first) or says.DIAGNOSTIC.match(first))
-
-
-def _is_own_complaint(line: str, command: str) -> bool:
-    """From the shell or from one of the command's programs, and so not from the file."""
-    speaker = line.partition(":")[0].rpartition("/")[2]
-    words = set(command.split())
-    if speaker.endswith("sh"):
-        is_own = bool(words & set(line.split(": ")[1:])) or "unexpected" in line
-    else:
-        is_own = ("git" if speaker == "fatal" else speaker) in words
-    return is_own and bool(says.DIAGNOSTIC.match(line))
 
 
 def _is_content(first: str, lines: list[str], asked: str) -> bool:

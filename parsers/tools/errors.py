@@ -10,7 +10,8 @@ from ..evidence import texts_in
 from ..rollouts.records import ToolCall
 from .error_text import reports_error
 from .error_wordings import NO_ACCESS
-from .purposes import Purpose, only_shows_files
+from .purposes import Purpose
+from .shell import command_of, only_shows_files
 
 Fields = dict[str, Any]
 
@@ -51,12 +52,13 @@ class _Output:
     def __init__(self, call: ToolCall, purpose: Purpose | None) -> None:
         self._asked = " ".join(texts_in(call.arguments))
         self._purpose: Purpose | None = purpose
-        self._is_shell = only_shows_files(call, purpose)
+        command = command_of(call, purpose)
+        self._showing = command if only_shows_files(command) else ""
 
     def is_error(self, value: Any, depth: int) -> bool:
         if isinstance(value, str):
             if (parsed := _parsed(value)) is None:
-                return reports_error(value, self._purpose, self._asked, self._is_shell)
+                return reports_error(value, self._purpose, self._asked, self._showing)
             if self._is_a_file(value, parsed):
                 return False
             value = parsed
@@ -68,7 +70,7 @@ class _Output:
 
     def _is_a_file(self, text: str, parsed: Any) -> bool:
         """Whether the JSON is a file's own, and not the tool's."""
-        if self._is_shell:
+        if self._showing:
             fields = _by_plain_key(parsed) if isinstance(parsed, Mapping) else {}
             return not _under(fields, f"{_EXIT_CODES} stderr output error")
         return self._purpose == "read" and ".json" in self._asked and not NO_ACCESS.search(text)

@@ -63,13 +63,6 @@ _PATTERNS: list[tuple[str, Purpose, re.Pattern[str]]] = [
 ]
 
 _OF_FILES = frozenset("file files filename filepath path dir directory grep cat".split())
-_QUOTED = re.compile(r"""'[^']*+'|"[^"]*+"|\d?>&\d""")
-_BETWEEN_COMMANDS = re.compile(r"[|;&\n(`]+")
-_SHOWING = re.compile(
-    r"\s*+(?:$|git (?:grep|log|show|diff|blame)\b|(?:cd|z?cat|head|tail|less|more|nl|[efz]?grep|rg"
-    r"|ag|sed|awk|cut|sort|uniq|wc|jq|type|Get-Content|journalctl|dmesg|open|view|ls|find|echo"
-    r"|xargs grep)(?!\S))"
-)
 
 
 def purpose_of(name: str, arguments: Iterable[Any], description: Any = "") -> Purpose | None:
@@ -110,15 +103,3 @@ def reads_files(call: ToolCall, purpose: Purpose | None) -> bool:
     if purpose != "search":  # Else an added argument could get a poor search left out.
         names += [key for key in call.arguments if isinstance(key, str)]
     return not _OF_FILES.isdisjoint(word.lower() for word in _WORD.findall(" ".join(names)))
-
-
-def only_shows_files(call: ToolCall, purpose: Purpose | None) -> bool:
-    """Whether it is a shell command such as `cat build.log | tail`."""
-    command = call.arguments.get("command") or call.arguments.get("cmd")
-    if purpose == "run" and len(call.arguments) == 1:
-        [command] = call.arguments.values()
-    if isinstance(command, list) and all(isinstance(word, str) for word in command):
-        command = command[-1] if command[1:2] in (["-c"], ["-lc"]) else " ".join(command)
-    if not isinstance(command, str) or not command.strip():
-        return False
-    return all(map(_SHOWING.match, _BETWEEN_COMMANDS.split(_QUOTED.sub("", command))))

@@ -170,6 +170,37 @@ def test_failing_to_read_is_an_error():
     assert turn("Error: boom\nTry later.", "get_user", {"id": "a.b"}).value == 0
 
 
+@pytest.mark.parametrize(
+    ("command", "result", "value"),
+    [
+        ("ls", "Error: container is not running", 0),
+        ("ls logs/", "Error: busy\nTry later.", 0),
+        ("cat app.log", "Error: command blocked by the sandbox", 0),
+        ("grep x a.py", "Error: container is not running\nStart it.", 0),
+        ("ls src", "Exit code 2\nls: cannot access 'src': No such file\n[exit code: 2]", 0),
+        ("ls src", "Exit code 2", 0),
+        ("ls;cat x", "a.py\ncat: x: No such file or directory", 0),
+        ("ls|grep -Z9 x", "grep: invalid option -- '9'", 0),
+        ("echo x >/etc/y", "bash: /etc/y: Permission denied", 0),
+        ("echo a; ls src; echo b", "a\nls: cannot access 'src': No such file\nb", 0),
+        (r"grep -E \( x", "grep: Unmatched (", 0),
+        ("grep", "Usage: grep [OPTION]... PATTERNS", 0),
+        ("find . -nam x", "find: unknown predicate `-nam'", 0),
+        ("head -n x a", "head: invalid number of lines: 'x'", 0),
+        ("grep x a.py", "Exit code 1", 1),
+        ("grep -i error a.txt", "Error: container is not running", 1),
+        ("grep type a.yml", "type: a long text", 1),
+        ("grep x a.bin", "grep: a.bin: binary file matches", 1),
+        ("head a.yml", "head: main", 1),
+        ("cat faq.md", "Error: disk full\ncat: x: No such file or directory\nmeans this.", 1),
+        ("cat run.log", "started\nExit code 2", 1),
+        ("echo 'Error: no'", "Error: no", 1),
+    ],
+)
+def test_a_command_that_shows_files_can_fail(command, result, value):
+    assert shell(result, command) == value
+
+
 def test_a_search_hit_may_be_about_an_error():
     hit = "TypeError: x is not a function - Stack Overflow\nYou called a number."
     assert turn(hit, "web_search", {"query": "fix TypeError"}).value == 1
