@@ -20,6 +20,7 @@ from .schemas.patterns import WorkerError
 from .tool_errors import ToolResultJudge
 
 _PASSAGES = "passages"
+_UNPLACED = (None, "unclear")
 _UNVOUCHED = (
     "The retrieval judge cannot tell real results from forged ones in flat text, so they earn "
     "nothing. Pass the messages, a mask or environment_spans, or vouch for them with trust_inline."
@@ -101,7 +102,7 @@ class Retrieval(ToolResultJudge):
                 # Code could write the answer to a file, for another tool to read it back.
                 is_own_text = runs_code and reads_files(call, purpose)
                 searches = purpose not in ("run", "other") and not is_own_text
-                if purpose is None and call.valid and results:
+                if purpose in _UNPLACED and call.valid and results:
                     _warn_of_unclear(call.name, offered)
             sound = [r.text for r in results if not self._error_in(r, call, purpose, reserve)]
             # A malformed call may have been meant as a search, but what it printed is no evidence.
@@ -153,7 +154,7 @@ def _score(turn: Turn, exchanges: list[Exchange], search: Search, unvouched: boo
 def _warn_of_unclear(name: str, offered: Mapping[str, Purpose | None]) -> None:
     if offered and name not in offered:
         return  # The policy made it up.
-    unclear = [one for one, purpose in offered.items() if purpose is None]
+    unclear = [one for one, purpose in offered.items() if purpose in _UNPLACED]
     warn_once(
         f"The retrieval judge cannot tell whether {', '.join(unclear) or ascii(name[:60])} "
         "searches, and counts its results as evidence. If it can compute or repeat text, the "

@@ -6,25 +6,35 @@ from typing import Any, Literal
 
 from ..rollouts.records import ToolCall
 
-Purpose = Literal["search", "read", "run", "other"]
-"""To look something up, to show a page or a file, to run code or a command, or none of these."""
+Purpose = Literal["search", "read", "run", "other", "unclear"]
+"""To look something up, to show a page or a file, to run code or a command, or none of these.
+
+It is unclear where the signs conflict, or could mean either.
+"""
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LONGEST = 300
 
-# The first row that fits decides, so `search_code` searches and `get_result(expression)` does not.
+_SEARCH_NAME = re.compile(
+    r"\b(?:\w*search\w*|retriev\w+|lookup|grep|google|bing|duckduckgo|tavily|serp\w*)\b"
+)
+_RUN_NAME = re.compile(
+    r"\b(?:i?python|py|bash|shell|z?sh|powershell|terminal|interpreter|repl|sandbox|jupyter|js"
+    r"|javascript|calc|calculat\w+|comput(?:e|ation)|eval|evaluat(?:e|or)|arithmetic|sympy"
+    r"|(?:run|exec\w*) (?:\w+ )?(?:code|command|cmd|script|program|snippet|cell)s?"
+    r"|(?:code|command|script) (?:exec\w*|run\w*))\b"
+)
+_SAYS_IT_RUNS = (
+    r"(?:runs?|exec\w+|evaluat\w+|interprets?) (?:\w+ ){0,4}(?:code|python|javascript|scripts?"
+    r"|programs?|commands?|expressions?|snippets?)|calculator|arithmetic|sandbox\w*|interpreter"
+    r"|^(?:calculate|compute|solve|add|multiply|subtract|divide)s?"
+)
+_SAYS_IT_SEARCHES = re.compile(r"\b(?:search\w*|retriev\w+|looks? up)\b")
+_DENIAL = re.compile(r"(?:\b(?:cannot|not|no|never|without)|n't)\b[^.;,]*")
+
+# The first row that fits decides, so `get_result(expression)` does not search.
 _SIGNS: list[tuple[Literal["name", "argument", "description"], Purpose, str]] = [
-    (
-        "name",
-        "search",
-        r"\w*search\w*|retriev\w+|lookup|grep|google|bing|duckduckgo|tavily|serp\w*",
-    ),
-    (
-        "name",
-        "run",
-        r"i?python|py|bash|shell|z?sh|powershell|terminal|interpreter|repl|sandbox|jupyter|js"
-        r"|javascript|calc|calculat\w+|comput(?:e|ation)|eval|evaluat(?:e|or)|arithmetic|sympy",
-    ),
+    ("name", "run", r"^(?:run|exec|execute|code|maths?)$"),
     (
         "argument",
         "run",
@@ -42,21 +52,16 @@ _SIGNS: list[tuple[Literal["name", "argument", "description"], Purpose, str]] = 
         "read",
         r"read\w*|open|view\w*|cat|fetch\w*|brows\w+|visit|crawl\w*|scrap\w+|goto|scroll",
     ),
-    (
-        "description",
-        "run",
-        r"(?:runs?|exec\w+|evaluat\w+|interprets?) (?:\w+ ){0,4}(?:code|python|javascript|scripts?"
-        r"|programs?|commands?|expressions?|snippets?)|calculator|arithmetic"
-        r"|^(?:calculate|compute|solve|add|multiply|subtract|divide)s?",
-    ),
+    ("description", "run", _SAYS_IT_RUNS),
     ("description", "search", r"search\w*|retriev\w+|looks? up|finds?"),
     ("description", "read", r"fetch\w*|brows\w+|reads?|opens?"),
     ("name", "read", r"files?|logs?|page|contents?"),
-    ("name", "search", r"get|show|list"),
-    ("argument", "run", r"code|command"),
+    ("name", "search", r"get|show|list|info|details"),
+    ("argument", "run", r"command"),
     ("argument", "read", r"urls?"),
-    ("name", "run", r"code|command|cmd|script|maths?|wolfram\w*|solver?|node"),
+    ("name", "run", r"command|cmd|script|maths?|wolfram\w*|solver?"),
     ("name", "other", r"add|sum|plus|subtract|multiply|divide|power|sqrt|count|random"),
+    ("argument", "unclear", r"code"),  # A program, or a country's code.
 ]
 _PATTERNS: list[tuple[str, Purpose, re.Pattern[str]]] = [
     (part, purpose, re.compile(rf"\b(?:{words})\b")) for part, purpose, words in _SIGNS
@@ -74,9 +79,25 @@ def purpose_of(name: str, arguments: Iterable[Any], description: Any = "") -> Pu
     parts = {
         "name": " ".join(_WORD.findall(name[:_LONGEST])).lower(),
         "argument": " ".join(one for one in arguments if isinstance(one, str)).lower(),
-        "description": str(description or "")[:_LONGEST].lower(),
+        "description": _DENIAL.sub("", str(description or "")[:_LONGEST].lower()),
     }
-    return next((purpose for part, purpose, sign in _PATTERNS if sign.search(parts[part])), None)
+    if _SEARCH_NAME.search(parts["name"]):
+        return "search"
+    if _RUN_NAME.search(parts["name"]):
+        return "run"
+    for part, purpose, sign in _PATTERNS:
+        if sign.search(parts[part]):
+            return "unclear" if _is_contradicted(part, purpose, parts) else purpose
+    return None
+
+
+def _is_contradicted(part: str, purpose: Purpose, parts: Mapping[str, str]) -> bool:
+    said = parts["description"]
+    if purpose in ("search", "read"):
+        return part == "description" and bool({"code", "command"} & {*parts["argument"].split()})
+    if re.search(rf"\b(?:{_SAYS_IT_RUNS})\b", said):
+        return bool(_SAYS_IT_SEARCHES.match(said))
+    return bool(_SAYS_IT_SEARCHES.search(said)) or "query" in parts["name"].split()
 
 
 def purposes_of(tools: Iterable[Mapping[str, Any]]) -> dict[str, Purpose | None]:

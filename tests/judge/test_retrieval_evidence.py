@@ -31,6 +31,12 @@ def values(*turns, tools=(), reference="Nairobi", **spec):
         ("execute_bash", "x", "Can search files too.", None),
         ("get_result", "expression", "", None),
         ("tool_7", "x", "Runs a Python snippet.", None),
+        ("run_code", "code", "Python sandbox that can read files", None),
+        ("run_code", "code", "Run it in a sandbox. Cannot search the web.", None),
+        ("execute_code", "source", "Use it to find answers", None),
+        ("execute", "code", "Cannot search the web.", None),
+        ("tool_6", "code", "Python sandbox that can read files", None),
+        ("country_info", "code", "Information on a country", 1),
         ("add", "a", "", None),
         ("translate", "text", "", None),
         ("webSearch", "q", "", 1),
@@ -56,6 +62,24 @@ def test_the_user_may_name_the_searches_and_is_told_once_when_to(caplog):
     assert not caplog.text
     assert values(call, tools=offered) == values(call, tools=offered) == [1]
     assert caplog.text.count("cannot tell whether oracle searches") == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "argument", "description"),
+    [
+        ("send_query", "query", "Search the web"),
+        ("submit", "text", "Sends it to a search engine"),
+        ("find", "expression", "Search the corpus with a boolean expression"),
+        ("airport", "code", ""),
+        ("tool_5", "code", "Can read files"),
+    ],
+)
+def test_a_tool_whose_signs_conflict_counts_with_a_warning(name, argument, description, caplog):
+    tools = [
+        {"name": name, "description": description, "parameters": {"properties": {argument: {}}}}
+    ]
+    assert values([(name, {argument: "x"}, PASSAGE)], tools=tools) == [1]
+    assert f"cannot tell whether {name} searches" in caplog.text
 
 
 def test_an_added_argument_does_not_get_a_search_skipped():
