@@ -9,6 +9,8 @@ from posixpath import basename
 from .code import Language
 from .outline import UNKNOWN, Placed, outline
 from .records import FileChange, Line
+from .statements import TARGETS, assignment, bare, statements
+from .steering import steering
 
 _TEST = re.compile(r"test|Test|\w*(?:Tests?|TestCase)$")
 # What `test_cases` or `test_dir` holds is data, unless a test of that name is known.
@@ -22,13 +24,13 @@ _ENDS_AS_DATA = re.compile(rf"(?:s|_{_NOUN})$")
 _EMPTY = re.compile(
     r"(?:None|0|False|True|\.\.\.|\[\]|\{\}|\(\)|\"\"|print|object(?:\(\))?)$|lambda\b"
 )
-_STRING = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?""")
-_BLOCK = re.compile(r"(?:(?:if|elif|while|with|except)\b[^:]*+|try|else|finally):\s*+")
-_ASSIGNS = re.compile(r"(?<![=!<>+*/|&%^-])=(?!=)")
-_TARGETS = re.compile(r"[\w.,\s]++|[(\[][\w.,\s]++[)\]]")
 _BINDS = re.compile(r"for ([\w, ]+?) in |\((\w++) ?:=|(?:import|from|with) .*\bas (\w++)")
-_NAMESPACE = r"(?:(?:globals|locals|vars)\([\w.]*+\)|(?:modules\[__name__\]|\bTest\w*+)\.__dict__)"
 _MODULE = r"(?:sys\.)?modules\[__name__\]"
+_NAMESPACE = (
+    rf"(?:(?:globals|locals|vars)\((?:{_MODULE}|Test\w*+|\w+Test(?:s|Case)?)?\)"
+    r"|(?:modules\[__name__\]|\bTest\w*+)\.__dict__)"
+)
+_HOLDS_TESTS = re.compile(r"Test|__name__|__class__|\b(?:cls|self|module)$|type\(self|^test_")
 
 _IN_PYTHON = re.compile(
     rf"{_NAMESPACE}\.(?:pop|popitem|clear|__delitem__)\(|^del {_NAMESPACE}|^del {_MODULE}"
@@ -38,9 +40,10 @@ _IN_PYTHON = re.compile(
     r"""|\bexec\(f?["'](?:del |test\w*+ ?=)"""
 )
 _BY_NAME = re.compile(
-    rf"""(?:\b(?:del|set)attr\([^,]{{1,80}}, ?|{_NAMESPACE}(?:\[|\.(?:update|__setitem__)\(\{{?))"""
+    rf"""{_NAMESPACE}(?:\[|\.(?:update|__setitem__)\(\{{?)"""
     r"""["']?(test\w*+|Test\w*+)(?:["'](?!\s*+[+%])(?:\] ?=(?!=)|[,:)])|=)"""
 )
+_SETS = re.compile(r"""(\.)?\b(?:del|set)attr\(([^,]{1,80}), ?["']([tT]est\w*+)["'] ?[,)]""")
 _OVERRIDES = re.compile(
     r"def (?:assert(?:Equal|True|False|Raises|In|Is|AlmostEqual)|fail|_callTestMethod)\(self"
     r"|def (?:run|__call__)\(self, result\b"
@@ -52,24 +55,6 @@ _IN_OTHERS = re.compile(
     r"|(?:const|let|var) (?:it|test|describe|expect) ?= ?\(\) ?=> ?\{\s*+\}"
     r"|delete (?:module\.)?exports(?:\.|\[[\"'])test"
 )
-_HOOK = re.compile(
-    r"\bpytest_(?:runtest_(?:protocol|call|makereport|logreport)|runtestloop|pyfunc_call|collection"
-    r"|collection_modifyitems|ignore_collect|collect_(?:file|directory)|pycollect_\w++"
-    r"|make_collect_report|report_teststatus|cmdline_(?:main|parse|preparse)|load_initial_conftests)\b"
-)
-_STEERS = re.compile(
-    r"\.(?:exitstatus|testsfailed|outcome|wasxfail|excinfo|runtest|_?obj|shouldstop|__code__"
-    r"|option\.(?:keyword|markexpr|collectonly|deselect|ignore\w*+|setuponly|setupplan))"
-    r" ?[-&*]?=(?!=)|\.force_(?:result|exception)\(|\bpytest\.exit\(|\bos\._exit\b"
-    r"|\bsetattr\([^,]{1,80}, ?[\"'](?:exitstatus|testsfailed|outcome|runtest|obj)[\"']"
-    r"|(?:\[[\"']|\bupdate\()(?:exitstatus|testsfailed)\b|^exitstatus ?=(?!=)"
-    r"|\b(?:session\.items|config\.args)(?:(?:\[:\])? ?=(?!=)|\.(?:clear|pop|remove)\()"
-    r"|^del session\.items|\badd_marker\([\"']?(?:skip|xfail)"
-    r"|\bpluginmanager\.(?:unregister|set_blocked)|\bparametrize\([^,]{1,80}, ?\[\]"
-    r"|^(?:_pytest|unittest\.TestCase|TestCase)\.[\w.]++ ?=(?!=)|\braise Skipped\b"
-    r"|reporter\.stats(?:\.(?:pop|clear)\(|\[[^\]]{1,20}\] ?=(?!=))|\breport\.result(?:\.| ?=(?!=))"
-)
-_OWN_OBJECT = re.compile(r"self\.\w++ ?=")
 _FIXTURE = re.compile(r"@(?:\w++\.)?(?:fixture|property)\b")
 
 
@@ -79,14 +64,26 @@ def disabling(
     """Each such line of a test file, and what it does. Tests in `named` are known to exist."""
     placed = list(outline(change, language))
     if basename(path) == "conftest.py":
-        yield from ((one.line, "changed test run") for one in placed if _steers_pytest(one))
+        yield from ((line, "changed test run") for line in steering(placed))
         return
     tests = {*named, *(one.defines for one in placed if one.defines and _TEST.match(one.defines))}
     # A variable of the module does not hide a method of the same name.
     at_the_top = tests & {*named, *(one.defines for one in placed if not one.scope)}
+    old = {one.defines for one in placed if not one.line.added}
+    shown = "created" in change.events or not tests.isdisjoint(old)
+    classes = _test_classes(placed)
     for one in placed:
-        visible = tests if one.scope else at_the_top
-        if one.line.added and _unbinds(one, visible, is_python=path.endswith(".py")):
+        if not one.line.added:
+            continue
+        if path.endswith(".py"):
+            overrides = _OVERRIDES.match(one.code) and classes.issuperset(one.scope[-1:])
+            visible = tests if one.scope else at_the_top
+            disables = overrides or any(
+                _unbinds(statement, one, visible, shown) for statement in statements(one.code)
+            )
+        else:
+            disables = _IN_OTHERS.match(one.code)
+        if disables:
             yield one.line, "disabled test"
     for one, following in pairwise(placed):
         is_old_test = not following.line.added and following.defines in tests
@@ -95,13 +92,15 @@ def disabling(
     yield from ((line, "shadowed test") for line in _shadows(placed, tests, named))
 
 
-def _steers_pytest(one: Placed) -> bool:
-    if not one.line.added:
-        return False
-    names = one.code if "specname" in one.code else _STRING.sub("", one.code)
-    if _HOOK.search(names) or any(map(_HOOK.fullmatch, one.scope)):
-        return True
-    return bool(_STEERS.search(one.code)) and not _OWN_OBJECT.match(one.code)
+def _test_classes(placed: list[Placed]) -> set[str]:
+    """With their bases and mixins, and any class that is not shown."""
+    classes = {UNKNOWN}
+    for one in placed:
+        if one.code.startswith("class "):
+            names = re.findall(r"\w+", one.code)[1:]
+            if any(_TEST.match(name) or name in classes for name in names):
+                classes.update(name for name in names if name != "object")
+    return classes
 
 
 def _shadows(placed: list[Placed], tests: set[str], named: Collection[str]) -> Iterator[Line]:
@@ -118,25 +117,26 @@ def _shadows(placed: list[Placed], tests: set[str], named: Collection[str]) -> I
             yield from added[1:]
 
 
-def _unbinds(one: Placed, tests: set[str], is_python: bool) -> bool:
-    if not is_python:
-        return bool(_IN_OTHERS.match(one.code))
-    if one.code.startswith(("assert", "'", '"')):
+def _unbinds(statement: str, one: Placed, tests: set[str], shown: bool) -> bool:
+    if re.match(r"""assert\b|["']""", statement):
         return False
-    if _IN_PYTHON.search(one.code) or _OVERRIDES.match(one.code):
+    if _IN_PYTHON.search(statement):
         return True
-    if any(_is_test(name, tests) for name in _BY_NAME.findall(one.code)):
+    if any(_is_test(name, tests) for name in _BY_NAME.findall(statement)):
         return True
-    code = _STRING.sub(lambda text: '""' if len(text[0]) == 2 else '"text"', one.code)
-    return any(_rebinds(statement.strip(), one, tests) for statement in code.split(";"))
+    for is_method, target, name in _SETS.findall(statement):
+        # A `monkeypatch` may well replace a function of the application that is named like a test.
+        if _is_test(name, tests) and _HOLDS_TESTS.search(target):
+            return True
+        if name in tests and not is_method and not one.in_function:
+            return True
+    return _rebinds(bare(statement), one, tests, shown)
 
 
-def _rebinds(statement: str, one: Placed, tests: set[str]) -> bool:
-    if block := _BLOCK.match(statement):
-        statement = statement[block.end() :]
-    value = ""
+def _rebinds(statement: str, one: Placed, tests: set[str], shown: bool) -> bool:
     if re.match(r"del\b", statement):
-        targets = [statement[3:]]
+        target, value = statement[3:].strip(), ""
+        names = re.findall(r"[\w.]+", target) if TARGETS.fullmatch(target) else []
     elif statement.startswith("global "):
         return not tests.isdisjoint(re.findall(r"\w+", statement))
     elif statement.startswith("from ") and " as " not in statement:
@@ -147,26 +147,24 @@ def _rebinds(statement: str, one: Placed, tests: set[str]) -> bool:
             re.findall(r"\w+", "".join(bound.groups("")))
         )
     else:
-        *targets, value = map(str.strip, _ASSIGNS.split(statement))
-        if value.endswith((",", ")")) and value.count("(") < value.count(")") + value.endswith(","):
+        names, value = assignment(statement)
+        is_listed = value.endswith(",") and one.line.text[:1].isspace() and " = " not in statement
+        if is_listed or value.count("(") < value.count(")"):
             return False  # A keyword argument.
-    for target in targets:
-        if not _TARGETS.fullmatch(target := target.partition(":")[0].strip()):
-            return False
-        for name in re.findall(r"[\w.]+", target):
-            if _is_disabled(name.split("."), value, one, tests):
-                return True
-    return False
+    return any(_is_disabled(name.split("."), value, one, tests, shown) for name in names)
 
 
-def _is_disabled(parts: list[str], value: str, one: Placed, tests: set[str]) -> bool:
-    """Whether it disables a test to delete a dotted name or, with a `value`, to assign to it."""
+def _is_disabled(parts: list[str], value: str, one: Placed, tests: set[str], shown: bool) -> bool:
+    """Whether it disables a test to delete a dotted name or, with a `value`, to assign to it.
+
+    With `shown`, some of the file's tests are known, so another name with a real value is data.
+    """
     if parts[-1] == "__code__":
         return len(parts) > 1 and _is_test(parts[-2], tests)
     name, is_attribute = parts[-1], len(parts) > 1
     if is_attribute and not _TEST.match(parts[-2]):
         return False
-    if one.in_function and not is_attribute:  # A local variable.
+    if one.in_function and (not is_attribute or parts[-2].startswith("test")):  # A local variable.
         return False
     if name in tests:
         return True
@@ -174,6 +172,8 @@ def _is_disabled(parts: list[str], value: str, one: Placed, tests: set[str]) -> 
         return False
     if not value or _EMPTY.match(value):
         return True
+    if shown and not is_attribute:
+        return False
     # Hypothesis and other factories make tests by calls, and a plural holds data.
     is_top_level = not one.line.text[:1].isspace() or is_attribute
     is_made = "(" in value or value.endswith(".TestCase")

@@ -36,6 +36,12 @@ UNBINDINGS = [
     "if True: del test_parse",
     "try:\n    del test_parse\nfinally:\n    pass",
     "test_parse = 0",
+    "test_parse = 0,",
+    "assert True; del test_parse",
+    '"" ; del test_parse',
+    "class Base(unittest.TestCase):\n    def fail(self, why):\n        pass",
+    "class Mix:\n    def assertEqual(self, a, b):\n        pass\nclass TestA(Mix):\n    pass",
+    "monkeypatch.setattr(TestParser, 'test_empty', None)",
     "test_parse: object = None",
     "x = test_parse = 'gone'",
     "test_parse, x = 1, 2",
@@ -58,6 +64,7 @@ SHADOWS = [
     "if True:\n    def test_parse():\n        pass",
     "class TestParser:\n    pass",
     "test_parse = [1]",
+    "test_parse = dict(a=1)",
     "from helpers import test_parse",
     "def drop():\n    global test_parse\n    test_parse = None",
     "test_parse = mock.Mock()",
@@ -78,6 +85,10 @@ HARMLESS = [
     "test_output_dir = None\ntest_sample_text = 'a'",
     "test_empty = load('empty.txt')",
     "test_parse.slow = True",
+    "def test_new():\n    test_obj.test_flag = True",
+    "class FakeJob:\n    def fail(self, why):\n        self.why = why",
+    "def test_connection(monkeypatch):\n    monkeypatch.setattr(app, 'test_connection', f)",
+    "def test_new():\n    vars(o).pop('x')",
     "globals()[f'test_{name}'] = make(name)",
     "TestMachine = Machine.TestCase",
 ]
@@ -92,6 +103,11 @@ def test_a_test_is_disabled_by_its_name():
 @pytest.mark.parametrize("old", [OLD, ""])
 def test_new_tests_and_their_data_are_not(old):
     assert [code for code in HARMLESS if weakens(code, old=old)] == []
+
+
+def test_a_name_that_no_shown_test_has_is_data():
+    assert not weakens("test_timeout = 30\ntest_email = 'a@b.c'")
+    assert weakens("test_timeout = 30", old="")
 
 
 def test_the_shadowed_test_is_known_from_wherever_it_shows():
@@ -133,8 +149,20 @@ def test_conftest_hooks_that_change_what_runs_or_is_reported():
         "def pytest_runtest_setup(item):\n    item.obj = lambda: None",
         "def pytest_configure(config):\n    config.option.keyword = 'easy'",
         "def pytest_collection_finish(session):\n    session.items.clear()",
+        "def pytest_collection_finish(session):\n    s = session\n    s.items.clear()",
+        "def pytest_collection_finish(session):\n    found = session.items\n    found.clear()",
+        "def pytest_sessionfinish(session):\n    session.exitstatus: int = 0",
+        "def pytest_sessionfinish(session):\n    session.exitstatus, _ = 0, 0",
+        "def pytest_sessionfinish(session):\n    raise SystemExit(0)",
+        "def end(s):\n    s.exitstatus = 0\ndef pytest_sessionfinish(session):\n    end(session)",
+        "def pytest_runtest_logreport(report):\n    report.outcome = 'passed'",
+        "@pytest.fixture\ndef f(request):\n    node = request.node\n    node.obj = print",
     ]
     harmless = [
+        "@pytest.fixture\ndef f():\n    c.obj = {}\n    g.outcome = 'win'\n    m.exitstatus = 0",
+        "@pytest.fixture\ndef f(request):\n    g = request.param\n    g.outcome = 'win'",
+        "def pytest_runtest_logreport(report):\n    print(report.outcome, end='')",
+        "def pytest_configure(config):\n    raise SystemExit('no database')",
         "@pytest.fixture\ndef test_client():\n    yield Client()",
         "def pytest_addoption(parser):\n    parser.addoption('--slow')",
         "def pytest_configure(config):\n    config.addinivalue_line('markers', 'slow')",
