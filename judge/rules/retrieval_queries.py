@@ -50,9 +50,10 @@ class Asked:
     def only_respelt_by(self, results: Sequence[str], answer: Words) -> bool:
         """Whether the query misspells the answer, and no sentence does more than put that right.
 
-        This holds in any wording or language, where a list of cues cannot.
+        This needs no cue, so it holds in wordings and languages that a list would lack.
         """
-        if not self._misspells(answer):
+        misspelt = self._misspellings(answer, results)
+        if not misspelt:
             return False
         prose = "\n".join(map(text.result_text, results))
         sentences = _SENTENCE.findall(_TITLES.sub("\n", prose))
@@ -66,28 +67,44 @@ class Asked:
             others = tuple(word for word in words if word not in self.words and word not in answer)
             after = [w for w in words[words.index(answer[-1]) + 1 :] if w not in self.words]
             is_title = not others and len(following) >= _A_PASSAGE
-            if is_title or len(others) >= (1 if before > left else _A_PASSAGE) or len(after) >= 2:
+            # However long, a sentence that quotes the misspelling is about the query.
+            is_long = len(others) >= (1 if before > left else _A_PASSAGE)
+            if is_title or (is_long and misspelt.isdisjoint(words)) or len(after) >= 2:
                 return False
             if text.topic_words(others) & topic:
                 return False
         return True
 
-    def _misspells(self, answer: Words) -> bool:
-        spelt = "".join(answer)
+    def _misspellings(self, answer: Words, results: Sequence[str]) -> set[str]:
+        """The words of the query that look like the answer."""
+        spelt, question = "".join(answer), self._targets.question
         if not 3 < len(spelt) <= _LONGEST_MISSPELT or not spelt.isalpha():
-            return False
-        if text.topic_words(answer) <= self._targets.question:
-            return False
-        wanted = _letter_pairs(spelt)
+            return set()
+        if text.topic_words(answer) <= question:
+            return set()
+        wanted, found = _letter_pairs(spelt), set[str]()
+        dropped = text.topic_words(self.query) - question - {*text.words_of("\n".join(results))}
         for size in range(max(1, len(answer) - 1), len(answer) + 2):
             for at in range(len(self.query) - size + 1):
                 words = self.query[at : at + size]
-                if text.topic_words(words) <= self._targets.question:
+                if text.topic_words(words) <= question:
                     continue
-                pairs = _letter_pairs("".join(words)[: 2 * _LONGEST_MISSPELT])
-                if 2 * len(pairs & wanted) >= _ALIKE * (len(pairs) + len(wanted)):
-                    return True
-        return False
+                typed = "".join(words)[: 2 * _LONGEST_MISSPELT]
+                pairs = _letter_pairs(typed)
+                if 2 * len(pairs & wanted) < _ALIKE * (len(pairs) + len(wanted)):
+                    continue
+                # A respelling keeps the rest of the query. Without that, a word that is more than
+                # a slip away may be another name, as Austria is to Australia.
+                if len(dropped) == len(dropped & {*words}) or _is_a_slip(typed, spelt):
+                    found.update(text.topic_words(words) - question - {*answer})
+        return found
+
+
+def _is_a_slip(typed: str, spelt: str) -> bool:
+    """Whether at most one letter was added, lost or changed, or two were swapped."""
+    same = next((at for at, letter in enumerate(typed) if letter != spelt[at : at + 1]), len(typed))
+    a, b = typed[same:], spelt[same:]
+    return a[1:] in (b, b[1:]) or a == b[1:] or a == b[1::-1] + b[2:]
 
 
 def _letter_pairs(word: str) -> set[str]:

@@ -74,7 +74,10 @@ def _is_content(first: str, lines: list[str], asked: str) -> bool:
 
 
 def _is_hit(first: str, lines: list[str], query: str) -> bool:
-    """A search for an error finds pages whose titles are that error."""
+    """Prose may open like an error, and a search for one finds pages with it as their title."""
+    is_a_sentence = says.INABILITY.match(first) and len(first.split()) > 5
+    if is_a_sentence and not (says.MACHINERY.search(first) or says.NO_ACCESS.search(first)):
+        return True
     name = re.match(rf"{says.EXCEPTION}\b", first)
     if name and name[0].lower() in query.lower():
         return True

@@ -96,3 +96,9 @@ NO_ACCESS = re.compile(
 LOG = re.compile(r"(?i)(?<![a-z])(?:logs?|err|errors|out|crash|trace\w*)(?![a-z])")
 NEXT_FIELD = re.compile(r"(?i)(?:output|result|stdout):")
 FRAME = re.compile(r'\s+(?:File "|at \S)')
+INABILITY = re.compile(r"(?:Failed to|Unable to|Could not|Cannot|Timed out) ")
+MACHINERY = re.compile(
+    r"(?i):|\b(?:server|service|search|result|quer(?:y|ie)|request|response|index|database|backend"
+    r"|connect(?:ion)?|network|host|engine|api|url|json|data|content|information|(?:web)?page|file"
+    r"|document|error|second|attempt|retry|try again)s?\b"
+)

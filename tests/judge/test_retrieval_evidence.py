@@ -121,6 +121,24 @@ def test_a_mere_respelling_is_an_echo_in_any_wording(echo):
     assert values([("Niarobi", echo)]) == values([("Nai robi", echo)]) == [0]
 
 
+def test_a_long_sentence_about_the_misspelling_is_an_echo():
+    echo = "We could not find anything for Nairobbi but the closest match in our index is Nairobi"
+    assert values([("Nairobbi", echo)]) == [0]
+    assert values([("Nairobbi", f"{echo}. {PASSAGE}")]) == [1]
+
+
+def test_a_like_name_in_a_longer_query_is_no_misspelling():
+    assert values([("Austria neighbour", "Australia")], reference="Australia") == [1]
+    assert values([("Niarobi town", "Nairobi")]) == values([("Nairrobbi", "Nairobi")]) == [0]
+    assert values([("Nairrobbi town", "Nairobi town")]) == [0]
+
+
+def test_a_hit_may_open_like_an_error():
+    assert values([("a", "Cannot open a business in Kenya without visiting Nairobi.")]) == [1]
+    assert values([("a", "Unable to get a visa, she stayed on in Nairobi.")]) == [1]
+    assert values([("a", "Cannot connect to the search server in Nairobi.")]) == [0]
+
+
 def test_titles_of_similar_pages_count_unless_they_respell_the_query():
     titles = "Could not find [x]. Similar: ['Nairobi', 'St. Mary of Kenya', 'Mombasa']"
     assert (values([("Nairobbi", titles)]), values([("that town", titles)])) == ([0], [1])
