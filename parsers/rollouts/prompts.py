@@ -49,7 +49,7 @@ def may_have_tokens(prompt: str) -> bool:
     return "]" in prompt and ("[/INST]" in prompt or "]~b]" in prompt or "[THINK]" in prompt)
 
 
-@lru_cache(maxsize=64)  # A group shares its prompt.
+@lru_cache(maxsize=4)  # A group shares its prompt, which may be very long.
 def _read_text(text: str, named: Family | None) -> Prompt:
     if not may_have_tokens(text) and (named is None or named.name in FAMILIES):
         return Prompt((Message("user", text),), named)

@@ -129,10 +129,7 @@ def test_memory_does_not_grow_with_the_prompts_seen():
         for number in range(1, 20):
             score(number)
         gc.collect()
-        # Other tests' threads may be allocating too.
-        ours = [tracemalloc.Filter(True, f"*{name}*") for name in ("retrieval", "parsers")]
-        kept = tracemalloc.take_snapshot().filter_traces(ours).traces
-        assert 0 < sum(trace.size for trace in kept) < 3 << 20
+        assert tracemalloc.get_traced_memory()[0] < 3 << 20
     finally:
         tracemalloc.stop()
 

@@ -210,7 +210,7 @@ def test_bad_options_start_no_ray(arguments, message, root, capsys, monkeypatch)
     assert message in capsys.readouterr().err
 
 
-def test_our_ray_is_on_loopback_with_no_dashboard_and_logs_no_key(cluster):
+def test_our_ray_is_on_loopback_with_no_dashboard_and_logs_no_key(cluster, own):
     addresses, commands = [], []
     for process in cluster.family():
         try:
@@ -218,7 +218,8 @@ def test_our_ray_is_on_loopback_with_no_dashboard_and_logs_no_key(cluster):
             addresses += [end.ip for c in process.net_connections() for end in c[3:5] if end]
         except psutil.NoSuchProcess:
             continue
-    assert len(addresses) > 10 and any("ServeReplica" in word for word in commands)
+    replicas = set(map(int, own.with_name("loads").read_text().split()))
+    assert len(addresses) > 10 and replicas & {process.pid for process in cluster.family()}
     assert all(ipaddress.ip_address(ip.removeprefix("::ffff:")).is_loopback for ip in addresses)
     assert not any(word.endswith("dashboard.py") for word in commands)
     files = [file for file in cluster.logs.rglob("*") if file.is_file()]
