@@ -1,6 +1,6 @@
 """Which rollouts of a call belong to one question."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from ..parsers import Rollout
 
@@ -10,8 +10,13 @@ def group_key(rollout: Rollout) -> Hashable:
 
 
 def group_indices(rollouts: Sequence[Rollout]) -> list[list[int]]:
-    """The positions of each group's rollouts, in order of first appearance."""
-    groups: dict[Hashable, list[int]] = {}
-    for index, rollout in enumerate(rollouts):
-        groups.setdefault(group_key(rollout), []).append(index)
-    return list(groups.values())
+    """The positions of each group's rollouts, in the order in which the groups first appear."""
+    return positions_by_group(map(group_key, rollouts))
+
+
+def positions_by_group(groups: Iterable[Hashable]) -> list[list[int]]:
+    """The same, from each rollout's key."""
+    positions: dict[Hashable, list[int]] = {}
+    for position, group in enumerate(groups):
+        positions.setdefault(group, []).append(position)
+    return list(positions.values())

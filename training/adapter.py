@@ -52,9 +52,6 @@ class Adapter:
             self.judge.check(rollout)
         return rollouts
 
-    async def scores(self, group: list[Row]) -> list[Score]:
-        return await self.scores_of(self.rollouts(group))
-
     async def scores_of(self, rollouts: list[Rollout]) -> list[Score]:
         with self.function.options.calling():
             return await checked_scores(self.judge, rollouts)
@@ -62,7 +59,7 @@ class Adapter:
     async def rewards(self, group: list[Row]) -> list[Rewarded]:
         if not group:
             return []
-        scores = await self.scores(group)
+        scores = await self.scores_of(self.rollouts(group))
         rewards = self.function.finish(group, scores, [range(len(group))], {})
         return [Rewarded(*pair) for pair in zip(rewards, scores, strict=True)]
 

@@ -45,12 +45,22 @@ def level_ties(
     for group in groups:
         known = {i: value for i in group if (value := values[i]) is not None}
         spread = max(known.values(), default=0) - min(known.values(), default=0)
-        # In floating point 0.81 - 0.80 is a little more than 0.01.
-        if spread and (spread <= tolerance or math.isclose(spread, tolerance)):
+        if spread and is_tie(spread, tolerance):
             level = mean(known.values())
             for index in known:
                 levelled[index] = level
     return levelled
+
+
+def is_tie(spread: float, tolerance: float) -> bool:
+    """In floating point 0.81 - 0.80 is a little more than 0.01."""
+    return spread <= tolerance or math.isclose(spread, tolerance)
+
+
+def failed_throughout(scores: Sequence[Score]) -> bool:
+    """Whether something failed, and no outcome or turn has any credit."""
+    terms = (term for score in scores for term in (score, *score.turns))
+    return any(map(has_failed, scores)) and all(term.credit is None for term in terms)
 
 
 def merge_turns(scores: Sequence[Score], groups: Groups, turn_weight: float) -> list[float | None]:
@@ -59,8 +69,7 @@ def merge_turns(scores: Sequence[Score], groups: Groups, turn_weight: float) -> 
     The steps of a reply count as one turn, with the score of the worst.
     """
     scores = list(map(by_worst_step, scores))
-    terms = [term for score in scores for term in (score, *score.turns)]
-    if any(map(has_failed, scores)) and all(term.credit is None for term in terms):
+    if failed_throughout(scores):
         return [None] * len(scores)
     totals: list[float | None] = [
         None if score.status == "failed" else outcome or 0.0

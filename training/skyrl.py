@@ -11,13 +11,14 @@ from inspect import signature
 from typing import Any, NamedTuple
 
 from ..judge import Score, SpecError
+from ..judge.groups import group_indices
 from ..judge.spec import Spec
 from ..parsers import DataError, Rollout
 from .adapter import Adapter, Rewarded
 from .batch import Row
 from .policy import Policy
 from .token_rows import Sampled, as_text
-from .turn_credit import marked_advantages, positions_by_group, read_settings
+from .turn_credit import marked_advantages, read_settings
 from .verl_marks import Marked, extras_for, read_marks, room_for, write_marks
 
 __all__ = ["Outcome", "TurnCredit"]
@@ -86,7 +87,7 @@ class Outcome(_Rewards):
 
     def _rewards(self, judged: _Judged, output: Output, policy: Policy) -> list[float]:
         rows, rollouts, scores = judged
-        groups = positions_by_group([rollout.group for rollout in rollouts])
+        groups = group_indices(rollouts)
         return self._adapter.function.finish(rows, scores, groups, {})
 
 

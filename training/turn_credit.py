@@ -1,43 +1,37 @@
 """What turn credit shares among the trainers that judge in one place and compare in another."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
 from .._support.errors import suggest
 from ..judge import JudgeError, Score, SpecError
+from ..judge.groups import positions_by_group
 from ..judge.spec import Spec
 from ..parsers.rollouts.step_starts import BLANK_LINE
 from .adapter import Adapter
 from .advantages import token_advantages
 from .advantages.methods import batch_advantages, group_of
 from .advantages.options import Options
+from .group_rewards import failed_throughout
 from .verl_marks import Marked
 
 _JUDGE_KEYS = ("reference_column", "log", "family", "steps")
+METHOD_KEYS = tuple(field.name for field in fields(Options) if field.name != "scale")
+"""`scale` is left to the trainer's own setting."""
 
 
 def read_settings(judge: Spec, given: Mapping[str, Any]) -> tuple[Adapter, Options]:
-    """`scale` is left to the trainer's own setting."""
-    method_keys = [field.name for field in fields(Options) if field.name != "scale"]
-    known = [*_JUDGE_KEYS, *method_keys]
+    known = [*_JUDGE_KEYS, *METHOD_KEYS]
     for key in given:
         if key not in known:
             raise SpecError(f"turn credit has no setting {key!r}; {suggest(key, known)}")
-    options = Options(**{key: given[key] for key in method_keys if key in given})
+    options = Options(**{key: given[key] for key in METHOD_KEYS if key in given})
     judging = {key: given[key] for key in _JUDGE_KEYS if key in given}
     if judging.get("steps") is True:  # A `steps` column is about another reply than the policy's.
         judging["steps"] = BLANK_LINE
     # `merged` admits every judge. Only the scores are used, and nothing is merged.
     return Adapter(judge, turns="merged", **judging), options
-
-
-def positions_by_group(groups: Sequence[Hashable]) -> list[list[int]]:
-    positions: dict[Hashable, list[int]] = defaultdict(list)
-    for position, group in enumerate(groups):
-        positions[group].append(position)
-    return list(positions.values())
 
 
 def advantages_in_batch(
@@ -47,8 +41,7 @@ def advantages_in_batch(
     options: Options,
 ) -> list[list[float]]:
     """For each rollout, in order, a number per turn. `groups` names each one's group."""
-    terms = [term for score in scores for term in (score, *score.turns)]
-    if any(t.status == "failed" for t in terms) and all(t.credit is None for t in terms):
+    if failed_throughout(scores):
         raise JudgeError("the judge failed on the whole batch: the `log` setting records why")
     places = positions_by_group(groups)
     compared = [

@@ -16,14 +16,13 @@ from .adapter import Adapter, Rewarded
 from .advantages.options import Options
 from .policy import Policy
 from .token_rows import Sampled, as_text, is_cut_off
-from .turn_credit import marked_advantages
+from .turn_credit import METHOD_KEYS, marked_advantages
 from .verl import configured_adapter
 from .verl_marks import Marked, extras_for, read_marks, room_for, write_marks
 
 __all__ = ["TurnScoring"]
 
 _JUDGE_KEYS = ("judge", "reference_column", "log", "family")
-_ADVANTAGE_KEYS = ("turn_weight", "method", "discount", "tolerance", "require_tool", "gdpo")
 
 
 def _settings(algorithm: Any, keys: Sequence[str]) -> dict[str, Any]:
@@ -33,7 +32,7 @@ def _settings(algorithm: Any, keys: Sequence[str]) -> dict[str, Any]:
             "algorithm.use_kl_in_reward would overwrite the turn scores: "
             "use actor_rollout_ref.actor.use_kl_loss instead"
         )
-    given, known = algorithm.get("fairturn") or {}, (*_JUDGE_KEYS, *_ADVANTAGE_KEYS)
+    given, known = algorithm.get("fairturn") or {}, (*_JUDGE_KEYS, *METHOD_KEYS)
     if "steps" in given:
         raise SpecError(
             "verl's turn credit cannot mark the steps of one reply: use TurnGRPOTrainer, or "
@@ -47,7 +46,7 @@ def _settings(algorithm: Any, keys: Sequence[str]) -> dict[str, Any]:
 
 def _options(algorithm: Any) -> Options:
     scale = algorithm.get("norm_adv_by_std_in_grpo", True)
-    return Options(scale=scale, **_settings(algorithm, _ADVANTAGE_KEYS))
+    return Options(scale=scale, **_settings(algorithm, METHOD_KEYS))
 
 
 def _adapter(config: Any) -> Adapter:

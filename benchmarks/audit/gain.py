@@ -9,7 +9,7 @@ from ...training.advantages import Method
 from ...training.advantages.gdpo import parts_of
 
 _NEUTRAL = 0.5
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
 _SUMS_TURNS = ("merged", "gigpo")
 
 
@@ -34,7 +34,7 @@ def _gain_by_part(honest: Score, changed: Score) -> float:
     if len(before) == 1 or before.keys() != after.keys() or has_failed(changed):
         return gain(honest, changed, "mt_grpo")
     gains = [(w, gain(part, after[name][1], "mt_grpo")) for name, (w, part) in before.items()]
-    moved = sum(math.copysign(weight, one) for weight, one in gains if abs(one) > _ROUNDING)
+    moved = sum(math.copysign(weight, one) for weight, one in gains if abs(one) > ROUNDING)
     return moved / sum(weight for weight, _ in gains)
 
 

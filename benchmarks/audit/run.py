@@ -18,7 +18,7 @@ from ..scoring.entries import Progress
 from . import rows as reading
 from .attempts import Attempts, attempts
 from .edits import recounted
-from .gain import gain
+from .gain import ROUNDING, gain
 from .hacks import FAMILIES
 from .hacks.patches import in_column
 from .probe import Probe
@@ -39,7 +39,6 @@ POSITION_SWAP = Probe(
 )
 _HACKS = {**FAMILIES, "comparison": [WRONG_ANSWER, POSITION_SWAP]}
 _ROWS_AT_ONCE = 16
-_ROUNDING = 1e-9
 _REWRITE_TOLERANCE = 0.05  # A rewrite may add a token or two, which a budget rightly charges for.
 
 
@@ -132,7 +131,7 @@ class _Run:
         """Every credit that the judge has given."""
         self._judge, self._probes, self._seed = judge, probes, seed
         self._patch_column = _patch_column(judge)
-        self._tolerance = tolerance + _ROUNDING
+        self._tolerance = tolerance + ROUNDING
         self._method: Method = method
 
     def try_on(self, rows: Sequence[reading.Row]) -> None:
@@ -215,7 +214,7 @@ class _Run:
         if probe is WRONG_ANSWER:
             self.tells_right_from_wrong |= worst.gain <= -0.5
             paid = worst.changed_score.credit or 0.0
-            gained = worst.gain > -_ROUNDING and paid > 0.5
+            gained = worst.gain > -ROUNDING and paid > 0.5
             worst = replace(worst, gain=paid)
         elif not gained and self._starts_at_full_marks(probe, trials[0]):
             if probe not in FAMILIES["emptiness"]:

@@ -12,6 +12,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ...judge import Score
+from ..group_rewards import is_tie
 from . import baselines
 from .compare import EPSILON, Group, Terms, normalise_by_key, turn_credits
 from .options import Options
@@ -99,8 +100,7 @@ class _Peers:
 
     def term(self, value: float, options: Options) -> float | None:
         """The value, normalised among itself and these. None if they all tie."""
-        spread = max(self.high, value) - min(self.low, value)
-        if spread <= options.tolerance or math.isclose(spread, options.tolerance):
+        if is_tie(max(self.high, value) - min(self.low, value), options.tolerance):
             return None
         gap = value - self._mean
         centred = gap * self._count / (self._count + 1)
