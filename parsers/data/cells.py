@@ -43,7 +43,7 @@ def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
         truncated = finish in _CUT_OFF
     tools = _list("tools", take("tools"))
     spans = _list("environment_spans", take("environment_spans"))
-    if isinstance(inner := _decode(meta.get(spelt.get("meta", "meta"))), Mapping):
+    if isinstance(inner := decoded(meta.get(spelt.get("meta", "meta"))), Mapping):
         del meta[spelt["meta"]]
         meta = {**inner, **meta}
     return {
@@ -115,7 +115,7 @@ def _conversation(record: Record, layout: Layout) -> tuple[Any, Any]:
 
 
 def _messages(value: Any, decode: bool) -> Any:
-    if decode and isinstance(items := _decode(value), list) and items:
+    if decode and isinstance(items := decoded(value), list) and items:
         value = items if all(map(_is_message, items)) else value
     if isinstance(value, list):
         return [_from_sharegpt(item) for item in value]
@@ -164,7 +164,7 @@ def _reference(value: Any, all_text: bool) -> Any:
 
 def spelt_list(value: Any) -> Any:
     """The list that a cell of a table spells out, or else the cell."""
-    items = (isinstance(value, str) and _quoted_texts(value.strip())) or _decode(value)
+    items = (isinstance(value, str) and _quoted_texts(value.strip())) or decoded(value)
     return items if isinstance(items, list) else value
 
 
@@ -184,15 +184,15 @@ def _flag(value: Any) -> bool | None:
 
 
 def _list(column: str, value: Any) -> list[Any] | None:
-    if value is not None and not isinstance(value := _decode(value), list):
+    if value is not None and not isinstance(value := decoded(value), list):
         raise DataError(f"column {column!r} must hold a list, got {value!r:.40}")
     return value
 
 
-def _decode(value: Any) -> Any:
+def decoded(value: Any) -> Any:
     """A list or a mapping that is spelt out as text; any other value as it is."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        return value if (decoded := _literal(value.strip())) is None else decoded
+        return value if (found := _literal(value.strip())) is None else found
     return value
 
 

@@ -40,6 +40,8 @@ class Rollout:
     """Whether results inside the text were taken on the caller's word, so may yet be forged."""
     family: str | None = field(default=None, repr=False)
     """The model family's name or description, if it is known and not merely guessed."""
+    reference_data: Any = field(default=None, repr=False, compare=False)
+    """The reference as it was given, where `reference` differs: calls, tests or a schema."""
 
     @property
     def references(self) -> tuple[str, ...]:

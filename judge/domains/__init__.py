@@ -1,0 +1,1 @@
+"""Judges that check one domain: code, instructions, tool calls, SQL and schemas."""
