@@ -7,6 +7,7 @@ from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from .._support.runtime import gather, run_sync
 from ..parsers import DataError, Rollout
+from ..parsers.rollouts.inputs import is_structured, read_reference
 from .errors import JudgeError
 from .imports import import_object, import_path
 from .score import Score
@@ -59,6 +60,8 @@ class Judge(Settings):
 
     def check(self, rollout: Rollout) -> None:
         """Raise `DataError` if the row lacks something that this judge needs. Calls no model."""
+        if self.needs_reference and is_structured(rollout.reference_data):
+            read_reference(rollout.reference_data)  # This says why it is no answer.
         if self.needs_reference and not any(text.strip() for text in rollout.references):
             state = "missing" if rollout.reference is None else "empty"
             raise DataError(f"the reference is {state}, and the {self.name} judge needs one")

@@ -170,4 +170,4 @@ def _logged(record: Record, rollout: Rollout, columns: Mapping[str, str]) -> dic
             row[role] = row.pop(name)
     if is_parsed(row.get("completion")):
         row |= {"id": rollout.id, "prompt": rollout.question}
-    return row | {"reference": rollout.reference}
+    return row | {"reference": rollout.given_reference}

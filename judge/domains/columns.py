@@ -27,7 +27,8 @@ def column(rollout: Rollout, *names: str) -> Any:
 
 def given_reference(rollout: Rollout) -> Any:
     """The reference as the row has it, before it was read as answers, or None."""
-    return rollout.reference if rollout.reference_data is None else rollout.reference_data
+    given = rollout.given_reference
+    return list(given) if isinstance(given, tuple) else given
 
 
 def structured(value: Any) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import DataError
-from ..rollouts.inputs import is_missing, plain
+from ..rollouts.inputs import is_missing, is_structured, plain
 from .columns import column_value, plain_name
 from .json_files import parse_json
 from .layout import Layout
@@ -81,7 +81,8 @@ def cell(record: Record, layout: Layout, role: str) -> Any:
     if role not in layout:
         return None
     value = column_value(record.values, layout[role])
-    if record.exact and (role == "reference" or isinstance(value, float)):
+    is_answer = role == "reference" and not (record.exact and is_structured(value))
+    if record.exact and (is_answer or isinstance(value, float)):
         value = column_value(record.exact, layout[role])
     return None if is_missing(value) else value
 

@@ -47,6 +47,8 @@ class Layouts:
         layout = {role: find_column(role, names, name) for role, name in self.given.items()}
         # A row that lacks its `answer` must not fall back on the `solution` that others also have.
         free = [n for n in names if n not in layout.values() and n not in self._passed_over]
+        if {"db_id", "question", "query"} <= set(free):  # In Spider it is the reference's SQL.
+            free.remove("query")
         for role in ROLES:
             if role not in layout:
                 layout[role] = find_column(role, free)

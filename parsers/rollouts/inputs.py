@@ -10,12 +10,14 @@ from typing import Any
 
 from ..._support.warn import warn_once
 from ..errors import DataError
+from ..json_values import as_json
 
 _REFERENCE_KEYS = (
     *("target", "ground_truth", "answer", "answers", "text", "value", "reference", "gold"),
     *("gold_answer", "golden_answers", "correct_answer", "final_answer", "expected_answer"),
 )
 _ALIAS_KEYS = ("aliases", "answer_aliases")
+_RECORD_KEYS = ("type", "arguments", "inputs", "test", "func_name")
 _ASKS_FOR_JSON = re.compile(
     r"\b(?:json|python) (?:list|array|dict)|\b(?:as|in|with) json\b"
     r"|\b(?:as|return|output|give) an? (?:\w+ )?(?:json|list|array)\b",
@@ -51,6 +53,35 @@ def as_list(value: Any, name: str, expected: str) -> Sequence[Any]:
     if isinstance(value, list | tuple):
         return value
     raise DataError(f"{name} must be {expected}, got {type(value).__name__}")
+
+
+def reference_fields(value: Any, question: str = "") -> dict[str, Any]:
+    """A rollout's `reference`, and its `reference_data` where answers do not say it all."""
+    if is_structured(value):
+        data = as_json(plain(value))
+        return {"reference": json.dumps(data, ensure_ascii=False), "reference_data": data}
+    answers = read_reference(value, question)
+    if answers is value:
+        return {"reference": answers}
+    given = plain(value)
+    is_kept = isinstance(given, str | Mapping) or (isinstance(given, list | tuple) and not given)
+    return {"reference": answers, "reference_data": as_json(given) if is_kept else None}
+
+
+def is_structured(value: Any) -> bool:
+    """Whether a reference is no answer, but records: calls, tests, constraints or a schema."""
+    if value is None or isinstance(value := plain(value), str):
+        return False
+    if isinstance(value, list | tuple):
+        return any(isinstance(item, Mapping) for item in value)
+    if not isinstance(value, Mapping):
+        return False
+    try:
+        read_reference(value)
+    except DataError:  # A flat mapping is more likely an answer under a key that we do not know.
+        is_nested = any(isinstance(plain(item), Mapping | list | tuple) for item in value.values())
+        return is_nested or not value.keys().isdisjoint(_RECORD_KEYS)
+    return False
 
 
 def read_reference(value: Any, question: str = "") -> str | tuple[str, ...] | None:
@@ -93,7 +124,7 @@ def _from_text(text: str) -> str | tuple[str, ...]:
         return text
     if not answers:
         return text
-    if is_list and len(answers) > 1:
+    if is_list and len(answers) > 1 and not any("assert" in test for test in answers):
         warn_once(
             "A reference is the text of a JSON list, so each of its items is accepted. If only the "
             "whole list is right, give that text inside a list of its own."

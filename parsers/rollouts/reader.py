@@ -8,7 +8,7 @@ from ..errors import DataError
 from .content import read_items
 from .draft import Draft
 from .families.choose import FamilySpec, find_family
-from .inputs import is_missing, plain, read_flag, read_reference, read_tokens, read_tools
+from .inputs import is_missing, plain, read_flag, read_tokens, read_tools, reference_fields
 from .masks import read_mask, read_spans
 from .messages import MessageReader
 from .misreadings import is_unmarked_thought, warn_if_misread
@@ -45,7 +45,8 @@ def read_rollout(
     An argument of the wrong type raises `DataError`.
 
     Args:
-        reference: The right answer, or a list of accepted ones.
+        reference: The right answer, or a list of accepted ones. Records, such as gold calls or
+            tests, are kept as `reference_data`.
         truncated: Whether generation was cut off. By default, what the provider's reply says.
         tokens: How many tokens the policy wrote: a total, or a count for each turn.
         trust_inline: Vouch that the environment wrote the results inside the text.
@@ -76,9 +77,11 @@ def read_rollout(
     if meta is not None and not isinstance(meta, Mapping):
         raise DataError(f"meta must be a mapping, got {type(meta).__name__}")
     if is_parsed(completion):
-        given = {"reference": read_reference(reference), "id": _name(id), "group": _name(group)}
+        given = {**reference_fields(reference), "id": _name(id), "group": _name(group)}
         rollout = read_parsed(completion)
         known = {name: value for name, value in given.items() if value is not None}
+        if "reference" in known:
+            known.setdefault("reference_data", None)
         if how is not None and not rollout.has_steps:
             rollout = replace(rollout, turns=cut(rollout.turns, how))
         return replace(rollout, meta={**rollout.meta, **(meta or {})}, **known)
@@ -126,7 +129,7 @@ def read_rollout(
     return Rollout(
         prompt=messages,
         turns=turns,
-        reference=read_reference(reference, messages[-1].text if messages else ""),
+        **reference_fields(reference, messages[-1].text if messages else ""),
         tools=schemas,
         id=None if id is None else _name(id),
         group=None if group is None else _name(group),

@@ -51,6 +51,11 @@ class Rollout:
         return self.reference or ()
 
     @property
+    def given_reference(self) -> Any:
+        """The reference as the row has it, before it was read as answers."""
+        return self.reference if self.reference_data is None else self.reference_data
+
+    @property
     def question(self) -> str:
         """The last user message of the prompt."""
         return next((m.text for m in reversed(self.prompt) if m.role == "user"), "")
