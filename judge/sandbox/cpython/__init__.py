@@ -1,0 +1,1 @@
+"""Runs whole Python programs in confined processes on Linux."""

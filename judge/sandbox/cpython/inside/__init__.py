@@ -1,0 +1,1 @@
+"""The fork server. It runs with no site-packages, so it imports the standard library alone."""
