@@ -1,0 +1,1 @@
+"""The judge of SQL queries, which it runs on SQLite."""
