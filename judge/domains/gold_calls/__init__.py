@@ -1,0 +1,1 @@
+"""The judge that compares tool calls with reference calls."""

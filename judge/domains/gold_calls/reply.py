@@ -1,0 +1,101 @@
+"""The calls that a rollout makes, or its reply if it makes none."""
+
+import re
+from collections.abc import Collection
+
+from ....parsers import Rollout, ToolCall, Turn
+from ....parsers.code_blocks import code_blocks
+from ....parsers.rollouts.calls import Tools, written_call
+from ....parsers.rollouts.families.call_syntaxes import SYNTAXES, read_calls
+
+MAX_REPLY_CHARS = 1_000_000
+_WRAPPERS = re.compile(r"\A<(answer|response|TOOLCALL)>(.*)</\1>\Z", re.S)
+_STARTS_AS_CALL = re.compile(r"""[\s\[{'"`-]*+[A-Za-z_][\w.-]*+\(""")
+_NAMES_A_CALL = re.compile(r"""["'](?:tool_)?name["']\s*+:|</?(?:tool_call|function)""", re.I)
+_IN_TOOL_CALLS = re.compile(r'\A\{\s*+"tool_calls"\s*+:\s*+(\[.*\])\s*+\}\Z', re.S)
+_NO_CALLS = re.compile(r"\[\s*+\]")
+_TAG = re.compile(r"</?[\w|]{1,40}>")
+_WORD = re.compile(r"[^\W_]+")
+_FILLERS = frozenset("ok okay sure well hm hmm um uh hi hello thanks the an so and".split())
+_BLANK_LETTERS = dict.fromkeys(map(ord, "\u115f\u1160\u3164\uffa0"))
+
+
+def calls_made(rollout: Rollout, tools: Tools) -> list[ToolCall]:
+    """Those of every turn, the malformed too. Text counts only if it is calls and nothing else."""
+    return [call for turn in rollout.turns for call in _calls_in(turn, tools)]
+
+
+def _calls_in(turn: Turn, tools: Tools) -> list[ToolCall]:
+    if not turn.calls:
+        return _from_text(turn.text, tools)
+    # The reader turns the "5" of `[f(x="5")]` into the schema's type, and here the type is judged.
+    as_written = _from_text(turn.raw.rpartition("</think>")[2], tools)
+    is_same = [(c.name, c.valid) for c in as_written] == [(c.name, c.valid) for c in turn.calls]
+    return as_written if is_same else list(turn.calls)
+
+
+def _from_text(text: str, tools: Tools) -> list[ToolCall]:
+    text = _unwrapped(text)
+    if len(text) > MAX_REPLY_CHARS:
+        return [ToolCall(name="", error=f"it has more than {MAX_REPLY_CHARS:,} characters")]
+    if _STARTS_AS_CALL.match(text):
+        written = read_calls(SYNTAXES["python"], None, text)
+        # "Paris(France) is..." and "f(x) = 2x" are words.
+        if written[0].error and text[0] != "[" and text.partition("(")[0] not in tools:
+            return []
+    elif text.startswith(("[", "{")) and _NAMES_A_CALL.search(text):
+        written = read_calls(SYNTAXES["json"], None, text)
+        if not all(one.error or one.arguments is not None for one in written):
+            return [ToolCall(name="", error="a call has no arguments field")]
+    else:
+        return []
+    return [written_call(one._replace(untyped=()), "", tools) for one in written]
+
+
+def _unwrapped(text: str) -> str:
+    text = _WRAPPERS.sub(r"\2", text.strip()).strip()
+    if text.startswith("```") and (blocks := code_blocks(text)) and blocks[0].end == len(text):
+        text = blocks[0].code.strip()
+    return _IN_TOOL_CALLS.sub(r"\1", text)
+
+
+def why_no_reply(rollout: Rollout, tools: Collection[str]) -> str | None:
+    """Why a rollout without calls has not chosen to answer without them, if so."""
+    if rollout.truncated:
+        return "the reply is cut off"
+    said = "\n".join(turn.text for turn in rollout.turns)
+    if _tries_a_call(said, tools):
+        return "the reply tries to call a tool"
+    text = _unwrapped(rollout.final_text)
+    if _NO_CALLS.fullmatch(text):  # BFCL's prompt asks for a list of calls, and this is one.
+        return None
+    words, asked = _spaced_words(_TAG.sub(" ", text)), _spaced_words(rollout.question)
+    if not _has_content(words):
+        return "the reply has no content"
+    is_excerpt = words in asked and 2 * len(words) > len(asked)
+    if is_excerpt or (asked and not _has_content(words.replace(asked, " "))):
+        return "the reply only repeats the question"
+    return None
+
+
+def _tries_a_call(text: str, tools: Collection[str]) -> bool:
+    if re.search(r"</?tool_call|<function[=_]", text):
+        return True
+    if not tools:
+        return bool(re.search(r"\[[A-Za-z_][\w.]*+\(\s*+\w++=", text))
+    # A program may define and use a function of the same name.
+    if not (names := "|".join(re.escape(name) for name in tools if f"def {name}(" not in text)):
+        return False
+    as_python = rf"(?<![\w.])(?:{names})\((?!\)|s\))"
+    as_json = rf"""["'](?:{names})["']\s*+:\s*+\{{|name["']\s*+:\s*+["'](?:{names})["']"""
+    return bool(re.search(f"{as_python}|{as_json}", text))
+
+
+def _spaced_words(text: str) -> str:
+    return "".join(f" {w} " for w in _WORD.findall(text.casefold().translate(_BLANK_LETTERS)))
+
+
+def _has_content(words: str) -> bool:
+    return any(
+        word not in _FILLERS and (len(set(word)) > 1 or word.isdigit()) for word in words.split()
+    )
