@@ -17,7 +17,7 @@ _SHORT = 1000
 class Schema:
     """From a schema of `length` characters as JSON. Raises `DataError` if it is not valid."""
 
-    def __init__(self, schema: dict[str, Any], length: int) -> None:
+    def __init__(self, schema: dict[str, Any], length: int, of_tool: bool = True) -> None:
         from jsonschema import Draft202012Validator, SchemaError
         from jsonschema.validators import validator_for
 
@@ -25,26 +25,36 @@ class Schema:
         try:
             kind.check_schema(schema)
         except SchemaError as error:
-            raise DataError(f"a tool's schema is not valid: {error.message[:200]}") from None
+            owner = "a tool's" if of_tool else "the"
+            raise DataError(f"{owner} schema is not valid: {error.message[:200]}") from None
         self._schema, self._length = schema, length
-        self._keywords = keywords_of(kind)
+        self.keywords = keywords_of(kind)
         self._whole_floats = kind.TYPE_CHECKER.is_type(1.0, "integer")
         self._enums: dict[int, tuple[frozenset[str], str]] = {}
-        self._references = References(schema, kind)
-        for reference in self._references.unresolved:
+        self.references = References(schema, kind)
+        for reference in self.references.unresolved:
+            if not of_tool:
+                raise DataError(
+                    f"the schema's $ref {reference!r:.200} does not resolve, and nothing is "
+                    "fetched: put what it names under $defs"
+                )
             warn_once(
                 f"The $ref {reference!r} in a tool's schema does not resolve, so that argument "
                 "goes unchecked."
             )
 
-    def fault(self, value: Any, length: int, reserve: Reserve) -> Fault:
-        """Why a value of `length` characters does not fit. Raises `LimitError` or `WorkerError`."""
+    def fault(self, value: Any, length: int, reserve: Reserve, part: Any = None) -> Fault:
+        """Why a value of `length` characters does not fit the schema, or a `part` of it.
+
+        Raises `LimitError` or `WorkerError`.
+        """
         steps = reserve.steps + limits.STEPS_PER_CHARACTER * length
         steps += limits.STEPS_PER_SCHEMA_CHARACTER * self._length
         check = Check(
-            self._keywords, self._whole_floats, self._references, self._enums, reserve, steps
+            self.keywords, self._whole_floats, self.references, self._enums, reserve, steps
         )
         try:
-            return check.fault(value if length <= _SHORT else with_short_repr(value), self._schema)
+            value = value if length <= _SHORT else with_short_repr(value)
+            return check.fault(value, self._schema if part is None else part)
         finally:
             reserve.steps = max(0, min(reserve.steps, check.steps))
