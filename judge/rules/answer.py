@@ -1,12 +1,15 @@
 """The verifier as a judge."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from ...parsers import Rollout
 from ...parsers.answers.find.extract import Require
 from ...parsers.answers.matching import Rules
-from ...parsers.answers.reference import Kind, read_references
-from ...parsers.answers.verify import DEFAULT_ROUNDING, KINDS, TextMatch, verify_ending
+from ...parsers.answers.reference import Kind, Reference, read_references
+from ...parsers.answers.text.f1 import has_formula, token_f1
+from ...parsers.answers.verify import DEFAULT_ROUNDING, KINDS, verify_ending
 from ...parsers.rollouts.ending import ending_of
 from ..score import Score
 from .base import RuleJudge
@@ -24,8 +27,11 @@ class Answer(RuleJudge):
     """With `auto`, the row's `kind` column says, or else the reference's form."""
     require: Require | None = None
     """Credit only an answer in a `box`, or in answer `tags`."""
-    text_match: TextMatch = "exact"
-    """With `contains`, a sentence that holds a short-text reference is right."""
+    text_match: Literal["exact", "contains", "f1"] = "exact"
+    """With `contains`, a sentence that holds a short-text reference is right.
+
+    With `f1`, an answer that the rules cannot settle gets its token F1.
+    """
     rounding: int | None = Field(default=DEFAULT_ROUNDING, ge=1, strict=True)
     """The fewest significant digits with which a rounded decimal stands for an exact value."""
 
@@ -57,9 +63,19 @@ class Answer(RuleJudge):
         answer = verdict.answer and verdict.answer.encode(errors="replace").decode()
         details = {"answer": answer, "step": verdict.step}
         reason = verdict.reason.encode(errors="replace").decode()
+        is_unsettled_text = verdict.correct is None and verdict.step != "extract"
+        if self.text_match == "f1" and answer and is_unsettled_text:
+            if texts := [one.text for one in references if _is_words(one, rules.kind)]:
+                value, reason = token_f1(answer, texts, rollout.question)
+                return Score(value=value, reason=reason, details=details)
         if verdict.correct is None:
             return Score.undecided(reason, details=details)
         return Score(value=float(verdict.correct), reason=reason, details=details)
+
+
+def _is_words(reference: Reference, kind: Kind) -> bool:
+    """Part of a formula, or of an option's letter, is worth nothing."""
+    return kind == "text" or (kind == "auto" and not has_formula(reference.text))
 
 
 def kind_of(rollout: Rollout, given: Kind) -> Kind:
