@@ -5,7 +5,6 @@ import marshal
 import os
 import select
 import socket
-import subprocess
 import sys
 import tempfile
 import threading
@@ -19,13 +18,13 @@ from typing import Self
 
 from ...._support.runtime import shared
 from ...errors import JudgeError
-from .launch import SETUPS, SandboxDownError, Setup, launch
+from .inside.caps import GIVEN_FDS
+from .launch import SETUPS, Launched, SandboxDownError, Setup, launch
 
 __all__ = ["Child", "Ended", "Limits", "Sandbox", "SandboxDownError", "Usage", "open_sandbox"]
 
 _log = logging.getLogger("fairturn")
 _ANSWER_SECONDS = 120
-_MOST_FDS = 32
 _REMOTE = "run the programs on a SandboxFusion server"
 
 
@@ -123,16 +122,16 @@ class _Server:
     def __init__(self, setup: Setup, preload: list[tuple[str, bytes]], imports: list[str]) -> None:
         self._arguments = setup, preload, imports
         self._starting = threading.Lock()
-        self._running: tuple[socket.socket, subprocess.Popen[bytes]] | None = None
+        self._running: Launched | None = None
 
-    def send(self, request: tuple[object, ...], fds: list[int]) -> None:
+    def send(self, request: tuple[str | float, ...], fds: list[int]) -> None:
         with self._starting:
             for is_retry in (False, True):
                 try:
                     self._running = self._running or launch(*self._arguments)
                     message = marshal.dumps((*request, time.monotonic()))
                     rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, array("i", fds))
-                    self._running[0].sendmsg([message], [rights], socket.MSG_NOSIGNAL)
+                    self._running.control.sendmsg([message], [rights], socket.MSG_NOSIGNAL)
                     return
                 except OSError as error:
                     if isinstance(error, ConnectionError):
@@ -142,10 +141,8 @@ class _Server:
 
     def close(self) -> None:
         if self._running is not None:
-            (control, process), self._running = self._running, None
-            control.close()
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(5)
+            running, self._running = self._running, None
+            running.stop()
 
 
 class Sandbox:
@@ -166,15 +163,15 @@ class Sandbox:
         self,
         entry: str,
         fds: Sequence[int] = (),
-        limits: Limits = Limits(),  # noqa: B008
+        limits: Limits = Limits(),
         numpy: bool = False,
     ) -> Child:
         """Call "module:function" with copies of `fds` in a new child.
 
         Any child can import NumPy. With `numpy` it is loaded already, but the fork is slower.
         """
-        if len(fds) > _MOST_FDS:
-            raise ValueError(f"A child takes at most {_MOST_FDS} descriptors.")
+        if len(fds) > GIVEN_FDS:
+            raise ValueError(f"A child takes at most {GIVEN_FDS} descriptors.")
         request = (entry, *map(float, (limits.cpu_seconds, limits.memory_mb, limits.file_mb)))
         line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:

@@ -3,6 +3,7 @@
 import marshal
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import UnavailableError
+from .inside.watch import remove
 from .paths import Paths, find_paths
 from .syscalls import compile_filter
 
@@ -37,7 +39,7 @@ SETUPS = (
     Setup("bubblewrap and seccomp", True, False, True),
     Setup("Landlock and seccomp", False, True, False),
 )
-_START_SECONDS = 120
+_START_SECONDS, _STOP_SECONDS = 120, 5
 _ENVIRONMENT = {
     "LC_ALL": "C.UTF-8",
     "PYTHONUTF8": "1",
@@ -70,10 +72,33 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_close_controls)
 
 
-def launch(
-    setup: Setup, preload: list[tuple[str, bytes]], imports: list[str]
-) -> tuple[socket.socket, subprocess.Popen[bytes]]:
-    """A server that is ready, and the socket for its requests. Closing that stops it."""
+class Launched:
+    """A server's process and its socket. It is stopped by `stop`, or when Python exits."""
+
+    def __init__(
+        self, control: socket.socket, process: subprocess.Popen[bytes], scratch: str | None
+    ) -> None:
+        self.control, self.process = control, process
+        self.stop = weakref.finalize(self, _stop, control, process, scratch, os.getpid())
+
+
+def _stop(
+    control: socket.socket, process: subprocess.Popen[bytes], scratch: str | None, owner: int
+) -> None:
+    control.close()
+    if os.getpid() != owner:
+        return
+    try:
+        process.wait(_STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGKILL)
+    if scratch is not None:
+        with suppress(OSError):
+            remove(scratch)
+
+
+def launch(setup: Setup, preload: list[tuple[str, bytes]], imports: list[str]) -> Launched:
+    """A server that is ready for requests."""
     paths, code = find_paths(), str(Path(__file__).parent)
     if setup.bubblewrap and not shutil.which("bwrap"):
         raise SandboxDownError("bwrap is not installed")
@@ -105,16 +130,13 @@ def launch(
             start_new_session=True,
         )
         theirs.close()
+        server = Launched(control, process, None if setup.own_mounts else scratch)
         control.settimeout(_START_SECONDS)
         with suppress(OSError):
             if control.recv(64):
                 control.settimeout(None)
-                return control, process
-        control.close()
-        process.kill()
-        process.wait()
-        if not setup.own_mounts:
-            shutil.rmtree(scratch, ignore_errors=True)
+                return server
+        server.stop()
         errors.seek(0)
         lines = errors.read().decode(errors="replace").strip().splitlines()
     raise SandboxDownError(lines[-1] if lines else "its server did not start")

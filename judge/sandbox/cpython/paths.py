@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from glob import escape, glob
 from importlib.util import find_spec
 
-_PACKAGES = ("numpy",)
-_SYSTEM = "/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /usr/share/zoneinfo /etc/ld.so.cache"
+_PACKAGES = ("numpy", "sortedcontainers")
+_SYSTEM = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /usr/share/zoneinfo /etc/ld.so.cache
+    /etc/alternatives"""
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ def find_paths() -> Paths:
         for root in roots
         for folder in glob(f"{escape(root)}/python*/*-packages")
     }
+    if sys.prefix != sys.base_prefix:
+        hidden.add(os.path.realpath(sys.prefix))
     packages = {}
     for name in _PACKAGES:
         spec = find_spec(name)

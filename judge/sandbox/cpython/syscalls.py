@@ -3,8 +3,9 @@
 import errno
 import os
 import tempfile
+from contextlib import suppress
 
-from .inside.confine import OWN_PID
+from .inside.caps import OWN_PID
 
 _ALLOWED = """
     read write readv writev pread64 pwrite64 preadv pwritev lseek close close_range dup dup2 dup3
@@ -17,7 +18,7 @@ _ALLOWED = """
     clock_getres gettimeofday time times getrusage getrlimit getrandom uname sysinfo
     getpid getppid gettid getuid geteuid getgid getegid pipe pipe2 eventfd2 poll ppoll select
     pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait
-    sendto recvfrom recvmsg shutdown getsockname getpeername getsockopt
+    recvfrom recvmsg shutdown getsockname getpeername getsockopt
 """.split()
 # These report success and do nothing. Programs often raise their own stack limit.
 _IGNORED = "setrlimit fsync fdatasync chmod fchmod fchmodat utimensat".split()
@@ -29,6 +30,7 @@ _IOCTLS = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
 _CLONE_THREAD, _CLONE_FILES, _CLONE_NAMESPACES = 0x10000, 0x400, 0x7E020000
 _MAP_SHARED, _MAP_ANONYMOUS = 0x1, 0x20
 _AF_UNIX, _SOCK_STREAM = 1, 1
+_OPTIMIZE, _AS_TREE = 8, 2
 
 
 def compile_filter() -> bytes:
@@ -36,6 +38,8 @@ def compile_filter() -> bytes:
     import pyseccomp as seccomp
 
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
+    with suppress(OSError):  # Needs libseccomp 2.5. The kernel loads a tree in a third of the time.
+        rules.set_attr(_OPTIMIZE, _AS_TREE)
 
     def add(action: int, name: str, *conditions: seccomp.Arg) -> None:
         # Negative for a call that this architecture, or this libseccomp, does not have.
@@ -71,6 +75,7 @@ def compile_filter() -> bytes:
     allow("mmap", bits(3, _MAP_ANONYMOUS, 0))
     # For asyncio. A pair of datagram sockets could send to any address.
     allow("socketpair", equal(0, _AF_UNIX), bits(1, 0xF, _SOCK_STREAM))
+    allow("sendto", equal(4, 0))
     # Before Linux 6.2, Landlock lets a file that is opened for reading be truncated.
     for name, flags in (("open", 1), ("openat", 2)):
         allow(name, bits(flags, os.O_ACCMODE | os.O_TRUNC, os.O_RDONLY))

@@ -3,14 +3,11 @@
 import fcntl
 import os
 import resource
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from . import kernel
+from .caps import OPEN_FILES, OWN_PID, SCRATCH_ENTRIES
 
-OWN_PID = 0x7E57AB1E  # Stands for the child's process id in the compiled filter.
-OPEN_FILES = 64
-SCRATCH_ENTRIES = 1024
 _MB = 1 << 20
 
 
@@ -21,22 +18,19 @@ class Confinement:
         self.own_mounts: bool = settings["own_mounts"]
         self.scratch: str = settings["scratch"]
         self._readable: list[str] = settings["readable"]
-        self._filter: list[bytes] = settings["filter"].split(OWN_PID.to_bytes(4, sys.byteorder))
+        self._filter = kernel.Filter(settings["filter"], OWN_PID)
         self._files = None
         if settings["landlock"]:
-            self._files = self._ruleset(_without(self._readable, settings["hidden"]), self.scratch)
+            self._files = _ruleset(self.scratch)
+            # Bubblewrap has covered the hidden folders already.
+            hidden = [] if settings["bubblewrap"] else settings["hidden"]
+            _allow_all_but(self._files, set(map(os.path.realpath, self._readable)), hidden)
+        self._server = os.getpid()
         with open("/proc/self/statm") as sizes:
             self._size_at_start = int(sizes.read().split()[0]) * resource.getpagesize()
         kernel.forbid_new_privileges()
         # At 1, unlike 0, the kernel does not start a crash reporter either.
         _limit(resource.RLIMIT_CORE, 1)
-
-    @staticmethod
-    def _ruleset(readable: Iterator[str], writable: str) -> kernel.Ruleset:
-        rules = kernel.Ruleset()
-        rules.allow(readable, kernel.READ)
-        rules.allow([writable, os.devnull], kernel.WRITE)
-        return rules
 
     def confine_files(self, folder: str, file_mb: float) -> None:
         if self.own_mounts:
@@ -45,8 +39,10 @@ class Confinement:
             kernel.mount_tmpfs(folder, f"size={size},nr_inodes={SCRATCH_ENTRIES}")
             if self._files is None:
                 _hide_other_processes()
-        else:
-            self._ruleset(iter(self._readable), folder).apply()  # Shuts out the siblings' folders.
+        elif self._files is not None:
+            not_siblings = _ruleset(folder)
+            not_siblings.allow(self._readable, kernel.READ)
+            not_siblings.apply()
         if self._files is not None:
             self._files.apply()
         os.chdir(folder)
@@ -59,15 +55,18 @@ class Confinement:
         _limit(resource.RLIMIT_NOFILE, OPEN_FILES)
         kernel.drop_capabilities()
         kernel.die_with_parent()
-        kernel.load_filter(os.getpid().to_bytes(4, sys.byteorder).join(self._filter))
+        if os.getppid() != self._server:
+            raise ProcessLookupError("the server has died")
+        self._filter.apply()
 
 
-def keep_only(fds: list[int]) -> list[int]:
+def keep_only(fds: list[int], highest: int) -> list[int]:
     """Renumber `fds` from 3 upwards, and close every other descriptor above 2."""
     end = 3 + len(fds)
     copies = [fcntl.fcntl(fd, fcntl.F_DUPFD, end) for fd in fds]
     kept = [os.dup2(copy, number) for number, copy in enumerate(copies, 3)]
-    os.closerange(end, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
+    # No further than need be, since before Linux 5.9 each number takes a call.
+    os.closerange(end, max(highest, *copies) + 1)
     return kept
 
 
@@ -86,11 +85,18 @@ def _hide_other_processes() -> None:
     kernel.bind(".", "/proc/self/fd")
 
 
-def _without(paths: list[str], hidden: list[str]) -> Iterator[str]:
+def _ruleset(writable: str) -> kernel.Ruleset:
+    rules = kernel.Ruleset()
+    rules.allow([writable, os.devnull], kernel.WRITE)
+    return rules
+
+
+def _allow_all_but(rules: kernel.Ruleset, paths: Iterable[str], hidden: list[str]) -> None:
     """Landlock can only allow, so a folder that holds a hidden one is allowed entry by entry."""
     for path in paths:
         if any(hole.startswith(path + "/") for hole in hidden):
+            rules.allow([path], kernel.LIST)
             entries = [entry.path for entry in os.scandir(path) if not entry.is_symlink()]
-            yield from _without(entries, hidden)
+            _allow_all_but(rules, entries, hidden)
         elif path not in hidden:
-            yield path
+            rules.allow([path], kernel.READ)

@@ -4,13 +4,12 @@ import _thread
 import os
 import site
 import sys
-from contextlib import suppress
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import ModuleType
 
 from . import kernel
 
-# Each costs every fork a little. `random` and `threading` would also run hooks in every child.
+# Each costs every fork a little. `threading` is left out, as it runs a slow hook in every child.
 _USUAL_MODULES = """array bisect cmath collections copy datetime decimal fractions functools heapq
     io itertools json math operator random re string struct time typing""".split()
 _THREAD_STACK = 8 << 20
@@ -45,8 +44,10 @@ def prepare(settings: dict) -> None:
     site.setquit()
     kernel.set_thread_stack(_THREAD_STACK)
     _thread.stack_size = _stack_size
-    for name in [*_USUAL_MODULES, *settings["imports"]]:
-        with suppress(ImportError):
+    for name in _USUAL_MODULES:
+        __import__(name)
+    for name in settings["imports"]:
+        if name.partition(".")[0] in settings["packages"]:
             __import__(name)
     for name, source in settings["preload"]:
         module = sys.modules[name] = ModuleType(name)

@@ -5,14 +5,12 @@ import os
 import stat
 import struct
 from collections.abc import Iterable
-from ctypes import c_char_p, c_long
+from ctypes import c_long
 
 _libc = ctypes.CDLL(None, use_errno=True)
 # Looked up here, so that no child pays for it.
 _syscall, _prctl, _capset = _libc.syscall, _libc.prctl, _libc.capset
 _mount, _unshare = _libc.mount, _libc.unshare
-_prctl.argtypes = [ctypes.c_int, c_long, ctypes.c_void_p, c_long, c_long]
-_mount.argtypes = [c_char_p, c_char_p, c_char_p, c_long, c_char_p]
 
 _PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _SECCOMP_MODE_FILTER = 1, 22, 38, 2
 _CLONE_NEWNS, _MS_NOSUID_NODEV_NOEXEC, _MS_BIND = 0x20000, 14, 4096
@@ -21,7 +19,8 @@ _CAPABILITIES_V3 = struct.pack("Ii", 0x20080522, 0)
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = c_long(444), c_long(445), c_long(446)
 _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1 << 1, 1 << 2, 1 << 3, 1 << 14
 _RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}
-READ = _READ_FILE | _READ_DIR
+LIST = _READ_DIR
+READ = LIST | _READ_FILE
 WRITE = READ | _WRITE_FILE | _TRUNCATE | sum(1 << bit for bit in (4, 5, 7, 8, 13))
 
 
@@ -32,21 +31,15 @@ def _checked(name: str, result: int) -> int:
 
 
 def die_with_parent() -> None:
-    _checked("prctl", _prctl(_PR_SET_PDEATHSIG, 9, None, 0, 0))
+    _checked("prctl", _prctl(_PR_SET_PDEATHSIG, 9, None, None, None))
 
 
 def forbid_new_privileges() -> None:
-    _checked("prctl", _prctl(_PR_SET_NO_NEW_PRIVS, 1, None, 0, 0))
+    _checked("prctl", _prctl(_PR_SET_NO_NEW_PRIVS, 1, None, None, None))
 
 
 def drop_capabilities() -> None:
     _checked("capset", _capset(_CAPABILITIES_V3, bytes(24)))
-
-
-def load_filter(program: bytes) -> None:
-    address = ctypes.c_void_p.from_buffer(c_char_p(program)).value
-    header = struct.pack("HP", len(program) // 8, address)
-    _checked("seccomp", _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, header, 0, 0))
 
 
 def unshare_mounts() -> None:
@@ -70,6 +63,21 @@ def set_thread_stack(size: int) -> None:
     _libc.pthread_setattr_default_np(attributes)
 
 
+class Filter:
+    """A compiled seccomp filter, in which `placeholder` stands for the id of the process."""
+
+    def __init__(self, program: bytes, placeholder: int) -> None:
+        self._buffer = ctypes.create_string_buffer(program, len(program))
+        self._words = memoryview(self._buffer).cast("B").cast("I")
+        self._places = [place for place, word in enumerate(self._words) if word == placeholder]
+        self._header = struct.pack("HP", len(program) // 8, ctypes.addressof(self._buffer))
+
+    def apply(self) -> None:
+        for place in self._places:
+            self._words[place] = os.getpid()
+        _checked("seccomp", _prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, self._header, None, None))
+
+
 class Ruleset:
     """A Landlock ruleset: every access to a file is refused, but for those allowed here."""
 
@@ -90,4 +98,4 @@ class Ruleset:
             os.close(fd)
 
     def apply(self) -> None:
-        _checked("Landlock", _syscall(_RESTRICT_SELF, c_long(self.fd), c_long(0)))
+        _checked("Landlock", _syscall(_RESTRICT_SELF, self.fd, None))

@@ -18,22 +18,23 @@ from contextlib import suppress
 from typing import NoReturn
 
 from . import interpreter, watch
+from .caps import GIVEN_FDS
 from .confine import Confinement, keep_only
 
-MOST_FDS = 32
 _WATCH_SECONDS = 0.02
 
 
 class _Child:
     def __init__(self, pid: int, line: int, folder: str, file_mb: float, asked: float) -> None:
         self.pid, self.line, self.folder, self.file_mb = pid, line, folder, file_mb
-        self.measured = time.monotonic()
+        self._asked, self.measured = asked, time.monotonic()
         self.waited = max(0.0, self.measured - asked)
         self._waits: dict[str, float] = {}
 
     def measure_waits(self) -> None:
         now, waits = time.monotonic(), watch.waits(self.pid)
         self.waited += sum(max(0, wait - self._waits.get(t, 0)) for t, wait in waits.items())
+        self.waited = min(self.waited, now - self._asked)  # Threads can wait at the same time.
         self.measured, self._waits = now, waits
 
 
@@ -45,6 +46,10 @@ class _Server:
         self._by_line: dict[int, _Child] = {}
         self._started = 0
         self._signals, wake = os.pipe2(os.O_NONBLOCK)
+        self._highest_fd = max(map(int, os.listdir("/proc/self/fd")))
+        _signal.pthread_sigmask(
+            _signal.SIG_SETMASK, []
+        )  # The owner's thread may have blocked some.
         _signal.signal(_signal.SIGCHLD, lambda *_: None)
         _signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         self._poll = select.poll()
@@ -74,12 +79,13 @@ class _Server:
         self._reap(0)
 
     def _start(self) -> bool:
-        request, extras, _, _ = self._control.recvmsg(4096, _socket.CMSG_SPACE(4 * (MOST_FDS + 1)))
+        request, extras, _, _ = self._control.recvmsg(4096, _socket.CMSG_SPACE(4 * (GIVEN_FDS + 1)))
         if not request:
             return False
         line, *fds = (fd for (fd,) in struct.iter_unpack("i", extras[0][2]))
         entry, cpu_seconds, memory_mb, file_mb, asked = marshal.loads(request)
         self._started += 1
+        self._highest_fd = max(self._highest_fd, line, *fds)
         own_mounts = self._confinement.own_mounts
         folder = f"{self._confinement.scratch}/{'work' if own_mounts else self._started}"
         try:
@@ -116,7 +122,7 @@ class _Server:
                 function = getattr(sys.modules[module], name)
                 interpreter.refresh(folder, memory_mb)
                 self._confinement.confine_files(folder, file_mb)
-                *fds, line = keep_only([*fds, line])
+                *fds, line = keep_only([*fds, line], self._highest_fd)
                 self._confinement.confine_process(cpu_seconds, memory_mb, file_mb)
             except Exception as error:
                 _tell(line, "down", f"it could not set up a process: {error!r}")
@@ -166,7 +172,7 @@ class _Server:
                 child.measure_waits()  # A thread's count goes when it ends.
 
 
-def _tell(line: int, *message: object) -> None:
+def _tell(line: int, *message: str | float) -> None:
     with suppress(ConnectionError):
         os.write(line, marshal.dumps(message))
 

@@ -5,9 +5,7 @@ import stat
 import time
 from contextlib import suppress
 
-from .confine import SCRATCH_ENTRIES
-
-THREADS = 64
+from .caps import SCRATCH_ENTRIES, THREADS
 
 
 def cpu_seconds(pid: int) -> float:
