@@ -1,0 +1,1 @@
+"""The `code` judge: a reply's program against the row's tests."""

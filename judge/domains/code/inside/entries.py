@@ -1,0 +1,64 @@
+"""Where each process starts: in the local sandbox with descriptors, or on a server with a job."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any
+
+from .peer import dumps, over
+from .program import Tests, run_script
+from .replay import Replay
+from .tests import Run
+
+
+def _read(fd: int) -> list[Any]:
+    with open(fd, "rb") as file:
+        return [json.loads(line) for line in file]
+
+
+def tests(fds: list[int]) -> None:
+    job, reading, writing, reports = fds
+
+    def report(message: dict[str, Any]) -> None:
+        os.write(reports, dumps(message).encode() + b"\n")
+
+    suite, options = _read(job)
+    Run(suite, over(reading, writing), report).run(*options)
+    os._exit(0)
+
+
+def program(fds: list[int]) -> None:
+    job, reading, writing = fds
+    Tests(over(reading, writing), *_read(job)).serve()
+
+
+def script(fds: list[int]) -> None:
+    job, given, printed, errors = fds
+    os.dup2(given, 0)
+    os.dup2(printed, 1)
+    run_script(_read(job)[0], errors)
+
+
+def remote_script(job: dict[str, Any]) -> None:
+    run_script(job, 2)
+
+
+def remote_program(job: dict[str, Any]) -> None:
+    """Answer the lines on standard input."""
+    exchange = over(os.dup(0), os.dup(1))
+    for fd in (0, 1, 2):
+        os.dup2(os.open(os.devnull, os.O_RDWR), fd)
+    Tests(exchange, job).serve()
+    os._exit(0)
+
+
+def remote_tests(go_on: bool) -> None:
+    """Run the tests against recorded answers, and print what they asked and what they found."""
+    out = os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    suite, recorded = _read(os.dup(0))
+    run = Replay(suite, recorded)
+    run.run(0, go_on)
+    with open(out, "w") as file:
+        file.write(dumps({"asked": run.asked, "reports": run.reports if run.settled else None}))

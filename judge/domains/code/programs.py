@@ -1,0 +1,84 @@
+"""The one program in a reply. It is chosen by its text, and never parsed outside the sandbox."""
+
+import re
+import textwrap
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ....parsers.code_blocks import code_blocks
+from .suite import Task
+
+_SPELLINGS = {
+    "python": "py python3 py3 python2",
+    "cpp": "c++ cc cxx c",
+    "java": "",
+    "go": "golang",
+    "rust": "rs",
+    "nodejs": "javascript js node",
+    "typescript": "ts",
+    "csharp": "c# cs",
+    "php": "",
+    "ruby": "rb",
+    "lua": "",
+    "julia": "",
+    "perl": "",
+    "scala": "",
+    "swift": "",
+}
+LANGUAGES = {s: name for name, others in _SPELLINGS.items() for s in (name, *others.split())}
+"""SandboxFusion's name for each spelling."""
+MOST_CHARS = 1_000_000
+_READS = re.compile(r"\binput\s*+\(|\bstdin\b|\bopen\(0|\bread\(0|\bfileinput\b|\bcin\b|\bscanf\b")
+_PRINTS = re.compile(r"\bprint|\bstdout\b|\bcout\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    language: str
+    readings: tuple[str, ...]
+    """Its source. A continuation may be indented in two ways: the first that compiles runs."""
+
+    def job(self, task: Task) -> dict[str, Any]:
+        return {**asdict(task), "opening": "", "readings": self.readings}
+
+
+def program_in(text: str, task: Task, language: str | None) -> Program | None:
+    """The last block that defines the most of what the task names, or else that reads input."""
+    blocks = [block for block in code_blocks(text) if block.code.strip()]
+    found = [(LANGUAGES.get(b.language) if b.language else "", b.code) for b in blocks]
+    if not blocks:
+        bare = text.rpartition("<answer>")[2].partition("</answer>")[0].partition("\n```")[0]
+        found = [("", bare.strip("\n"))] if bare.strip() else []
+    fitting = [
+        (name, code)
+        for name, code in reversed(found)
+        if name == "" or (name is not None and language in (None, name))
+    ]
+    if not fitting:
+        return None
+    name, code = max(fitting, key=lambda one: (*_merits(one[1], task), bool(one[0])))
+    if task.opening and not _defined(code, task)[0]:
+        return Program("python", _continued(task.opening, code, is_fenced=bool(blocks)))
+    return Program(name or language or "python", (code,))
+
+
+def _merits(code: str, task: Task) -> tuple[int, ...]:
+    if not task.wanted:
+        return bool(_READS.search(code)), bool(_PRINTS.search(code))
+    return (*_defined(code, task), bool(task.opening) and "return" in code)
+
+
+def _defined(code: str, task: Task) -> tuple[int, int]:
+    """How many of the wanted names it defines, and how many it assigns."""
+    defined = re.findall(r"(?m)^[ \t]*+(?:async )?+(?:def|class) ++(\w++)", code)
+    defined += re.findall(r"(?m)^(\w++) *+= *+lambda\b", code)
+    assigned = re.findall(r"(?m)^(\w++) *+=", code)
+    return len({*defined} & {*task.wanted}), len({*assigned} & {*task.wanted})
+
+
+def _continued(opening: str, code: str, is_fenced: bool) -> tuple[str, ...]:
+    """A fence's block has lost all its indentation, and a bare reply that of its first line."""
+    *_, margin = re.findall(r"(?m)^([ \t]*+)def ", opening) or [""]
+    margin += "    "
+    ways = [textwrap.indent(code, margin), code if code[0] in " \t" else margin + code]
+    return tuple(opening + way for way in (ways if is_fenced else ways[::-1]))
