@@ -21,6 +21,11 @@ if TYPE_CHECKING:
     from .combinators.panel import Panel
     from .combinators.route import Route
     from .combinators.weighted import Part, Weighted
+    from .domains.code.judge import Code
+    from .domains.gold_calls.judge import GoldCalls
+    from .domains.instructions.judge import Instructions
+    from .domains.json_schema import JsonSchema
+    from .domains.sql.judge import Sql
     from .files.estimate import estimate_file
     from .files.score_file import score_file
     from .files.summary import Summary
@@ -42,10 +47,14 @@ __all__ = [
     "Answer",
     "Budget",
     "Cascade",
+    "Code",
     "FairturnError",
     "Format",
     "Function",
     "Gate",
+    "GoldCalls",
+    "Instructions",
+    "JsonSchema",
     "Judge",
     "JudgeError",
     "LLMJudge",
@@ -60,6 +69,7 @@ __all__ = [
     "Rubric",
     "Score",
     "SpecError",
+    "Sql",
     "Summary",
     "ToolCalls",
     "Turns",
