@@ -14,9 +14,14 @@ from ....parsers.data.cells import spelt_list
 from ....parsers.rollouts.inputs import is_missing, plain
 from ..columns import column, given_reference, structured
 from .kinds.arguments import Check
+from .kinds.table import KINDS
 
 _ID_COLUMNS = ("instruction_id_list", "instruction_id")
 _NUMBERS_AS_TEXT = ConfigDict(coerce_numbers_to_str=True)
+
+
+class OwnKindError(Exception):
+    """A user's function raised on a reply."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,12 @@ class Constraint:
     arguments: Mapping[str, Any]
 
     def met_by(self, text: str) -> bool:
-        return bool(text.strip() and self.check(text, **self.arguments))
+        try:
+            return bool(text.strip() and self.check(text, **self.arguments))
+        except Exception as error:
+            if self.check is KINDS.get(self.kind) or isinstance(error, DataError | ImportError):
+                raise
+            raise OwnKindError(f"the kind {self.kind} raised {type(error).__name__}") from error
 
     def __str__(self) -> str:
         given = ", ".join(f"{name}={value!r:.60}" for name, value in self.arguments.items())
@@ -50,7 +60,7 @@ def read_constraints(rollout: Rollout, kinds: Mapping[str, Check]) -> list[Const
 
 def _hint(kind: Any, kinds: Mapping[str, Check]) -> str:
     same_ending = [name for name in kinds if name.partition(":")[2] == kind]
-    return suggest(kind, same_ending or kinds)
+    return f"did you mean {same_ending[0]!r}?" if same_ending else suggest(kind, kinds)
 
 
 def _pairs(rollout: Rollout) -> list[tuple[Any, Any]]:

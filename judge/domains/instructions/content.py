@@ -46,11 +46,11 @@ _DICTATED = re.compile(r"keyword.?|.*word|.*phrase|sep|postscript_marker|section
 def missing_content(reply: str, question: str, constraints: Sequence[Constraint]) -> str | None:
     """Why the reply counts as empty, or None if it has content."""
     question = question.lower()
-    words = _words(_MARKUP.sub(" ", reply.lower()))
+    words = _words(reply)
     if not words:
         return "it has no words"
     for source in (question, *(c.arguments.get("prompt_to_repeat", "") for c in constraints)):
-        if not (words := _without_copy(words, _words(str(source).lower()))):
+        if not (words := _without_copy(words, _words(str(source)))):
             return "it only copies the question"
     capped = any(map(_keeps_it_short, constraints))
     if not (capped and len(words) <= _SHORT_LIMIT):
@@ -69,7 +69,7 @@ def missing_content(reply: str, question: str, constraints: Sequence[Constraint]
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(text)
+    return _WORD.findall(_MARKUP.sub(" ", text.lower()))
 
 
 def _is_telling(word: str) -> bool:
@@ -124,4 +124,4 @@ def _dictated_words(constraints: Sequence[Constraint]) -> set[str]:
     if any(constraint.kind == "format:output_template" for constraint in constraints):
         texts += TEMPLATE_LABELS
     flat = (item for text in texts for item in (text if isinstance(text, list) else [text]))
-    return set(_words(" ".join(map(str, flat)).lower()))
+    return set(_words(" ".join(map(str, flat))))

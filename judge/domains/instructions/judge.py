@@ -12,7 +12,7 @@ from ...imports import anchor, import_object, path_for_spec
 from ...rules.base import RuleJudge
 from ...score import Score
 from ...settings import spec_folder
-from .constraints import Constraint, read_constraints, signature_of
+from .constraints import Constraint, OwnKindError, read_constraints, signature_of
 from .content import missing_content
 from .kinds.table import KINDS, TASKS
 
@@ -70,13 +70,9 @@ class Instructions(RuleJudge):
             return Score(value=0, reason=f"the reply is over {_MAX_CHARS:,} characters long")
         try:
             return self._verdict(reply, rollout.question, constraints)
-        except Exception as error:
-            if not any(constraint.kind in self.kinds for constraint in constraints):
-                raise
-            # The policy may have caused it, so it is neither neutral nor the end of the run.
-            problem = f"one of your kinds of instruction raised {type(error).__name__}"
-            warn_once(f"{problem}. Each reply on which it does earns no credit.")
-            return Score.undecided(f"{problem}: {error!s:.200}")
+        except OwnKindError as error:  # The policy may have caused it, so it is not neutral.
+            warn_once(f"{error}. Each reply on which it does earns no credit.")
+            return Score.undecided(f"{error}: {error.__cause__!s:.200}")
 
     def _verdict(self, reply: str, question: str, constraints: list[Constraint]) -> Score:
         forms = _loose_forms(reply) if self.mode == "loose" else [reply]
