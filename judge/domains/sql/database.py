@@ -33,7 +33,7 @@ class Result(NamedTuple):
     reads: frozenset[tuple[str, str]]
     """Each table and column. The column is empty for a table of which none is read."""
     counts: bool
-    """Whether it calls `count`, which depends on a table without reading a column."""
+    """Whether it counts or sums, and so may depend on a table without reading a column."""
     seconds: float
 
 

@@ -30,6 +30,7 @@ class Expected(NamedTuple):
 class _Cache:
     def __init__(self) -> None:
         self.entries: OrderedDict[object, Expected] = OrderedDict()
+        self.faults: dict[object, str] = {}
         self.cells, self.lock = 0, threading.Lock()
 
     def get(self, key: object) -> Expected | None:
@@ -50,13 +51,28 @@ def expected_result(database: Database, query: str, seconds: float, as_set: bool
     """Raises `QueryError` or `RunnerError`."""
     cache, key = shared("SQL references", _Cache), (database, query, as_set)
     if (expected := cache.get(key)) is None:
-        result = database.run(query, seconds, MAX_ROWS, as_set)
-        if len(result.rows) > MAX_ROWS:
-            raise QueryError(f"it returns more than {MAX_ROWS:,} rows")
+        if isinstance(result := _result_or_fault(database, query, seconds, as_set, cache), str):
+            raise QueryError(result)
         in_order = not as_set and len(result.rows) > 1 and is_ordered(query)
         ranks = _ranks(database, query, seconds, result) if in_order else [0] * len(result.rows)
         cache.add(key, expected := Expected(result, ranks, is_constant(query, result)))
     return expected
+
+
+def _result_or_fault(
+    database: Database, query: str, seconds: float, as_set: bool, cache: _Cache
+) -> Result | str:
+    """A fault is kept too, or each rollout of a group would wait for the same time-out."""
+    key = database, query, seconds, as_set
+    if (fault := cache.faults.get(key)) is None:
+        try:
+            if len((result := database.run(query, seconds, MAX_ROWS, as_set)).rows) <= MAX_ROWS:
+                return result
+            fault = f"it returns more than {MAX_ROWS:,} rows"
+        except QueryError as error:
+            fault = str(error)
+        cache.faults[key] = fault
+    return fault
 
 
 def is_constant(query: str, result: Result) -> bool:

@@ -28,7 +28,7 @@ class Reads:
             if first and not first.startswith(("sqlite_", "json_")):
                 self.columns.add((first.lower(), (second or "").lower()))
         elif action == sqlite3.SQLITE_FUNCTION and second not in _REFUSED_FUNCTIONS:
-            self.counts |= second == "count"
+            self.counts |= second in ("count", "sum", "total")
         elif action == sqlite3.SQLITE_UPDATE and first == "sqlite_master":
             return sqlite3.SQLITE_IGNORE  # SQLite asks this when it sets up `json_each`.
         elif action not in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_RECURSIVE):
