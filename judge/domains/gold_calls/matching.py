@@ -48,7 +48,9 @@ def match_calls(
 def _match(gold: GoldCall, call: ToolCall, schema: Any, loose: bool) -> Match:
     """The overlap of the arguments' names, plus 1 for each needed argument that is right."""
     needed, types = _needed(gold, schema), _parameters(schema)
-    given = {key: value for key, value in call.arguments.items() if value is not None}
+    # A null leaves a parameter out. One for no parameter is a fault, unless Parquet padded it in.
+    unknown = call.arguments.keys() - {*types, *gold.arguments} if types and call.raw else ()
+    given = {k: v for k, v in call.arguments.items() if v is not None or k in unknown}
     right = {
         key
         for key, value in given.items()

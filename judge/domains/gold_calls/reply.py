@@ -1,18 +1,23 @@
 """The calls that a rollout makes, or its reply if it makes none."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from ....parsers import Rollout, ToolCall, Turn
 from ....parsers.code_blocks import code_blocks
+from ....parsers.rollouts.argument_types import properties
 from ....parsers.rollouts.calls import Tools, written_call
 from ....parsers.rollouts.families.call_syntaxes import SYNTAXES, read_calls
+from ....parsers.rollouts.families.values import PYTHON_STRING
 
 MAX_REPLY_CHARS = 1_000_000
 _WRAPPERS = re.compile(r"\A<(answer|response|TOOLCALL)>(.*)</\1>\Z", re.S)
 _STARTS_AS_CALL = re.compile(r"""[\s\[{'"`-]*+[A-Za-z_][\w.-]*+\(""")
 _NAMES_A_CALL = re.compile(r"""["'](?:tool_)?name["']\s*+:|</?(?:tool_call|function)""", re.I)
 _IN_TOOL_CALLS = re.compile(r'\A\{\s*+"tool_calls"\s*+:\s*+(\[.*\])\s*+\}\Z', re.S)
+_VARIABLE = re.compile(
+    rf"""{PYTHON_STRING}|["'](?s:.*)|\b(\w++) ?= ?(?!(?i:true|false|none|null)\b)([A-Za-z_]\w*+)"""
+)
 _NO_CALLS = re.compile(r"\[\s*+\]")
 _TAG = re.compile(r"</?[\w|]{1,40}>")
 _WORD = re.compile(r"[^\W_]+")
@@ -39,7 +44,7 @@ def _from_text(text: str, tools: Tools) -> list[ToolCall]:
     if len(text) > MAX_REPLY_CHARS:
         return [ToolCall(name="", error=f"it has more than {MAX_REPLY_CHARS:,} characters")]
     if _STARTS_AS_CALL.match(text):
-        written = read_calls(SYNTAXES["python"], None, text)
+        written = read_calls(SYNTAXES["python"], None, _variables_quoted(text, tools))
         # "Paris(France) is..." and "f(x) = 2x" are words.
         if written[0].error and text[0] != "[" and text.partition("(")[0] not in tools:
             return []
@@ -49,7 +54,20 @@ def _from_text(text: str, tools: Tools) -> list[ToolCall]:
             return [ToolCall(name="", error="a call has no arguments field")]
     else:
         return []
-    return [written_call(one._replace(untyped=()), "", tools) for one in written]
+    return [written_call(one._replace(untyped=()), text, tools) for one in written]
+
+
+def _variables_quoted(text: str, tools: Tools) -> str:
+    """In BFCL, a parameter of type `any` may take the name of a variable, as in `data=my_data`."""
+    keys = {
+        key
+        for schema in tools.values()
+        for key, part in properties(schema).items()
+        if isinstance(part, Mapping) and part.get("type") == "any"
+    }
+    if not keys:
+        return text
+    return _VARIABLE.sub(lambda at: f'{at[1]}="{at[2]}"' if at[1] in keys else at[0], text)
 
 
 def _unwrapped(text: str) -> str:

@@ -10,10 +10,10 @@ from ....parsers.rollouts.argument_types import properties
 # A sign stays wherever it changes a number, a formula or a path.
 _IGNORED = re.compile(
     r"(?P<thousands>(?<=\d),(?=\d{3}(?!\d)))|(?P<gap>(?<=\d)[\s,_]++(?=\d))"
-    r"|(?P<kept>\A[./-]++|(?<![^\W\d_]{2})-(?=\s?[\d.(]|[a-z]\b)|(?<![^\W\d_]{2})\.(?=\d)"
+    r"|(?P<kept>\A[./-]++|(?<![^\W\d_]{2})-(?=\s?(?:[\d.(]|[a-z]\b))|(?<![^\W\d_]{2})\.(?=\d)"
     r"|(?<=[\d)])[/-]|/(?=\s?[\d(])|(?<=\b[a-z])/|(?<=\d)\*(?=\d))|[\s,./_*-]"
 )
-_SPACED_SIGN = re.compile(r" ?([*/]) ?")
+_SPACED_SIGN = re.compile(r" ?([*/]) ?|(?<=[\d)]) (-) ?")
 _INTEGERS = ("integer", "int")
 _LISTS = ("array", "list", "tuple")
 
@@ -32,7 +32,7 @@ def loose_form(text: str) -> str:
     """Without case, spaces, and the punctuation between words."""
     plain = " ".join(text.casefold().replace("**", "^").replace("'", '"').split())
     kept = _IGNORED.sub(
-        lambda found: " " if found["gap"] else found["kept"] or "", _SPACED_SIGN.sub(r"\1", plain)
+        lambda found: " " if found["gap"] else found["kept"] or "", _SPACED_SIGN.sub(r"\1\2", plain)
     )
     return kept or text
 
