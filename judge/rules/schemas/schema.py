@@ -21,11 +21,14 @@ class Schema:
         from jsonschema import Draft202012Validator, SchemaError
         from jsonschema.validators import validator_for
 
-        kind: Any = validator_for(schema, Draft202012Validator)
+        owner = "a tool's" if of_tool else "the"
+        try:
+            kind: Any = validator_for(schema, Draft202012Validator)
+        except (AttributeError, TypeError, ValueError):
+            raise DataError(f"{owner} schema is not valid: $schema must be a URI") from None
         try:
             kind.check_schema(schema)
         except SchemaError as error:
-            owner = "a tool's" if of_tool else "the"
             raise DataError(f"{owner} schema is not valid: {error.message[:200]}") from None
         self._schema, self._length = schema, length
         self.keywords = keywords_of(kind)
