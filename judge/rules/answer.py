@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ...parsers import Rollout
+from ...parsers import Rollout, Verdict
 from ...parsers.answers.find.extract import Require
 from ...parsers.answers.matching import Rules
 from ...parsers.answers.reference import Kind, Reference, read_references
@@ -52,30 +52,36 @@ class Answer(RuleJudge):
             self.rounding,
         )
         references = read_references(rollout.references)
-        verdict = verify_ending(
-            ending_of(rollout.turns, rollout.question),
-            references,
-            rules,
-            self.require,
-            rollout.truncated,
-        )
-        # A lone surrogate could not be written to any log.
-        answer = verdict.answer and verdict.answer.encode(errors="replace").decode()
-        details = {"answer": answer, "step": verdict.step}
-        reason = verdict.reason.encode(errors="replace").decode()
-        is_unsettled_text = verdict.correct is None and verdict.step != "extract"
-        if self.text_match == "f1" and answer and is_unsettled_text:
-            if texts := [one.text for one in references if _is_words(one, rules.kind)]:
-                value, reason = token_f1(answer, texts, rollout.question)
-                return Score(value=value, reason=reason, details=details)
+        ending = ending_of(rollout.turns, rollout.question)
+        verdict = verify_ending(ending, references, rules, self.require, rollout.truncated)
+        if verdict.correct is None and self.text_match == "f1" and rules.kind in ("auto", "text"):
+            # As text, the answer is read whole, even if one of the references looks like a number.
+            as_text = rules._replace(kind="text")
+            read = verify_ending(ending, references, as_text, self.require, rollout.truncated)
+            if read.answer and read.correct is not False and read.step != "extract":
+                if texts := _in_words(references, read.answer, rules.kind):
+                    value, reason = token_f1(read.answer, texts, rollout.question)
+                    return Score(value=value, reason=reason, details=_details(read))
+        details, reason = _details(verdict), verdict.reason.encode(errors="replace").decode()
         if verdict.correct is None:
             return Score.undecided(reason, details=details)
         return Score(value=float(verdict.correct), reason=reason, details=details)
 
 
-def _is_words(reference: Reference, kind: Kind) -> bool:
-    """Part of a formula, or of an option's letter, is worth nothing."""
-    return kind == "text" or (kind == "auto" and not has_formula(reference.text))
+def _details(verdict: Verdict) -> dict[str, str | None]:
+    # A lone surrogate could not be written to any log.
+    answer = verdict.answer and verdict.answer.encode(errors="replace").decode()
+    return {"answer": answer, "step": verdict.step}
+
+
+def _in_words(references: list[Reference], answer: str, kind: Kind) -> list[str]:
+    """Part of a formula is worth nothing, and nor is an option's letter among others."""
+    return [
+        one.text
+        for one in references
+        if kind == "text"
+        or not (one.letters or has_formula(answer if one.text.isdigit() else one.text))
+    ]
 
 
 def kind_of(rollout: Rollout, given: Kind) -> Kind:
