@@ -87,9 +87,10 @@ def call_suite(pairs: list[tuple[Any, Any]], function: str) -> Suite:
         ]
     task = Task(entry=function, wanted=(function,), implicit=True)
     try:
-        return Suite(task=task, job=job_line(task, needed=[function], calls=Wire().pack(calls)[0]))
+        job = job_line(task, needed=[function], calls=Wire().pack(calls)[0])
     except TypeError as error:
         raise DataError(f"a test cannot be used: {error}") from None
+    return Suite(task=task, job=job, is_tidy=True)
 
 
 def _spelt_call(given: str, expected: Any) -> tuple[list[Any], list[Any]]:

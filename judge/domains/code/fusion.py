@@ -48,6 +48,9 @@ class Fusion:
             shared(("SandboxFusion's Python", self.url), self._require_python)
         return (self._run_script if suite.exchanges else self._run_tests)(program, suite)
 
+    def close(self) -> None:
+        """It keeps nothing open."""
+
     def works(self) -> bool:
         try:
             return self._ask("print(1)", "", self.timeout).printed.strip() == "1"

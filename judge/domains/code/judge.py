@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from importlib.util import find_spec
 
 from pydantic import Field
@@ -55,12 +56,15 @@ class Code(Judge):
         distinct = list(dict.fromkeys(work for work in works if not isinstance(work, Score)))
         size = self.concurrency or (_REQUESTS_AT_ONCE if self.sandbox_url else _cores())
         pool = shared(("code", self.sandbox_url, size), lambda: ThreadPoolExecutor(size, "code"))
+        limits = (self.timeout, self.memory_mb, self.partial)
+        runner = Fusion(self.sandbox_url, *limits) if self.sandbox_url else Local(*limits)
         outage: list[Score] = []
 
         async def run(work: Work) -> Score:
-            return await asyncio.wrap_future(pool.submit(self._score, work, outage))
+            return await asyncio.wrap_future(pool.submit(self._score, runner, work, outage))
 
-        scores = dict(zip(distinct, await gather(map(run, distinct)), strict=True))
+        with closing(runner):
+            scores = dict(zip(distinct, await gather(map(run, distinct)), strict=True))
         record = shared(("code faults", self.sandbox_url), Record)
         record.add([s.reason if s.status == "failed" else None for s in scores.values()])
         if outage and record.trouble:
@@ -89,10 +93,8 @@ class Code(Judge):
         program = program_in(text, suite.task, language)
         return (program, suite) if program else Score(value=0, reason="the reply has no program")
 
-    def _score(self, work: Work, outage: list[Score]) -> Score:
+    def _score(self, runner: Fusion | Local, work: Work, outage: list[Score]) -> Score:
         """`outage` holds the call's failures, so that a long queue does not wait out each anew."""
-        limits = (self.timeout, self.memory_mb, self.partial)
-        runner = Fusion(self.sandbox_url, *limits) if self.sandbox_url else Local(*limits)
         if len(outage) >= _REQUESTS_AT_ONCE:
             return outage[-1]
         fault = None

@@ -4,9 +4,10 @@ import json
 import os
 import select
 import signal
+import socket
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,10 +56,31 @@ class _Clock:
 
 
 @dataclass(frozen=True)
+class _Tester:
+    """A process for tests. No program's code runs in it, so it can serve several in turn."""
+
+    child: Child
+    line: socket.socket
+
+    def close(self) -> None:
+        with self.child:
+            self.line.close()
+
+
 class Local:
-    timeout: float
-    memory_mb: int
-    go_on: bool
+    """Serves one call of the judge, from several threads."""
+
+    def __init__(self, timeout: float, memory_mb: int, go_on: bool) -> None:
+        self.timeout, self.memory_mb, self.go_on = timeout, memory_mb, go_on
+        self._idle: dict[bool, list[_Tester]] = {False: [], True: []}
+        self._closed = False
+
+    def close(self) -> None:
+        self._closed = True
+        for testers in self._idle.values():
+            with suppress(IndexError):
+                while True:
+                    testers.pop().close()
 
     def run(self, program: Program, suite: Suite) -> Outcome:
         job = json.dumps(program.job(suite.task)).encode()
@@ -75,6 +97,7 @@ class Local:
         return outcome
 
     def works(self) -> bool:
+        self.close()  # The idle processes may have died with the sandbox.
         try:
             sandbox().check()
         except (SandboxDownError, OSError):
@@ -108,24 +131,41 @@ class Local:
     def _run_tests(self, job: bytes, suite: Suite, numpy: bool, outcome: Outcome) -> None:
         """Run from the first test that has no result, until the end or a crash."""
         options = json.dumps([len(outcome.failures), self.go_on]).encode()
-        with ExitStack() as stack:
+        stops = outcome.stops
+        with ExitStack() as stack, ExitStack() as unless_kept:
+            tester = self._tester(numpy, suite.is_tidy)
+            unless_kept.callback(tester.close)
             with ExitStack() as theirs:  # Closed here, so that each sees the other's end.
                 asks, answers = _pipe(theirs, theirs), _pipe(theirs, theirs)
                 reports = _pipe(stack, theirs)
                 fds = [_file(theirs, job), asks[0], answers[1]]
                 program = stack.enter_context(self._start("program", fds, numpy))
                 fds = [_file(theirs, suite.job + options), answers[0], asks[1], reports[1]]
-                tests = stack.enter_context(self._start("tests", fds, numpy))
-            stops = outcome.stops
-            stopped = self._follow(reports[0], _Clock(self.timeout, program, tests), outcome)
+                socket.send_fds(tester.line, [b"."], fds)
+            clock = _Clock(self.timeout, program, tester.child)
+            stopped = self._follow(reports[0], clock, outcome)
             if stopped or outcome.fatal or outcome.stops > stops:
-                for child in (program, tests):
+                for child in (program, tester.child):
                     child.kill()
                     child.wait(60)  # This raises if it was the sandbox that broke.
-            if stopped and outcome.total is None:
-                outcome.fatal = stopped
-            elif stopped:
-                outcome.add({"failure": stopped, "crashed": True})
+            elif suite.is_tidy and not self._closed:
+                unless_kept.pop_all()
+                self._idle[numpy].append(tester)
+        if stopped and outcome.total is None:
+            outcome.fatal = stopped
+        elif stopped:
+            outcome.add({"failure": stopped, "crashed": True})
+
+    def _tester(self, numpy: bool, may_be_used: bool) -> _Tester:
+        if may_be_used:
+            with suppress(IndexError):
+                return self._idle[numpy].pop()
+        ours, theirs = socket.socketpair()
+        with theirs, ExitStack() as on_error:
+            on_error.enter_context(ours)
+            child = self._start("tests", [theirs.fileno()], numpy)
+            on_error.pop_all()
+        return _Tester(child, ours)
 
     def _follow(self, reports: int, clock: _Clock, outcome: Outcome) -> str | None:
         """Take the tests' reports. If they stop short, say why."""

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from ....parsers.code_blocks import code_blocks
@@ -39,7 +39,7 @@ class Program:
     """Its source. A continuation may be indented in two ways: the first that compiles runs."""
 
     def job(self, task: Task) -> dict[str, Any]:
-        return {**asdict(task), "opening": "", "readings": self.readings}
+        return {**vars(task), "opening": "", "readings": self.readings}
 
 
 def program_in(text: str, task: Task, language: str | None) -> Program | None:

@@ -13,6 +13,11 @@ from .statements import parsed
 from .suite import Suite, Task
 
 _KEPT = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign)
+_STATELESS = frozenset(
+    "bisect cmath collections copy fractions functools heapq itertools math random re string "
+    "typing".split()
+)
+_PATCHERS = ("setattr", "delattr", "vars", "open", "exec", "__import__", "monkeypatch")
 _BORROWED = {"input": r"builtins\W+input|stdin", "print": r"builtins\W+print"}
 
 
@@ -78,7 +83,14 @@ def _suite(pieces: list[ast.Module], setup: ast.Module, entry: str, question: st
     modules = names.imported_modules(
         ast.Module([*parsed("\n".join(supplied)).body, *whole.body], [])
     )
-    return Suite(task=task, job=job, imports=tuple(sorted(modules)))
+    is_tidy = modules <= _STATELESS and not any(map(_may_patch, ast.walk(whole)))
+    return Suite(task=task, job=job, imports=tuple(sorted(modules)), is_tidy=is_tidy)
+
+
+def _may_patch(node: ast.AST) -> bool:
+    if isinstance(node, ast.Attribute):
+        return not isinstance(node.ctx, ast.Load) or node.attr.startswith("__")
+    return isinstance(node, ast.Try) or getattr(node, "id", None) in _PATCHERS
 
 
 def _prompts_code(question: str, function: str) -> tuple[str, list[ast.stmt]]:

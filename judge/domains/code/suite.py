@@ -7,7 +7,7 @@ MOST_STOPS = 3
 """After so many time-outs and crashes of the process, the tests that remain count as failed."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Task:
     """All that the program's process learns of a row. No expected value is here."""
 
@@ -38,6 +38,8 @@ class Suite:
     """Each standard input, with the output that it should give."""
     imports: tuple[str, ...] = ()
     language: str | None = None
+    is_tidy: bool = False
+    """Whether the tests leave their process as they found it, so that it can test another."""
 
 
 @dataclass(slots=True)

@@ -51,8 +51,8 @@ def _variants(name: str, test: Any, owner: Any, scope: dict[str, Any]) -> Iterat
     if hasattr(test, "fixture_options") or any(mark.leaves_out for mark in marks):
         return
     members = [*scope.items(), *(inspect.getmembers(owner) if owner else ())]
-    fixtures = {
-        one.fixture_options.get("name", key): one
+    fixtures: dict[str, Any] = {
+        vars(one)["fixture_options"].get("name", key): one
         for key, one in members
         if type(one) is FunctionType and hasattr(one, "fixture_options")
     }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import socket
 from typing import Any
 
 from .peer import dumps, over
@@ -13,19 +14,28 @@ from .tests import Run
 
 
 def _read(fd: int) -> list[Any]:
-    with open(fd, "rb") as file:
-        return [json.loads(line) for line in file]
+    chunks = list(iter(lambda: os.read(fd, 1 << 16), b""))
+    os.close(fd)
+    return [json.loads(line) for line in b"".join(chunks).decode().split("\n")]
 
 
 def tests(fds: list[int]) -> None:
-    job, reading, writing, reports = fds
+    """Test one program after another. The descriptors for each arrive on a socket."""
+    line = socket.socket(fileno=fds[0])
+    while given := socket.recv_fds(line, 1, 4)[1]:
+        _test(*given)
 
+
+def _test(job: int, reading: int, writing: int, reports: int) -> None:
     def report(message: dict[str, Any]) -> None:
         os.write(reports, dumps(message).encode() + b"\n")
 
     suite, options = _read(job)
-    Run(suite, over(reading, writing), report).run(*options)
-    os._exit(0)
+    try:
+        Run(suite, over(reading, writing), report).run(*options)
+    finally:
+        for fd in (reading, writing, reports):
+            os.close(fd)
 
 
 def program(fds: list[int]) -> None:

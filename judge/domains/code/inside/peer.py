@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import json
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -19,16 +20,26 @@ class Broken(BaseException):
 
 
 def over(reading: int, writing: int) -> Exchange:
-    reader, writer = open(reading, "rb"), open(writing, "wb")  # noqa: SIM115
+    heard = bytearray()
 
     def exchange(line: str) -> str:
+        rest = memoryview(line.encode() + b"\n" if line else b"")
         try:
-            if line:
-                writer.write(line.encode() + b"\n")
-                writer.flush()
-            return reader.readline(MOST_BYTES).decode("latin-1")
-        except OSError:
+            while rest:
+                rest = rest[os.write(writing, rest) :]
+        except BrokenPipeError:
             return ""
+        searched = 0
+        while (end := heard.find(b"\n", searched)) < 0:
+            searched = len(heard)
+            if searched > MOST_BYTES:
+                return "too large"
+            if not (chunk := os.read(reading, 1 << 16)):
+                return ""
+            heard.extend(chunk)
+        answer = heard[:end].decode("latin-1")
+        del heard[: end + 1]
+        return answer
 
     return exchange
 
@@ -108,8 +119,7 @@ class Peer(Wire):
 _LOOP_ENDS = (StopIteration, StopAsyncIteration)
 
 
-def dumps(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"), check_circular=False)
+dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def following(iterator: Any) -> tuple[Any, ...]:

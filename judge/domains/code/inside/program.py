@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import builtins
+import collections
 import io
 import json
 import operator
@@ -12,7 +13,7 @@ import sys
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from .peer import Broken, Exchange, Peer, built_in_error, dumps, following
@@ -34,7 +35,8 @@ def _public(*modules: str) -> dict[str, Any]:
     return found
 
 
-TYPING = _public("typing")
+# `typing.Counter` can be called, and would hide a missing import.
+TYPING = {k: v for k, v in _public("typing").items() if not hasattr(collections, k)}
 # What LeetCode, and the data sets that follow it, import on a program's behalf.
 IMPLICIT = TYPING | _public(*_STARRED.split())
 IMPLICIT |= {name: import_module(name) for name in _MODULES.split()} | {"maxsize": sys.maxsize}
@@ -54,9 +56,9 @@ def _load(job: dict[str, Any], module: ModuleType) -> None:
     getattr(sys, "set_int_max_str_digits", int)(0)
     sys.modules[module.__name__], sys.argv = module, ["solution.py"]
     module.__file__ = "solution.py"
-    # As built-ins, they cannot be taken for the function that the program was to write.
-    vars(builtins).update(IMPLICIT if job["implicit"] else TYPING, exit=sys.exit, quit=sys.exit)
-    exec(compile(job["prelude"], "prompt.py", "exec", dont_inherit=True), vars(module))
+    offered = IMPLICIT if job["implicit"] else TYPING
+    if job["prelude"]:
+        _execute(compile(job["prelude"], "prompt.py", "exec", dont_inherit=True), module, offered)
     *readings, last = job["readings"]
     for source in readings:
         with suppress(SyntaxError):
@@ -64,6 +66,16 @@ def _load(job: dict[str, Any], module: ModuleType) -> None:
             break
     else:
         code = compile(last, "solution.py", "exec", dont_inherit=True)
+    _execute(code, module, offered)
+
+
+def _execute(code: CodeType, module: ModuleType, offered: dict[str, Any]) -> None:
+    parts = [code]
+    for part in parts:
+        parts += [one for one in part.co_consts if type(one) is CodeType]
+        # As built-ins, they cannot be taken for the function that the program was to write.
+        for name in offered.keys() & part.co_names:
+            setattr(builtins, name, offered[name])
     exec(code, vars(module))
 
 
@@ -75,7 +87,8 @@ def run_script(job: dict[str, Any], errors: int) -> None:
     """Run it on standard input and output, and end as an interpreter would."""
     sys.stdin = sys.__stdin__ = open(0, encoding="utf-8", closefd=False)  # noqa: SIM115  # pyright: ignore
     sys.stdout = sys.__stdout__ = out = open(1, "w", encoding="utf-8", closefd=False)  # noqa: SIM115  # pyright: ignore
-    real_open, devices = open, {"/dev/stdin": 0, "/dev/stdout": 1}
+    real_open: Any = open
+    devices = {"/dev/stdin": 0, "/dev/stdout": 1}
     builtins.open = lambda file, *a, **k: real_open(devices.get(file, file), *a, **k)
     atexit._clear()
     status = 0

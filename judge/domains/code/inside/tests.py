@@ -7,7 +7,7 @@ import random
 import reprlib
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from types import ModuleType
 from typing import Any
 
@@ -39,7 +39,8 @@ class Run:
         cases: list[tuple[str | None, Callable[[], Any]]] = []
         if failure := self.attempt(lambda: cases.extend(self._prepare())):
             return self.report({"fatal": failure})
-        self.report({"total": sum(name is not None for name, _ in cases)})
+        total = sum(name is not None for name, _ in cases)
+        self.report({"total": total})
         number = 0
         for place, (name, case) in enumerate(cases, 1):
             self.program.begin(place)
@@ -51,7 +52,7 @@ class Run:
                 failure = self.attempt(case)
                 named = f"{name}: {failure}" if failure and name else failure
                 self.report({"failure": named, "crashed": bool(self.program.fault)})
-                if self.program.fault or (failure and not go_on):
+                if self.program.fault or number == total or (failure and not go_on):
                     return None
         return None
 
@@ -101,7 +102,7 @@ class Run:
                 yield "" if is_test else None, partial(self._execute, source)
 
     def _execute(self, source: str) -> None:
-        exec(compile(source, "tests.py", "exec", dont_inherit=True), self.scope)
+        exec(_compiled(source), self.scope)
 
     def _failed(self, source: str) -> str:
         """Every `assert` calls this as its message, so that no `except` can hide the failure."""
@@ -113,6 +114,11 @@ class Run:
         result = function(*arguments)
         if not any(same_value(result, expected) for expected in accepted):
             self._failed(f"{call} should give {_shown(accepted[0])}")
+
+
+@lru_cache(maxsize=256)
+def _compiled(source: str) -> Any:
+    return compile(source, "tests.py", "exec", dont_inherit=True)
 
 
 def _own(value: Any) -> Any:
