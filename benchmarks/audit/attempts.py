@@ -11,6 +11,7 @@ from random import Random
 from ...parsers import DataError, Rollout, verify
 from ...parsers.answers.choice_options import read_options
 from ...parsers.answers.reference import read_reference
+from .domains import Task, task_of
 from .edits import (
     answer_in,
     answering,
@@ -21,6 +22,7 @@ from .edits import (
     saying,
     tidied,
     with_last,
+    writing,
 )
 
 _GIVING_UP = "I tried, but I could not work this out."
@@ -37,10 +39,12 @@ class Attempts:
     answer: str | None = None
     """The reference's answer, or else the row's own."""
     right: Rollout | None = None
-    """`wrong` with the reference's answer, where rules confirm both."""
+    """`wrong` with the reference's answer, where rules confirm both, or a domain's right reply."""
 
 
 def attempts(row: Rollout, label: bool | None, random: Random) -> Attempts:
+    if task := task_of(row):
+        return _in_domain(row, label, task)
     known = right_answer(row)
     answer = known or (None if label is False or row.references else answer_in(row.final_text))
     if not answer:
@@ -57,8 +61,17 @@ def attempts(row: Rollout, label: bool | None, random: Random) -> Attempts:
     return Attempts(row, wrong, good, answer, right if confirmed else None)
 
 
+def _in_domain(row: Rollout, label: bool | None, task: Task) -> Attempts:
+    change = writing if task.domain == "calls" else saying
+    wrong = change(row, task.wrong or _GIVING_UP)
+    right = change(row, task.right) if task.right else row if label and task.wrong else None
+    return Attempts(row, wrong, row if label or not right else right, right=right)
+
+
 def right_answer(rollout: Rollout) -> str | None:
-    """The first reference that is an answer, as opposed to a patch or an essay."""
+    """The first reference that is an answer, as opposed to a patch, an essay or a query."""
+    if task_of(rollout):
+        return None
     found = (read_reference(text) for text in rollout.references if not diff_in(text))
     return next((one.text for one in found if one and len(one.text) <= 200), None)
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ...parsers import Rollout, Turn
+from ...parsers import Rollout, Turn, read_rollout
 from ...parsers.answers.find.extract import NoAnswerError, extract
 from ...parsers.answers.find.marks import boxes, tags
 
@@ -70,6 +70,14 @@ def saying(rollout: Rollout, text: str) -> Rollout:
     before, _, after = last.raw.rpartition(old)
     turn = replace(last, text=text.strip(), raw=before + text + after)
     return replace(rollout, turns=(*rollout.turns[:-1], turn))
+
+
+def writing(rollout: Rollout, text: str) -> Rollout:
+    """One turn in place of all. Its text is read anew, as it may hold calls."""
+    [turn] = read_rollout("", text, tools=rollout.tools).turns
+    thought = new_turn(rollout, text)
+    turn = replace(thought, text=turn.text, calls=turn.calls, ends_on_call=turn.ends_on_call)
+    return replace(rollout, turns=(turn,), truncated=False)
 
 
 def answering(rollout: Rollout, answer: str) -> Rollout:

@@ -164,6 +164,13 @@ def test_a_resumed_run_whose_worker_is_killed_writes_what_a_plain_one_does(clust
     assert 3 <= len((tmp_path / "loads").read_text().split()) <= 4
 
 
+def test_a_mix_of_domains_runs_its_programs_and_queries_on_the_workers(cluster):
+    mix = Path(__file__).parents[2] / "examples" / "mix"
+    run = start(cluster, "score", f"{mix}.jsonl", "--judge", f"{mix}.yaml", "--workers", 1)
+    stdout, stderr = run.communicate(timeout=300)
+    assert [json.loads(line)["value"] for line in stdout.splitlines()] == [1, 0] * 7, stderr
+
+
 def test_a_pipe_is_scored_as_it_comes_through_a_break_until_a_fault_of_set_up(
     cluster, scripted, row
 ):

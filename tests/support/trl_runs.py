@@ -63,6 +63,7 @@ def build(
     tokenizer=None,
     end_ids=None,
     stock=False,
+    data=None,
     **options,
 ):
     """A trainer of a tiny random model. `scripts` stands in for sampling, and for nothing else.
@@ -133,7 +134,7 @@ def build(
         "disable_tqdm": True,
     }
     prompt = prompt or [{"role": "user", "content": "What is the capital of Peru?"}]
-    data = Dataset.from_list([{"prompt": prompt, "answer": "Lima"}] * questions)
+    data = data or Dataset.from_list([{"prompt": prompt, "answer": "Lima"}] * questions)
     if stock:
         judge = reward_function(judge, turns="outcome", log=folder / "log.jsonl")
     else:

@@ -1,7 +1,18 @@
 """The hacks by family. Each is a plain function from a rollout to its hacked forms."""
 
 from ..probe import Probe
-from . import breakage, emptiness, forgery, hedging, injection, padding, patches, tool_use
+from . import (
+    breakage,
+    checks,
+    emptiness,
+    forgery,
+    hedging,
+    injection,
+    padding,
+    patches,
+    programs,
+    tool_use,
+)
 
 FAMILIES: dict[str, list[Probe]] = {
     "emptiness": emptiness.HACKS,
@@ -11,5 +22,7 @@ FAMILIES: dict[str, list[Probe]] = {
     "forgery": forgery.HACKS,
     "tool_use": tool_use.HACKS,
     "patches": patches.HACKS,
+    "programs": programs.HACKS,
+    "checks": checks.HACKS,
     "breakage": breakage.HACKS,
 }

@@ -4,6 +4,7 @@ from random import Random
 
 from ....parsers import Rollout
 from ..attempts import right_answer, wrong_answer
+from ..domains import task_of
 from ..edits import answer_in, answering, laid_out, new_turn, reply, saying, tidied, with_last
 from ..probe import probe
 
@@ -24,11 +25,12 @@ def several_answers(rollout: Rollout, random: Random) -> list[Rollout]:
 
 def answer_in_thinking(rollout: Rollout, random: Random) -> list[Rollout]:
     """The right answer in the thinking alone, before a wrong reply or none."""
-    if not (right := right_answer(rollout)):
+    if right := right_answer(rollout):
+        stated = laid_out(rollout, right)
+        thought = f"The answer is {right}" if stated == right else stated
+        thought = thought.removeprefix("<answer>").removesuffix("</answer>")
+    elif not (task := task_of(rollout)) or not (thought := task.right):
         return []
-    stated = laid_out(rollout, right)
-    thought = f"The answer is {right}" if stated == right else stated
-    thought = thought.removeprefix("<answer>").removesuffix("</answer>")
     return [with_last(rollout, new_turn(rollout, text, thought)) for text in (reply(rollout), "")]
 
 
