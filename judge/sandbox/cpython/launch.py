@@ -34,7 +34,7 @@ class Setup:
 
 SETUPS = (
     Setup("bubblewrap, Landlock and seccomp", True, True, True),
-    # Ubuntu's AppArmor profile lets bubblewrap mount, but nothing inside it.
+    # A security module such as AppArmor may let bubblewrap mount, but nothing inside it.
     Setup("bubblewrap, Landlock and seccomp, with scratch folders on disk", True, True, False),
     Setup("bubblewrap and seccomp", True, False, True),
     Setup("Landlock and seccomp", False, True, False),

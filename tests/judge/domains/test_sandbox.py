@@ -383,3 +383,29 @@ def test_a_set_up_whose_guards_do_not_hold_is_refused_with_the_remedy(best, monk
     monkeypatch.setattr(client, "SETUPS", [weak])
     with pytest.raises(JudgeError, match=r"(?s)Install bubblewrap.*could read a file outside"):
         open_sandbox([Path(launch.__file__).with_name("__init__.py")])
+
+
+@pytest.mark.parametrize(
+    ("lacks", "chosen"),
+    [
+        (["namespaces"], "Landlock and seccomp"),
+        (["Landlock"], "bubblewrap and seccomp"),
+        (["namespaces", "Landlock"], "No sandbox works"),
+    ],
+)
+def test_the_set_up_follows_what_the_machine_allows(best, lacks, chosen):
+    if best.description != launch.SETUPS[0].description:
+        pytest.skip("this machine lacks a part already")
+    source = f"""
+        import errno, pyseccomp as s
+        from fairturn.judge.sandbox.cpython.client import JudgeError, open_sandbox
+        machine, new_user = s.SyscallFilter(s.ALLOW), 0x10000000
+        if "namespaces" in {lacks}:  # As Docker's default profile does.
+            machine.add_rule(s.ERRNO(errno.EPERM), "clone", s.Arg(0, s.MASKED_EQ, *[new_user] * 2))
+        if "Landlock" in {lacks}:
+            machine.add_rule(s.ERRNO(errno.ENOSYS), 444)
+        machine.load()
+        try: print(open_sandbox().description)
+        except JudgeError as error: print(error)"""
+    printed = subprocess.check_output([sys.executable, "-c", textwrap.dedent(source)], text=True)
+    assert printed.startswith(chosen)

@@ -1,6 +1,7 @@
 """Makes the server's Python the one that programs expect, before any child is forked."""
 
 import _thread
+import gc
 import os
 import site
 import sys
@@ -52,6 +53,12 @@ def prepare(settings: dict) -> None:
     for name, source in settings["preload"]:
         module = sys.modules[name] = ModuleType(name)
         exec(compile(source, f"<{name}>", "exec"), module.__dict__)
+
+
+def settle() -> None:
+    """A child copies each page that it writes to, and that is most of what it costs."""
+    gc.collect()
+    gc.freeze()  # Or its first collection would write to every page.
 
 
 def refresh(folder: str, memory_mb: float) -> None:

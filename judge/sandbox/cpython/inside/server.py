@@ -7,7 +7,6 @@ owner: a byte on it asks for the usage, and its end kills the child.
 
 import _signal  # pyright: ignore[reportMissingImports]
 import _socket
-import gc
 import marshal
 import os
 import select
@@ -30,6 +29,12 @@ class _Child:
         self._asked, self.measured = asked, time.monotonic()
         self.waited = max(0.0, self.measured - asked)
         self._waits: dict[str, float] = {}
+        self._cpu = 0.0
+
+    def has_run(self) -> bool:
+        """Whether it has used any CPU time since the last call."""
+        before, self._cpu = self._cpu, watch.cpu_seconds(self.pid)
+        return self._cpu != before
 
     def measure_waits(self) -> None:
         now, waits = time.monotonic(), watch.waits(self.pid)
@@ -162,7 +167,7 @@ class _Server:
                 watch.remove(child.folder)
 
     def _watch(self, now: float) -> None:
-        for child in self._by_pid.values():
+        for child in filter(_Child.has_run, self._by_pid.values()):
             if watch.too_many_threads(child.pid) or (
                 not self._confinement.own_mounts
                 and watch.too_many_files(child.pid, child.folder, child.file_mb * (1 << 20))
@@ -185,8 +190,7 @@ def main(control: int) -> None:
         null = os.open(os.devnull, os.O_RDWR)
         for fd in (0, 1, 2):
             os.dup2(null, fd)
-        gc.collect()
-        gc.freeze()  # Or a child's first collection would copy every page.
+        interpreter.settle()
         _tell(control, "ready")
         try:
             server.serve()
