@@ -11,6 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 from ....parsers import DataError
+from ....parsers.data.cells import spelt_list
 from ..columns import structured
 from .inside.wire import Wire
 from .scripts import job_line
@@ -45,7 +46,7 @@ def opened(value: Any) -> Any:
                 value = _json(text)
             except (ValueError, RecursionError):
                 break
-    return structured(value)
+    return structured(spelt_list(value))
 
 
 def _unpickled(text: str) -> Any:

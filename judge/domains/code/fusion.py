@@ -20,6 +20,7 @@ _MOST_BYTES = 128 << 20
 _START_SECONDS = 2
 _COMPILE_SECONDS = 30
 _QUEUE_SECONDS = 120
+_LATE = "it ran out of time"
 _CALLS_FACTOR = 3
 """One run makes the calls of all the tests, so it has the time of several."""
 # The order of a set must be the same each time that the tests are replayed.
@@ -75,7 +76,7 @@ class Fusion:
             given, expected = suite.exchanges[len(outcome.failures)]
             ran = self._ask(code, given, self.timeout, program.language)
             failure = ran.failure or first_difference(ran.printed, expected)
-            outcome.add({"failure": failure, "crashed": bool(ran.failure)})
+            outcome.add({"failure": failure, "crashed": ran.failure == _LATE})
         return outcome
 
     def _run_tests(self, program: Program, suite: Suite) -> Outcome:
@@ -156,7 +157,7 @@ class Fusion:
         run = reply["run_result"]
         printed, errors = run.get("stdout") or "", (run.get("stderr") or "").strip()
         if run["status"] == "TimeLimitExceeded":
-            return _Ran(printed, "it ran out of time")
+            return _Ran(printed, _LATE)
         if run["status"] != "Finished":
             raise RunnerDownError(f"{self.url} could not run it: {errors[:200]}")
         if status := run["return_code"]:

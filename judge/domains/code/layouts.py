@@ -7,8 +7,8 @@ from functools import lru_cache
 from threading import Lock
 from typing import Any
 
+from ...._support.runtime import shared
 from ....parsers import DataError, Rollout
-from ....parsers.data.cells import spelt_list
 from ..columns import column, given_reference, structured
 from .cases import call_suite, opened, stdin_suite
 from .programs import LANGUAGES
@@ -30,7 +30,6 @@ _SETUP = ("test_imports", "test_setup_code")
 _FUNCTION = ("entry_point", "fn_name", "func_name")
 _INNER = ("test_cases", "assert_case", "functional", "test", "tests", "test_list", "ground_truth")
 _LARGE = 1 << 20
-_reading = Lock()  # In Python 3.11, `ast` can break when two threads use it.
 
 
 class _Cells:
@@ -63,7 +62,7 @@ def suite_of(rollout: Rollout, tests_column: str | None) -> Suite:
         column(rollout, "language"),
         rollout.question,
     )
-    with _reading:
+    with shared("code tests", Lock):  # In Python 3.11, `ast` can break under two threads.
         return (_few if sum(map(len, cells.key)) > _LARGE else _many)(cells)
 
 
@@ -108,8 +107,7 @@ _many, _few = lru_cache(maxsize=1024)(_read), lru_cache(maxsize=8)(_read)
 
 def _tests_in(cell: Any, facts: dict[str, Any]) -> list[Any]:
     """Pieces of code, or pairs of input and output. What else the cell says goes into `facts`."""
-    is_printed_array = isinstance(cell, str) and cell.startswith(("['", '["')) and "\n " in cell
-    value = opened(spelt_list(cell) if is_printed_array else cell)
+    value = opened(cell)
     if isinstance(value, str):
         return [value] if value.strip() else []
     if isinstance(value, list | tuple):

@@ -29,6 +29,7 @@ LANGUAGES = {s: name for name, others in _SPELLINGS.items() for s in (name, *oth
 """SandboxFusion's name for each spelling."""
 MOST_CHARS = 1_000_000
 _READS = re.compile(r"\binput\s*+\(|\bstdin\b|\bopen\(0|\bread\(0|\bfileinput\b|\bcin\b|\bscanf\b")
+_STATEMENT = re.compile(r"(?m)^[ \t]*+(?:return\b|def |print\()")
 _PRINTS = re.compile(r"\bprint|\bstdout\b|\bcout\b")
 
 
@@ -45,6 +46,9 @@ class Program:
 def program_in(text: str, task: Task, language: str | None) -> Program | None:
     """The last block that defines the most of what the task names, or else that reads input."""
     blocks = [block for block in code_blocks(text) if block.code.strip()]
+    if blocks and not (blocks[0].closed or blocks[0].language):
+        # The prompt opened the fence, and this one closes it.
+        blocks = [] if _STATEMENT.search(text, 0, blocks[0].start) else blocks
     found = [(LANGUAGES.get(b.language) if b.language else "", b.code) for b in blocks]
     if not blocks:
         bare = text.rpartition("<answer>")[2].partition("</answer>")[0].partition("\n```")[0]

@@ -14,7 +14,7 @@ from itertools import product
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
-from .handles import MODULE
+from .guarded import MODULE
 from .pytest_api import Failed, param
 
 FIXTURES = frozenset({"capsys", "capfd", "monkeypatch", "request"})

@@ -96,7 +96,8 @@ def run_script(job: dict[str, Any], errors: int) -> None:
         try:
             _load(job, ModuleType("__main__"))
         except SystemExit as error:
-            status = int(error.code not in (None, 0))
+            code = error.code
+            status = (code & 255 or bool(code)) if isinstance(code, int) else int(code is not None)
         if threading := sys.modules.get("threading"):
             threading._shutdown()
         atexit._run_exitfuncs()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from .handles import Program
+from .guarded import Program
 from .peer import Broken
 from .tests import Run
 

@@ -14,7 +14,7 @@ from typing import Any
 from . import pytest_api
 from .collect import collected
 from .compare import same_value
-from .handles import MODULE, Program
+from .guarded import MODULE, Program
 from .peer import Exchange
 from .wire import Wire
 
