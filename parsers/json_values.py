@@ -55,3 +55,8 @@ def spelt_out(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def encodable(text: str) -> str:
+    """Without lone surrogates, which no log could hold and no tokenizer could read."""
+    return text.encode(errors="replace").decode()

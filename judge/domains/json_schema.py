@@ -9,7 +9,8 @@ from typing import Any
 from pydantic import Field, JsonValue, ValidationInfo, field_validator
 
 from ...parsers import DataError, Rollout
-from ...parsers.rollouts.inputs import _unpadded
+from ...parsers.json_values import encodable
+from ...parsers.rollouts.inputs import without_padding
 from ..rules.base import RuleJudge
 from ..rules.schemas.content import is_hollow, root_parts
 from ..rules.schemas.document import read_document
@@ -71,7 +72,7 @@ class JsonSchema(RuleJudge):
                 "the json_schema judge needs a schema: give the judge a schema field, "
                 "or the row a schema column"
             )
-        return _task(given if isinstance(given, str) else _as_text(_unpadded(given)))
+        return _task(given if isinstance(given, str) else _as_text(without_padding(given)))
 
     def _score(self, rollout: Rollout) -> Score:
         task, text = self._task(rollout), rollout.final_text
@@ -154,4 +155,4 @@ def _task(text: str) -> _Task:
 
 
 def _scored(value: float, reason: str) -> Score:
-    return Score(value=value, reason=reason[:_SHOWN].encode(errors="replace").decode())
+    return Score(value=value, reason=encodable(reason[:_SHOWN]))

@@ -10,6 +10,7 @@ from ...parsers.answers.matching import Rules
 from ...parsers.answers.reference import Kind, Reference, read_references
 from ...parsers.answers.text.f1 import has_formula, token_f1
 from ...parsers.answers.verify import DEFAULT_ROUNDING, KINDS, verify_ending
+from ...parsers.json_values import encodable
 from ...parsers.rollouts.ending import ending_of
 from ..score import Score
 from .base import RuleJudge
@@ -62,15 +63,14 @@ class Answer(RuleJudge):
                 if texts := _in_words(references, read.answer, rules.kind):
                     value, reason = token_f1(read.answer, texts, rollout.question)
                     return Score(value=value, reason=reason, details=_details(read))
-        details, reason = _details(verdict), verdict.reason.encode(errors="replace").decode()
+        details, reason = _details(verdict), encodable(verdict.reason)
         if verdict.correct is None:
             return Score.undecided(reason, details=details)
         return Score(value=float(verdict.correct), reason=reason, details=details)
 
 
 def _details(verdict: Verdict) -> dict[str, str | None]:
-    # A lone surrogate could not be written to any log.
-    answer = verdict.answer and verdict.answer.encode(errors="replace").decode()
+    answer = verdict.answer and encodable(verdict.answer)
     return {"answer": answer, "step": verdict.step}
 
 

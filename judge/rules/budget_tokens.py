@@ -10,6 +10,7 @@ from ..._support.runtime import shared
 from ..._support.warn import warn_once
 from ...parsers import DataError, Rollout, Turn
 from ...parsers.data.columns import column_value
+from ...parsers.json_values import encodable
 from ...parsers.rollouts.respelling import markers_in
 from ..errors import JudgeError
 
@@ -83,8 +84,7 @@ def _written(turn: Turn, rollout: Rollout) -> Iterator[str]:
 
 def _count(text: str, tokenizer: str) -> int:
     encoder = shared(("tokenizer", tokenizer), lambda: _load(tokenizer))
-    encodable = text.encode(errors="replace").decode()  # No lone surrogates.
-    return len(encoder.encode(encodable, add_special_tokens=False))
+    return len(encoder.encode(encodable(text), add_special_tokens=False))
 
 
 def _load(name: str) -> Any:

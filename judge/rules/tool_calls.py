@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import JsonValue, field_validator
 
 from ...parsers import DataError, Rollout, ToolCall, ToolResult, Turn
+from ...parsers.json_values import encodable
 from ...parsers.rollouts.inputs import read_tools
 from ...parsers.tools.purposes import Purpose, purpose_of_call, purposes_of
 from ..score import Score
@@ -91,7 +92,7 @@ class ToolCalls(ToolResultJudge):
                 fault = "it repeats an earlier call, with the same result"
             if fault:
                 reason = f"{call.name[:60] or 'a call'}: {fault[:_SHOWN]}"
-                return Score(value=0, reason=reason.encode(errors="replace").decode())
+                return Score(value=0, reason=encodable(reason))
             seen.add(exchange)
         return Score(value=1, reason="every call is sound")
 

@@ -173,18 +173,18 @@ def _tool(tool: Any) -> Mapping[str, Any]:
         if name := tool.get("name") or tool.get("type"):
             schema = tool.get("parameters") or tool.get("input_schema") or tool.get("inputSchema")
             about = tool.get("description") or ""
-            schema = _unpadded(from_json_text(schema) or {})
+            schema = without_padding(from_json_text(schema) or {})
             return {"name": name, "description": about, "parameters": schema}
     raise DataError(f"each tool must be a JSON schema with a name, got {tool!r:.80}")
 
 
-def _unpadded(schema: Any, depth: int = 0, is_names: bool = False) -> Any:
+def without_padding(schema: Any, depth: int = 0, is_names: bool = False) -> Any:
     """Arrow gives each schema the keys of all the others, as nulls, and pandas makes arrays."""
     schema = plain(schema)
     if depth > 64 or not isinstance(schema, Mapping | list):
         return schema
     if isinstance(schema, list):
-        return [_unpadded(item, depth + 1) for item in schema]
+        return [without_padding(item, depth + 1) for item in schema]
     nulls = {key for key, value in schema.items() if value is None}
     if not is_names and "type" not in schema and nulls == {"const"}:
         return schema
@@ -192,7 +192,7 @@ def _unpadded(schema: Any, depth: int = 0, is_names: bool = False) -> Any:
     return {
         key: plain(value)
         if key in (*_DATA_KEYS, "const") and not is_names
-        else _unpadded(value, depth + 1, key == "properties" and not is_names)
+        else without_padding(value, depth + 1, key == "properties" and not is_names)
         for key, value in schema.items()
         if value is not None or not is_padded
     }

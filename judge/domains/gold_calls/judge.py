@@ -3,6 +3,7 @@
 from typing import Literal
 
 from ....parsers import DataError, Rollout
+from ....parsers.json_values import encodable
 from ....parsers.rollouts.calls import Tools
 from ....parsers.rollouts.inputs import read_tools
 from ...rules.base import RuleJudge
@@ -34,7 +35,7 @@ class GoldCalls(RuleJudge):
 
     def _score(self, rollout: Rollout) -> Score:
         credit, fault = self._match(rollout)
-        reason = (fault or "the calls are the reference's").encode(errors="replace").decode()
+        reason = encodable(fault or "the calls are the reference's")
         return Score(value=credit if self.partial else float(not fault), reason=reason)
 
     def _match(self, rollout: Rollout) -> Match:
