@@ -40,17 +40,29 @@ def read_records(
             layout = layouts.find(record.values)
             own_id = label(cell(record, layout, "id"))
             arguments = rollout_arguments(record, layout)
-            rollout = read_rollout(**arguments, id=own_id, trust_inline=trust_inline)
-            judge.check(rollout)
+            return read_rollout(**arguments, id=own_id, trust_inline=trust_inline)
         except DataError as error:
             return row_fault("bad_row", error)
-        return rollout
 
     return list(map(read, records))
 
 
-async def score_rows(judge: Judge, rows: Sequence[Read]) -> list[Score]:
-    """The judge sees this request's rollouts alone, so groups of two requests never mix."""
+def _checked(judge: Judge, row: Read) -> Read:
+    try:
+        if isinstance(row, Rollout):
+            judge.check(row)
+    except DataError as error:
+        return row_fault("bad_row", error)
+    return row
+
+
+async def score_rows(judge: Judge, rows: list[Read]) -> list[Score]:
+    """The judge sees this request's rollouts alone, so groups of two requests never mix.
+
+    In `rows`, each one that the judge refuses gives way to its fault.
+    """
+    # A check may run a reference query, and other requests must not wait for that.
+    rows[:] = await asyncio.to_thread(lambda: [_checked(judge, row) for row in rows])
     rollouts = [row for row in rows if isinstance(row, Rollout)]
     scores = iter(await _scores(judge, rollouts) if rollouts else ())
     return [next(scores) if isinstance(row, Rollout) else row for row in rows]

@@ -1,5 +1,6 @@
 """What the adapters share: rewards for one rollout or one whole group, on the trainer's loop."""
 
+import asyncio
 from typing import Any, NamedTuple
 
 from ..judge import Score, SpecError
@@ -48,11 +49,14 @@ class Adapter:
 
     def rollouts(self, group: list[Row]) -> list[Rollout]:
         rollouts, _ = self.function.read(group, {}, len(group))
-        for rollout in rollouts:
-            self.judge.check(rollout)
         return rollouts
 
+    def _check(self, rollouts: list[Rollout]) -> None:
+        for rollout in rollouts:
+            self.judge.check(rollout)
+
     async def scores_of(self, rollouts: list[Rollout]) -> list[Score]:
+        await asyncio.to_thread(self._check, rollouts)  # A check may run a reference query.
         with self.function.options.calling():
             return await checked_scores(self.judge, rollouts)
 
