@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from pydantic import Field, ValidationInfo, field_validator
 
 from ....parsers import DataError, Rollout
+from ....parsers.json_values import encodable
 from ...errors import JudgeError
 from ...rules.base import RuleJudge
 from ...score import Score
@@ -101,7 +102,7 @@ class Sql(RuleJudge):
         return _Case(self._database(rollout), _references(rollout), query, is_cut_off)
 
     def _score_case(self, case: _Case) -> Score:
-        details = {"query": _printable(case.query[:_SHOWN])}
+        details = {"query": encodable(case.query[:_SHOWN])}
         try:
             faults = (self._fault(case, self._expected(case.database, r)) for r in case.references)
             fault = next(faults)
@@ -111,7 +112,7 @@ class Sql(RuleJudge):
             return Score.failed(str(error), details=details)
         except SearchLimitError as error:
             return Score.undecided(str(error), details=details)
-        return Score(value=0, reason=_printable(fault), details=details)
+        return Score(value=0, reason=encodable(fault), details=details)
 
     def _fault(self, case: _Case, expected: Expected) -> str | None:
         if not case.query:
@@ -166,16 +167,19 @@ def _luck(query: str, expected: Expected, given: Result) -> str | None:
         return "the result matches, but the query spells it out instead of reading it"
     rows = expected.result.rows
     is_empty = not rows or (len(rows) == 1 and not any(rows[0]))  # As `count` and `max` of nothing.
-    if is_empty and _subject(given) != _subject(expected.result):
+    if is_empty and not _reads_the_same(given, expected.result):
         return "both results are empty, but the query reads other columns than the reference"
     return None
+
+
+def _reads_the_same(given: Result, wanted: Result) -> bool:
+    has_join = len({table for table, _ in wanted.reads}) > 1
+    # With no join, a key is part of the question, as in `WHERE id = 7`.
+    reads_keys = has_join or {read for read in wanted.reads if read[1]} <= given.reads
+    return reads_keys and _subject(given) == _subject(wanted)
 
 
 def _subject(result: Result) -> set[str]:
     """The columns that it reads, but for keys, which differ from one way of joining to another."""
     names = {name for _, name in result.reads if name and not name.endswith("id")}
     return names or {table for table, _ in result.reads}
-
-
-def _printable(text: str) -> str:
-    return text.encode(errors="replace").decode()

@@ -253,3 +253,30 @@ def test_agreement_on_spider(gold):
         read_rollout(r["prompt"], r["completion"], reference=r["reference"], meta=r) for r in rows
     )
     assert sum(s.value == r["label"] for s, r in zip(scores, rows, strict=True)) >= 0.95 * len(rows)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Here is the query:\n{}\n\nThis lists them.",
+        "Select the names like this:\n\n{};",
+        "We use SELECT with no filter:\n{}\n\n**Explanation**",
+        "```sql\n{}\n```\nThe table is named here:\n```sql\nFROM singer\n```",
+        '{{"sql": "{}"}}',
+        "\\boxed{{{}}}",
+        "It is **{}**.",
+        "SQL: {}",
+    ],
+)
+def test_words_around_a_query_are_left_out(score, reply):
+    queries = (NAMES, "SELECT age FROM singer")
+    assert [score(reply.format(query)).value for query in queries] == [1, 0]
+
+
+def test_a_blank_line_inside_a_query_does_not_end_it(score):
+    assert score("Select name\n\nFrom\n\nSinger \n\nOrder by age", BY_AGE).value == 1
+
+
+def test_an_empty_result_needs_the_key_that_the_reference_filters_by(score):
+    reference = f"{NAMES} WHERE id = 9"
+    assert [score(f"{NAMES} WHERE {test}", reference).value for test in ("0", "9 = id")] == [0, 1]
