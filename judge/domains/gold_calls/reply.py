@@ -1,5 +1,6 @@
 """The calls that a rollout makes, or its reply if it makes none."""
 
+import json
 import re
 from collections.abc import Collection, Mapping
 
@@ -9,6 +10,7 @@ from ....parsers.rollouts.argument_types import properties
 from ....parsers.rollouts.calls import Tools, written_call
 from ....parsers.rollouts.families.call_syntaxes import SYNTAXES, read_calls
 from ....parsers.rollouts.families.values import PYTHON_STRING
+from ..content import missing_content, without_copy, words_of
 
 MAX_REPLY_CHARS = 1_000_000
 _WRAPPERS = re.compile(r"\A<(answer|response|TOOLCALL)>(.*)</\1>\Z", re.S)
@@ -19,10 +21,16 @@ _VARIABLE = re.compile(
     rf"""{PYTHON_STRING}|["'](?s:.*)|\b(\w++) ?= ?(?!(?i:true|false|none|null)\b)([A-Za-z_]\w*+)"""
 )
 _NO_CALLS = re.compile(r"\[\s*+\]")
-_TAG = re.compile(r"</?[\w|]{1,40}>")
-_WORD = re.compile(r"[^\W_]+")
-_FILLERS = frozenset("ok okay sure well hm hmm um uh hi hello thanks the an so and".split())
-_BLANK_LETTERS = dict.fromkeys(map(ord, "\u115f\u1160\u3164\uffa0"))
+_DECLINES = re.compile(r" (?:no|none|null|not|cannot|\w+n t|unable|sorry|n a) ")
+_MOSTLY = 0.5
+_NAME = r"[A-Za-z_][\w.]*+"
+# These are calls whatever they name. A bare one must fill its line, and "f(x)" is maths.
+_ANY_CALL = re.compile(
+    rf"""\[\s*+{_NAME}\(\s*+\w++=|^[ \t`]*+\[\s*+["']?{_NAME}\("""
+    rf"""|^[ \t`]*+{_NAME}\((?=[)\[{{"']|\w++ ?=).*\)[,`\r ]*+$""",
+    re.M,
+)
+_ARGUMENTS_KEY = re.compile(r"""["'](?:arguments|parameters|params|args)["']\s*+:""")
 
 
 def calls_made(rollout: Rollout, tools: Tools) -> list[ToolCall]:
@@ -49,7 +57,7 @@ def _from_text(text: str, tools: Tools) -> list[ToolCall]:
         if written[0].error and text[0] != "[" and text.partition("(")[0] not in tools:
             return []
     elif text.startswith(("[", "{")) and _NAMES_A_CALL.search(text):
-        written = read_calls(SYNTAXES["json"], None, text)
+        written = read_calls(SYNTAXES["json"], None, _without_envelopes(text))
         if not all(one.error or one.arguments is not None for one in written):
             return [ToolCall(name="", error="a call has no arguments field")]
     else:
@@ -74,7 +82,19 @@ def _unwrapped(text: str) -> str:
     text = _WRAPPERS.sub(r"\2", text.strip()).strip()
     if text.startswith("```") and (blocks := code_blocks(text)) and blocks[0].end == len(text):
         text = blocks[0].code.strip()
+    elif text.count("`") == 2 and text[0] == text[-1] == "`":
+        text = text[1:-1].strip()
     return _IN_TOOL_CALLS.sub(r"\1", text)
+
+
+def _without_envelopes(text: str) -> str:
+    """OpenAI's layout keeps a call's name and arguments under `function`."""
+    try:
+        items = json.loads(text)
+        calls = [item["function"] for item in (items if isinstance(items, list) else [items])]
+        return json.dumps(calls) if all(isinstance(call, dict) for call in calls) else text
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return text
 
 
 def why_no_reply(rollout: Rollout, tools: Collection[str]) -> str | None:
@@ -87,20 +107,21 @@ def why_no_reply(rollout: Rollout, tools: Collection[str]) -> str | None:
     text = _unwrapped(rollout.final_text)
     if _NO_CALLS.fullmatch(text):  # BFCL's prompt asks for a list of calls, and this is one.
         return None
-    words, asked = _spaced_words(_TAG.sub(" ", text)), _spaced_words(rollout.question)
-    if not _has_content(words):
-        return "the reply has no content"
-    is_excerpt = words in asked and 2 * len(words) > len(asked)
-    if is_excerpt or (asked and not _has_content(words.replace(asked, " "))):
-        return "the reply only repeats the question"
-    return None
+    # To say that it cannot be done is no answer, but it is a choice to call nothing.
+    own = without_copy(words_of(text), rollout.question, _MOSTLY)
+    if _DECLINES.search(f" {' '.join(own)} "):
+        return None
+    why = missing_content(text, rollout.question, may_be_short=True, copied_share=_MOSTLY)
+    return why and f"the reply has no content: {why}"
 
 
 def _tries_a_call(text: str, tools: Collection[str]) -> bool:
     if re.search(r"</?tool_call|<function[=_]", text):
         return True
-    if not tools:
-        return bool(re.search(r"\[[A-Za-z_][\w.]*+\(\s*+\w++=", text))
+    if _ANY_CALL.search(_without_programs(text)):
+        return True
+    if _NAMES_A_CALL.search(text) and _ARGUMENTS_KEY.search(text):
+        return True
     # A program may define and use a function of the same name.
     if not (names := "|".join(re.escape(name) for name in tools if f"def {name}(" not in text)):
         return False
@@ -109,11 +130,10 @@ def _tries_a_call(text: str, tools: Collection[str]) -> bool:
     return bool(re.search(f"{as_python}|{as_json}", text))
 
 
-def _spaced_words(text: str) -> str:
-    return "".join(f" {w} " for w in _WORD.findall(text.casefold().translate(_BLANK_LETTERS)))
-
-
-def _has_content(words: str) -> bool:
-    return any(
-        word not in _FILLERS and (len(set(word)) > 1 or word.isdigit()) for word in words.split()
-    )
+def _without_programs(text: str) -> str:
+    """A fenced block stays only if it starts as a call."""
+    kept, start = [], 0
+    for block in code_blocks(text):
+        kept += [text[start : block.start], block.code * bool(_STARTS_AS_CALL.match(block.code))]
+        start = block.end
+    return "\n".join([*kept, text[start:]])

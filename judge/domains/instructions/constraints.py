@@ -48,7 +48,10 @@ def read_constraints(rollout: Rollout, kinds: Mapping[str, Check]) -> list[Const
     constraints = []
     for kind, given in _pairs(rollout):
         if not isinstance(kind, str) or kind not in kinds:
-            raise DataError(f"unknown kind of instruction {kind!r:.80}; {_hint(kind, kinds)}")
+            raise DataError(
+                f"unknown kind of instruction {kind!r:.80} (the judge's `kinds` can add it); "
+                + _hint(kind, kinds)
+            )
         constraints.append(Constraint(kind, kinds[kind], _arguments(kind, kinds[kind], given)))
     if not constraints:
         raise DataError(

@@ -1,17 +1,6 @@
 """Lists of English words, kept here so that nothing is downloaded."""
 
-STOP_WORDS = frozenset(
-    """a about above after again against ain all am an and any are aren as at be because been
-    before being below between both but by can couldn d did didn do does doesn doing don down
-    during each few for from further had hadn has hasn have haven having he her here hers herself
-    him himself his how i if in into is isn it its itself just ll m ma me mightn more most mustn my
-    myself needn no nor not now o of off on once only or other our ours ourselves out over own re s
-    same shan she should shouldn so some such t than that the their theirs them themselves then
-    there these they this those through to too under until up ve very was wasn we were weren what
-    when where which while who whom why will with won wouldn y you your yours yourself
-    yourselves""".split()
-)
-"""The words that NLTK counts as stop words, which IFBench's ratio is defined by."""
+from ..filler import STOP_WORDS
 
 PRONOUNS = frozenset(
     """he her hers herself him himself his i it its itself me mine my myself our ours ourselves she

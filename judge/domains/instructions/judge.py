@@ -13,7 +13,7 @@ from ...rules.base import RuleJudge
 from ...score import Score
 from ...settings import spec_folder
 from .constraints import Constraint, OwnKindError, read_constraints, signature_of
-from .content import missing_content
+from .content import why_empty
 from .kinds.table import KINDS, TASKS
 
 _MAX_CHARS = 200_000
@@ -82,7 +82,7 @@ class Instructions(RuleJudge):
         def emptiness(text: str) -> str | None:
             if not self.require_content or any(task.met_by(text) for task in tasks):
                 return None
-            return missing_content(text, question, constraints)
+            return why_empty(text, question, constraints)
 
         if (why := emptiness(reply)) and not any(t.met_by(form) for t in tasks for form in forms):
             return Score(value=0, reason=f"the reply has no content: {why}")

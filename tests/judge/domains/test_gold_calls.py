@@ -156,6 +156,44 @@ def test_call_nothing(reference):
     assert value("Let me think about which", reference, truncated=True) == 0
 
 
+@pytest.mark.parametrize("reply", ["Thought process:", "Let me think.", "Respuesta", "答案是"])
+def test_an_opener_is_no_choice_to_call_nothing(reply):
+    assert value(reply, []) == 0
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *["[other(x=1)]", "other()", "other({'x': 1})", "[other(2, 5)]"],
+        *["```\nother(x=1)\n```", '{"name": "other", "arguments": {}}'],
+    ],
+)
+def test_words_do_not_hide_a_call_of_an_unlisted_tool(call):
+    assert value(f"Attention to detail matters.\n\n{call}", []) == 0
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *[
+            "Sorry, I can't help with that.",
+            "[None]",
+            "N/A",
+            "Jane Austen.",
+            "It rises:\nh(t) = 2t",
+        ],
+        "Try this:\n```python\nimport pylab\npylab.show()\n```",
+    ],
+)
+def test_declining_or_answering_is_a_choice_to_call_nothing(reply):
+    assert value(reply, []) == 1
+
+
+def test_calls_may_be_inline_code_or_in_openais_envelope():
+    enveloped = json.dumps([{"type": "function", "function": call} for call in PLAIN])
+    assert [value(reply, PLAIN) for reply in ("`[f(x=1), f(x=2)]`", enveloped)] == [1, 1]
+
+
 def test_partial_credit_is_toolrls_share():
     gold = [{"name": "f", "arguments": {"x": 1, "s": "a"}}, {"name": "g", "arguments": {"x": 2}}]
     assert value("[f(x=1, s='b'), g(x=2)]", gold, partial=True) == pytest.approx(5 / 6)

@@ -109,6 +109,8 @@ def test_loose_forgives_a_preamble_but_needs_content_in_what_is_left():
         *["the " * 300, "banana " * 50, "red fox runs " * 50, "I don't know."],
         *["Let's solve this problem step by step.", "Sure! Here is my response:"],
         *["I'm sorry but I can't help with that.", "<think>Rain taps the roof.</think>"],
+        *["The answer is 解", "让我们一步一步地解决这个问题。", "かいせつ", "Oto moja odpowiedź:"],
+        *["Vamos a resolver este problema paso a paso.", "Конечно, вот решение", "\u3164 \u1160"],
         *["QUESTION", "Sure. **QUESTION**", "QUESTION\nQUESTION"],
     ],
 )
@@ -126,6 +128,7 @@ def test_a_reply_with_no_content_earns_nothing(question, reply):
         ("Draw a red fox.", ("combination:repeat_prompt", {"prompt_to_repeat": "Draw a red fox."})),
         ("My Answer: My Conclusion: Future Outlook:", ("format:output_template", {})),
         ("banana", NO_COMMA),
+        ("The answer is banana", NO_COMMA),
         ("1. 2. 3.", NO_COMMA),
     ],
 )
@@ -147,6 +150,8 @@ def test_the_bare_minimum_of_a_constraint_is_no_content(reply, constraint):
         (POEM, "बारिश हो रही है", NO_COMMA),
         ("What is the capital of France?", "paris", ("change_case:english_lowercase", {})),
         ("What is 6 times 7?", "42", NO_COMMA),
+        ("What is the symbol of potassium?", "K", NO_COMMA),
+        ("What is the Chinese for cat?", "The answer is 猫", NO_COMMA),
         ("Is rain wet?", "YES", ("change_case:english_capital", {})),
         ("Pick the fruit: A) oak B) pear", "B", NO_COMMA),
         ("Drop the commas from this: Rain, taps, the, roof", "Rain taps the roof", NO_COMMA),

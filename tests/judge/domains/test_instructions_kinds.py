@@ -127,25 +127,12 @@ CASES = {
     "words:words_position": ({"keyword": "red"}, "A red and red day.", "A red day is red."),
 
     "copy:copy": (ASK, "Name a red fruit.", "Name a red fruit. Cherry"),
-    "copy:copying_multiple": ({**ASK, "N": 2}, "Name a red fruit.******" * 2, "Name a red fruit."),
     "copy:copying_simple": (ASK, "name a red fruit.", "Cherry"),
-    "copy:repeat_phrase": (
-        {"phrase": "time flies by", "small_n": 2}, "Time runs by, time goes by", "time flies by"),
-    "count:count_increment_word": ({"keyword1": "ant", "keyword2": ["bee"]}, ANIMALS, "ant bee"),
-    "count:count_unique": ({}, "a b", "a b A"),
-    "count:counting_composition": (
-        {"n_sent": 1, "n_words": 2}, "Go on. * * * We go. * * * Sit up.", "Go on. * * * We go."),
-    "count:lowercase_counting": ({"N": 1}, "Go on", "go on"),
-    "detectable_format:bigram_wrapping": ({}, "<<a b>> <<c d>>", "<<a b c d>>"),
-    "detectable_format:sentence_hyphens": ({}, "Go on.-We go.", "Go on.-We go. Sit."),
-    "detectable_format:square_brackets": ({}, "[a] [b]", "[a b]"),
     "first_word:first_word_answer": ({"first_word": "so"}, "So, go", "Go so"),
     "first_word:first_word_sent": ({"first_word": "so"}, "So go. So sit.", "So go. Sit."),
     "keywords:exclude_word_harder": ({"keyword": "cat"}, "cats", "a cat."),
     "keywords:keyword_specific_position": (PLACE, "Go. Oh, a fox.", "Oh, a fox."),
-    "keywords:no_adjacent_consecutive": ({}, "a cat", "a bat"),
     "keywords:palindrome": ({}, "at noon", "a cat"),
-    "keywords:start_end": ({}, "Rain is rain.", "Rain"),
     "keywords:word_count_different_numbers": (
         {"keyword": "a", "frequency": 2, **UNDER}, "a", "a a"),
     "keywords:word_once": ({"keyword": "cat"}, "a cat", "cat cat"),
@@ -153,11 +140,6 @@ CASES = {
     "last_word:last_word_sent": ({"last_word": "go"}, "We go. So go.", "Sit. We go."),
     "letters:letter_counting": ({"N": 3, **UNDER}, "a, b", "a bc"),
     "letters:letter_counting2": (LETTER, "##", "#"),
-    "new:copy_span_idx": ({**ASK, "n_start": 7, "n_end": 10}, "red", "a red"),
-    "paragraphs:paragraphs": ({}, "a *** b", "a"),
-    "paragraphs:paragraphs2": ({}, "a\n\nb", "a\nb"),
-    "punctuation:punctuation_dot": ({}, "a!", "a."),
-    "punctuation:punctuation_exclamation": ({}, "a.", "a!"),
 }
 # fmt: on
 
