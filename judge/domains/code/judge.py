@@ -46,7 +46,7 @@ class Code(Judge):
     sandbox_url: str | None = Field(default=None, pattern=r"^https?://[^\s/@]+(/\S*)?$")
     """A SandboxFusion server, which then does the running."""
     concurrency: int | None = Field(default=None, ge=1)
-    """How many programs a process runs at once: by default one a core, or 32 on a server."""
+    """How many programs a process runs at once: one more than its cores, or 32 on a server."""
 
     def check(self, rollout: Rollout) -> None:
         self._suite(rollout)
@@ -54,7 +54,7 @@ class Code(Judge):
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
         works = await asyncio.to_thread(self._prepare, as_seen_by(self, rollouts))
         distinct = list(dict.fromkeys(work for work in works if not isinstance(work, Score)))
-        size = self.concurrency or (_REQUESTS_AT_ONCE if self.sandbox_url else _cores())
+        size = self.concurrency or (_REQUESTS_AT_ONCE if self.sandbox_url else _cores() + 1)
         pool = shared(("code", self.sandbox_url, size), lambda: ThreadPoolExecutor(size, "code"))
         limits = (self.timeout, self.memory_mb, self.partial)
         runner = Fusion(self.sandbox_url, *limits) if self.sandbox_url else Local(*limits)

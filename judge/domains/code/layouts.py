@@ -1,7 +1,7 @@
 """Finds a row's tests. The columns say where they are, and their shape says what they are."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from threading import Lock
@@ -9,6 +9,7 @@ from typing import Any
 
 from ...._support.runtime import shared
 from ....parsers import DataError, Rollout
+from ....parsers.data.columns import plain_name
 from ..columns import column, given_reference, structured
 from .cases import call_suite, opened, stdin_suite
 from .programs import LANGUAGES
@@ -30,6 +31,7 @@ _SETUP = ("test_imports", "test_setup_code")
 _FUNCTION = ("entry_point", "fn_name", "func_name")
 _INNER = ("test_cases", "assert_case", "functional", "test", "tests", "test_list", "ground_truth")
 _LARGE = 1 << 20
+_plain_name = lru_cache(maxsize=1024)(plain_name)
 
 
 class _Cells:
@@ -55,20 +57,32 @@ def _spelt(value: Any) -> str:
 
 def suite_of(rollout: Rollout, tests_column: str | None) -> Suite:
     """Raises `DataError` if the row has no tests, or broken ones."""
+    find = _finder(rollout)
     cells = _Cells(
-        _test_cells(rollout, tests_column),
-        [column(rollout, name) for name in _SETUP],
-        column(rollout, *_FUNCTION),
-        column(rollout, "language"),
+        _test_cells(rollout, find, tests_column),
+        [find(name) for name in _SETUP],
+        next(filter(None, map(find, _FUNCTION)), None),
+        find("language"),
         rollout.question,
     )
     with shared("code tests", Lock):  # In Python 3.11, `ast` can break under two threads.
         return (_few if sum(map(len, cells.key)) > _LARGE else _many)(cells)
 
 
-def _test_cells(rollout: Rollout, tests_column: str | None) -> list[Any]:
+def _finder(rollout: Rollout) -> Callable[[str], Any]:
+    """`column`, but quick to pass over the many usual names that the row does not have."""
+    names = {_plain_name(str(name)) for name in rollout.meta}
+    is_nested = not names.isdisjoint(("extrainfo", "metadata"))
+    return lambda name: (
+        column(rollout, name) if is_nested or "." in name or _plain_name(name) in names else None
+    )
+
+
+def _test_cells(
+    rollout: Rollout, find: Callable[[str], Any], tests_column: str | None
+) -> list[Any]:
     for layout in [(tests_column,)] if tests_column else LAYOUTS:
-        cells = [column(rollout, name) for name in layout]
+        cells = [find(name) for name in layout]
         if cells := [cell for cell in cells if cell not in (None, [], "[]")]:
             return cells
     if tests_column and tests_column not in ("reference", "ground_truth"):

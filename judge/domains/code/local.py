@@ -28,7 +28,7 @@ _TESTS_MB = 2048
 def _open() -> Sandbox:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "harness.py")
-        file.write_text(bundle(), encoding="utf-8")
+        file.write_text(bundle() + "rehearse()\n", encoding="utf-8")
         return open_sandbox(preload=[file])
 
 
@@ -170,18 +170,25 @@ class Local:
     def _follow(self, reports: int, clock: _Clock, outcome: Outcome) -> str | None:
         """Take the tests' reports. If they stop short, say why."""
         poll, pending, stops = select.poll(), b"", outcome.stops
-        poll.register(reports, select.POLLIN)
+        poll.register(reports, select.POLLHUP)  # To wake for each report would cost more.
+        os.set_blocking(reports, False)
+        is_late = False
         while not (outcome.is_over(self.go_on) or outcome.stops > stops):
-            if not poll.poll(_TICK * 1000):
-                if clock.has_run_out() and not poll.poll(0):
+            poll.poll(_TICK * 1000)
+            try:
+                data = os.read(reports, 1 << 16)
+            except BlockingIOError:
+                if is_late:
                     return self._too_slow()
+                is_late = clock.has_run_out()
                 continue
-            if not (data := os.read(reports, 1 << 16)):
+            if not data:
                 return "the tests crashed on what the program gave them"
             *lines, pending = (pending + data).split(b"\n")
             for line in lines:
                 outcome.add(json.loads(line))
             clock.restart()
+            is_late = False
         return None
 
 

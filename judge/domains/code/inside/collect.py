@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import io
 import sys
 from collections import namedtuple
@@ -11,7 +10,7 @@ from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from functools import partial
 from importlib import import_module
 from itertools import product
-from types import FunctionType, SimpleNamespace
+from types import CoroutineType, FunctionType, GeneratorType, SimpleNamespace
 from typing import Any
 
 from .guarded import MODULE
@@ -50,7 +49,7 @@ def _variants(name: str, test: Any, owner: Any, scope: dict[str, Any]) -> Iterat
     marks = [*getattr(test, "pytestmark", ()), *getattr(owner, "pytestmark", ())]
     if hasattr(test, "fixture_options") or any(mark.leaves_out for mark in marks):
         return
-    members = [*scope.items(), *(inspect.getmembers(owner) if owner else ())]
+    members = [*scope.items(), *((k, getattr(owner, k)) for k in (dir(owner) if owner else ()))]
     fixtures: dict[str, Any] = {
         vars(one)["fixture_options"].get("name", key): one
         for key, one in members
@@ -79,10 +78,16 @@ def _axis(argnames: Any, argvalues: Any, **_: Any) -> list[dict[str, Any]]:
     return [dict(zip(names, row.values)) for row in kept]  # noqa: B905
 
 
+def _required(function: Any) -> tuple[str, ...]:
+    """Without `inspect`, which would make every fork of the sandbox slower."""
+    while hasattr(function, "__wrapped__"):
+        function = function.__wrapped__
+    code = function.__code__
+    return code.co_varnames[: code.co_argcount - len(function.__defaults__ or ())]
+
+
 def _parameters(function: Any) -> list[str]:
-    found = inspect.signature(function).parameters.values()
-    names = [p.name for p in found if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD]
-    names = [name for name in names if name != "self"]
+    names = [name for name in _required(function) if name not in ("self", "cls")]
     patches = getattr(function, "patchings", ())  # `mock.patch` fills in the first ones.
     return names[sum(p.new is sys.modules["unittest.mock"].DEFAULT for p in patches) :]
 
@@ -93,7 +98,7 @@ def _run(test: Any, owner: Any, fixtures: Any, given: Any, scope: dict[str, Any]
     def call(function: Any, name: str = "") -> Any:
         request = SimpleNamespace(param=given.get(f"{name}.param"), addfinalizer=stack.callback)
         named = {k: request if k == "request" else value(k) for k in _parameters(function)}
-        bound = "self" in inspect.signature(function).parameters
+        bound = "self" in _required(function)
         return function(instance, **named) if bound else function(**named)
 
     def value(name: str) -> Any:
@@ -101,7 +106,7 @@ def _run(test: Any, owner: Any, fixtures: Any, given: Any, scope: dict[str, Any]
             return values[name]
         if name not in fixtures:
             made = {"capsys": _Capture, "capfd": _Capture, "monkeypatch": _Patches}[name](stack)
-        elif inspect.isgenerator(made := call(fixtures[name], name)):
+        elif type(made := call(fixtures[name], name)) is GeneratorType:
             stack.callback(next, made, None)
             made = next(made)
         return values.setdefault(name, made)
@@ -117,7 +122,7 @@ def _run(test: Any, owner: Any, fixtures: Any, given: Any, scope: dict[str, Any]
         for level in ("class", "method") if owner else ("module", "function"):
             hook(f"setup_{level}")
             stack.callback(hook, f"teardown_{level}")
-        if inspect.iscoroutine(result := call(test)):
+        if type(result := call(test)) is CoroutineType:
             result.close()
             raise Failed("an async test cannot run")
 

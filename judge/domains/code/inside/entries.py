@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import _socket
 import json
 import os
-import socket
+import sys
+from array import array
 from typing import Any
 
 from .peer import dumps, over
 from .program import Tests, run_script
 from .replay import Replay
 from .tests import Run
+from .wire import Wire
 
 
 def _read(fd: int) -> list[Any]:
@@ -21,9 +24,9 @@ def _read(fd: int) -> list[Any]:
 
 def tests(fds: list[int]) -> None:
     """Test one program after another. The descriptors for each arrive on a socket."""
-    line = socket.socket(fileno=fds[0])
-    while given := socket.recv_fds(line, 1, 4)[1]:
-        _test(*given)
+    line = _socket.socket(fileno=fds[0])  # `socket` would make every fork slower.
+    while given := line.recvmsg(1, _socket.CMSG_LEN(16))[1]:
+        _test(*array("i", given[0][2]))
 
 
 def _test(job: int, reading: int, writing: int, reports: int) -> None:
@@ -41,6 +44,18 @@ def _test(job: int, reading: int, writing: int, reports: int) -> None:
 def program(fds: list[int]) -> None:
     job, reading, writing = fds
     Tests(over(reading, writing), *_read(job)).serve()
+
+
+def rehearse() -> None:
+    """Python tunes code that runs often. In the fork server that is done once for all children."""
+    job: dict[str, Any] = dict.fromkeys(
+        ("entry", "prelude", "implicit", "captured", "classes", "borrowed"), ""
+    )
+    job |= {"wanted": ["f"], "readings": ["def f(x): return x"]}
+    for _ in range(20):
+        lines = ["", dumps(["ask", Wire().pack(("len", [1, 2]))[0], ""])]
+        Tests(lambda _, lines=lines: lines.pop(), job).serve()
+    del sys.modules["solution"]
 
 
 def script(fds: list[int]) -> None:

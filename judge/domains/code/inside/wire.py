@@ -98,7 +98,9 @@ class Wire:
             elif name == "deque":
                 extra = one.maxlen
             items = [x for pair in one.items() for x in pair] if isinstance(one, dict) else one
-            table.append([name, encode(extra), list(map(encode, items))])
+            table.append(
+                [name, encode(extra), list(items if _is_flat(items) else map(encode, items))]
+            )
         return [root, table], objects
 
     def unpack(
@@ -125,7 +127,8 @@ class Wire:
         changed = [n for n, row in enumerate(table) if n >= len(sent) or row != sent[n]]
         # Objects come first, as a set may need their attributes for their hashes.
         for place in sorted(changed, key=lambda n: table[n][0] != "object"):
-            _fill(objects[place], list(map(decode, table[place][2])))
+            items = table[place][2]
+            _fill(objects[place], list(items if _is_flat(items) else map(decode, items)))
         return decode(root), objects
 
     def _empty(self, name: str, extra: Any) -> Any:
@@ -136,6 +139,12 @@ class Wire:
         if name == "defaultdict":
             return defaultdict(TYPES.get(extra))
         return deque(maxlen=extra) if name == "deque" else _MUTABLE[name]()
+
+
+def _is_flat(items: Any) -> bool:
+    """Whether JSON holds them as they are. Long lists mostly are so, and this is quick."""
+    kinds = set(map(type, items))
+    return kinds <= _SCALARS or (kinds == {int} and max(map(abs, items)) < _LARGE)
 
 
 def _fill(target: Any, items: list[Any]) -> None:
