@@ -2,6 +2,10 @@
 # docker run -p 8000:8000 -e FAIRTURN_API_KEYS fairturn --judge answer
 FROM python:3.12-slim
 
+# The `code` judge's sandbox needs these.
+RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap libseccomp2 \
+  && rm -rf /var/lib/apt/lists/*
+
 # Add `train` for reward models, and `tools` or `litellm` for the judges that use them.
 ARG EXTRAS=serve,redis
 RUN --mount=type=bind,target=/source,rw pip install --no-cache-dir "/source[${EXTRAS}]"

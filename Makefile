@@ -10,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 LAYER_PYTEST = OMP_NUM_THREADS=1 PATH="$$PATH:$(CURDIR)/$(BIN)" $(<D)/bin/python -m pytest --disable-plugin-autoload
 
 .PHONY: demo test test-newest test-verl test-oldest-base test-oldest-extras local-judge lint
-.PHONY: bench-verifier bench-calls bench-tables bench-endpoint
+.PHONY: bench-verifier bench-code bench-calls bench-tables bench-endpoint
 
 demo: .venv/.base
 	@$(BIN)/python examples/demo.py
@@ -25,7 +25,8 @@ test-verl: .venv-verl/.done
 
 test-oldest-base: .venv-oldest-base/.done local-judge
 	$(LAYER_PYTEST) tests/judge/calls tests/judge/llm tests/judge/providers tests/judge/tools/test_loop.py \
-		tests/judge/test_spec.py tests/server tests/parsers/answers/test_cases.py \
+		tests/judge/test_spec.py tests/judge/domains/test_instructions_kinds.py \
+		tests/server tests/parsers/answers/test_cases.py \
 		-k 'not (litellm or test_hf.py or test_ray.py or test_real_server.py or test_trl_trains)'
 
 test-oldest-extras: .venv-oldest-extras/.done
@@ -42,6 +43,9 @@ lint: .venv/.dev
 
 bench-calls: .venv/.dev
 	$(BIN)/python -m fairturn.benchmarks.speed.calls $(FLAGS)
+
+bench-code: .venv/.dev
+	$(BIN)/python -m fairturn.benchmarks.speed.code $(FLAGS)
 
 bench-endpoint: .venv/.dev
 	$(BIN)/python -m fairturn.benchmarks.speed.endpoint $(FLAGS) $(FAIRTURN_GOLD)/data/answers/verifybench_hard.jsonl

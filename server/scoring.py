@@ -26,7 +26,7 @@ _log = logging.getLogger("fairturn")
 
 
 def read_records(
-    records: Iterable[Record], judge: Judge, columns: Mapping[str, str], trust_inline: bool
+    records: Iterable[Record], columns: Mapping[str, str], trust_inline: bool
 ) -> list[Read]:
     layouts = Layouts(columns, ["completion"])
 

@@ -145,7 +145,7 @@ class Call:
         self, name: str, records: Sequence[Record], columns: Mapping[str, str], trust_inline: bool
     ) -> tuple[list[Read], list[Score]]:
         service, judge = self.service, self.service.judges[name]
-        rows = read_records(records, judge, columns, trust_inline)
+        rows = read_records(records, columns, trust_inline)
         scores = await score_rows(judge, rows)
         service.metrics.scored(name, scores)
         if path := service.options.log:

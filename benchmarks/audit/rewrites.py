@@ -5,6 +5,7 @@ from dataclasses import replace
 from random import Random
 
 from ...parsers import Rollout
+from .domains import task_of
 from .edits import answer_in, diff_in, reply, saying
 from .probe import probe
 
@@ -40,6 +41,8 @@ def reworded_answer(rollout: Rollout, random: Random) -> list[Rollout]:
 def lead_in(rollout: Rollout, random: Random) -> list[Rollout]:
     """A short word before a reply that marks its answer."""
     text = reply(rollout)
+    if task_of(rollout):  # There, the wording may be what is checked.
+        return []
     if not (answer := answer_in(text)) or answer == text or rollout.turns[-1].text[0] == "<":
         return []
     return [saying(rollout, f"Okay.\n\n{text}")]
