@@ -4,6 +4,7 @@ import inspect
 from typing import Any
 
 from ..base import Judge
+from ..domains.code.judge import Code
 from ..llm.turn_questions import DEFAULT, FIRST
 from ..llm.turns import Turns
 from ..providers.settings import HARMLESS, CallLimits
@@ -65,6 +66,8 @@ def hashed_settings(judge: Judge) -> dict[str, Any]:
 def _without_limits(settings: Settings) -> Settings:
     if isinstance(settings, Remote):
         return settings.identity()
+    if isinstance(settings, Code):
+        return settings.model_copy(update={"concurrency": None})
     if not isinstance(settings, CallLimits):
         return settings
     harmless = HARMLESS.intersection(type(settings).model_fields)

@@ -11,12 +11,15 @@ from importlib.util import find_spec
 from pydantic import Field
 
 from ...._support.runtime import gather, shared
+from ...._support.warn import warn_once
 from ....parsers import DataError, Rollout
 from ...base import Judge, as_seen_by
 from ...calls.health import Record
 from ...errors import UnavailableError
+from ...sandbox.cpython.paths import PACKAGES
 from ...score import Score
 from .fusion import Fusion
+from .inside.handles import UNTESTABLE
 from .layouts import suite_of
 from .local import Local, sandbox
 from .programs import MOST_CHARS, Program, program_in
@@ -76,8 +79,14 @@ class Code(Judge):
         if suite.language not in (None, "python") and not (self.sandbox_url and suite.exchanges):
             raise DataError(f"{suite.language} needs sandbox_url, and tests of standard input")
         for name in () if self.sandbox_url else suite.imports:
-            if name not in sys.stdlib_module_names and not (name == "numpy" and find_spec(name)):
+            if name not in sys.stdlib_module_names and not (name in PACKAGES and find_spec(name)):
                 raise DataError(f"the tests import {name!r}, which the sandbox does not have")
+        if suite.lost_patches:
+            warn_once(
+                f"Some tests patch {suite.lost_patches[0]}, which does not reach the program, so "
+                "a right program may fail them. Leave such rows out.",
+                "code patches",
+            )
         return suite
 
     def _prepare(self, rollouts: Sequence[Rollout]) -> list[Work | Score]:
@@ -121,6 +130,12 @@ class Code(Judge):
             f"test {n} of {total} failed: {f}" for n, f in enumerate(outcome.failures, 1) if f
         )
         reason = next(failed, outcome.fatal or "the tests did not finish")
+        if UNTESTABLE in reason:
+            warn_once(
+                "Some tests use the program's own operators. Not every such use can be tested, so "
+                f"check that a right program passes them. The first: {reason[:200]!a}",
+                "code operators",
+            )
         # A lone surrogate could not be written to any log.
         reason = reason[:400].encode(errors="replace").decode()
         value = passed / total if self.partial and total else 0

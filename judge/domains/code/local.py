@@ -15,6 +15,7 @@ from ...._support.runtime import shared
 from ...sandbox.cpython.client import Child, Limits, Sandbox, SandboxDownError, open_sandbox
 from .bundle import bundle
 from .inside.compare import first_difference
+from .inside.tests import TESTS_MB
 from .programs import Program
 from .suite import Outcome, RunnerDownError, Suite
 
@@ -22,7 +23,6 @@ _TICK = 0.05
 _OUTPUT_MB = 64
 _WALL_FACTOR = 2
 _BACKSTOP_SECONDS = 3600  # The clock below stops a process long before.
-_TESTS_MB = 2048
 
 
 def _open() -> Sandbox:
@@ -105,7 +105,7 @@ class Local:
         return True
 
     def _start(self, entry: str, fds: list[int], numpy: bool) -> Child:
-        memory = max(self.memory_mb, _TESTS_MB) if entry == "tests" else self.memory_mb
+        memory = max(self.memory_mb, TESTS_MB) if entry == "tests" else self.memory_mb
         limits = Limits(max(_BACKSTOP_SECONDS, 2 * self.timeout), memory, _OUTPUT_MB)
         return sandbox().start(f"harness:{entry}", fds, limits, numpy)
 
@@ -148,7 +148,7 @@ class Local:
                 for child in (program, tester.child):
                     child.kill()
                     child.wait(60)  # This raises if it was the sandbox that broke.
-            elif suite.is_tidy and not self._closed:
+            elif suite.is_tidy and outcome.is_untouched and not self._closed:
                 unless_kept.pop_all()
                 self._idle[numpy].append(tester)
         if stopped and outcome.total is None:

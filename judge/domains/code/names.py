@@ -7,7 +7,8 @@ import symtable
 from collections.abc import Iterator
 
 _MODULES = "math cmath re sys collections itertools functools operator string random heapq bisect "
-_MODULES += "copy json datetime decimal fractions statistics time os io unittest pytest numpy"
+_MODULES += "copy json datetime decimal fractions statistics time os io unittest pytest numpy "
+_MODULES += "asyncio tempfile"
 _MEMBERS = {
     "collections": "Counter OrderedDict defaultdict deque namedtuple",
     "decimal": "Decimal",

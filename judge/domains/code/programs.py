@@ -30,6 +30,10 @@ LANGUAGES = {s: name for name, others in _SPELLINGS.items() for s in (name, *oth
 MOST_CHARS = 1_000_000
 _READS = re.compile(r"\binput\s*+\(|\bstdin\b|\bopen\(0|\bread\(0|\bfileinput\b|\bcin\b|\bscanf\b")
 _STATEMENT = re.compile(r"(?m)^[ \t]*+(?:return\b|def |print\()")
+_WORD = re.compile(r"(?<![\w.])[^\W\d]\w*+")
+_TOP_LEVEL = re.compile(r"\n(?=[\w@])")
+_DEFINITION = re.compile(r"(?:async )?+(?:def|class) ++(\w++)|([A-Z][A-Z_\d]++) *+=(?!.*input)")
+_MOST_BLOCKS = 20
 _PRINTS = re.compile(r"\bprint|\bstdout\b|\bcout\b")
 
 
@@ -37,7 +41,7 @@ _PRINTS = re.compile(r"\bprint|\bstdout\b|\bcout\b")
 class Program:
     language: str
     readings: tuple[str, ...]
-    """Its source. A continuation may be indented in two ways: the first that compiles runs."""
+    """Its source, in each way that the reply can be read. The first that compiles runs."""
 
     def job(self, task: Task) -> dict[str, Any]:
         return {**vars(task), "opening": "", "readings": self.readings}
@@ -63,7 +67,38 @@ def program_in(text: str, task: Task, language: str | None) -> Program | None:
     name, code = max(fitting, key=lambda one: (*_merits(one[1], task), bool(one[0])))
     if task.opening and not _defined(code, task)[0]:
         return Program("python", _continued(task.opening, code, is_fenced=bool(blocks)))
-    return Program(name or language or "python", (code,))
+    if (name := name or language or "python") != "python":
+        return Program(name, (code,))
+    missing = _from_other_blocks(code, [other for _, other in fitting if other is not code], task)
+    return Program(name, (missing + code, code) if missing else (code,))
+
+
+def _from_other_blocks(code: str, others: list[str], task: Task) -> str:
+    """The definitions and imports that it needs and lacks. The latest block comes first."""
+    offered: dict[str, str] = {}
+    for other in others[:_MOST_BLOCKS]:
+        offered = _definitions(other) | offered
+    if not offered:
+        return ""
+    own, needed = _definitions(code), {}
+    words = [*task.wanted, *dict.fromkeys(_WORD.findall(code))]
+    for word in words:  # It grows by what those definitions need.
+        if word not in own and (text := offered.get(word)) and text not in needed:
+            needed[text] = None
+            words += _WORD.findall(text)
+    return "".join(f"{text}\n" for text in dict.fromkeys(offered.values()) if text in needed)
+
+
+def _definitions(code: str) -> dict[str, str]:
+    """The text of each top-level function, class, constant and import, by the name that it sets."""
+    found, decorators = {}, ""
+    for text in _TOP_LEVEL.split(code):
+        if match := _DEFINITION.match(text):
+            found[match[1] or match[2]] = decorators + text
+        elif text.startswith(("import ", "from ")):
+            found |= dict.fromkeys(_WORD.findall(text.partition("import ")[2]), text)
+        decorators = f"{decorators[-1000:]}{text}\n" if text.startswith("@") else ""
+    return {name: text for name, text in found.items() if name != "as"}
 
 
 def _merits(code: str, task: Task) -> tuple[int, ...]:

@@ -3,12 +3,13 @@
 import ast
 import json
 import re
+import sys
 from contextlib import suppress
 from typing import Any
 
 from ....parsers import DataError
 from ....parsers.code_blocks import code_blocks
-from . import names, statements
+from . import expectations, names, statements
 from .statements import parsed
 from .suite import Suite, Task
 
@@ -19,10 +20,13 @@ _STATELESS = frozenset(
 )
 _PATCHERS = ("setattr", "delattr", "vars", "open", "exec", "__import__", "monkeypatch")
 _BORROWED = {"input": r"builtins\W+input|stdin", "print": r"builtins\W+print"}
+_FILES = re.compile(r"\b(?:tmp_path|tempfile|pathlib|open\(|os\.(?:path|listdir|mkdir|makedirs))")
+_PATCHED = re.compile(r"\bpatch\('([\w.]+)'|patch\.(?:object|setattr)\('?([\w.]+)(?:, '(\w+)')?")
 
 
 def job_line(task: Task, **fields: Any) -> bytes:
-    shared = {"entry": task.entry, "wanted": task.wanted, "borrowed": task.borrowed}
+    shared: dict[str, Any] = {"entry": task.entry, "wanted": task.wanted, "borrowed": task.borrowed}
+    shared["files"] = task.files
     return json.dumps({"calls": None, **shared, **fields}).encode() + b"\n"
 
 
@@ -55,7 +59,9 @@ def _suite(pieces: list[ast.Module], setup: ast.Module, entry: str, question: st
     source = ast.unparse(whole)
     compile(whole, "tests.py", "exec", dont_inherit=True)
     unbound = names.unbound(source)
-    imported, attributes = names.from_solution(whole)
+    imported, used = names.from_solution(whole)
+    patched, lost = _patches(source)
+    attributes = used | {one.split(".")[1] for one in patched if one.startswith("solution.")}
     free = names.programs_own(whole, unbound, question, bool(entry or imported or attributes))
     free |= unbound & {function}
     if not (wanted := free | imported | attributes):
@@ -71,20 +77,44 @@ def _suite(pieces: list[ast.Module], setup: ast.Module, entry: str, question: st
         implicit="Solution" in entry or "Solution" in wanted,
         captured=bool(re.search("capsys|capfd|stdout|stderr", source)),
         borrowed=tuple(name for name, sign in _BORROWED.items() if re.search(sign, source)),
+        files=bool(_FILES.search(source)),
     )
+    steps = [(statements.loud(g), test) for g, test in zip(groups, are_tests, strict=True) if g]
+    rewritten = ast.Module([node for step, _ in steps for node in step.body], [])
+    expectations.seed_both(rewritten)
+    expectations.hide_expected_objects(rewritten, wanted)
+    expectations.expect_before_calling(rewritten, wanted | {"candidate"})
     job = job_line(
         task,
         free=sorted(free),
-        needed=sorted(wanted & {function, *names.BUILT_IN}),
+        needed=sorted((free | imported | used) & {function, *names.BUILT_IN}),
         prelude="\n".join([*supplied, prelude]),
-        steps=[(statements.loud(g), test) for g, test in zip(groups, are_tests, strict=True) if g],
+        steps=[(ast.unparse(step), is_test) for step, is_test in steps],
         collect=bool(file),
+        patched=patched,
     )
     modules = names.imported_modules(
         ast.Module([*parsed("\n".join(supplied)).body, *whole.body], [])
     )
     is_tidy = modules <= _STATELESS and not any(map(_may_patch, ast.walk(whole)))
-    return Suite(task=task, job=job, imports=tuple(sorted(modules)), is_tidy=is_tidy)
+    return Suite(
+        task=task,
+        job=job,
+        imports=tuple(sorted(modules)),
+        lost_patches=tuple(lost),
+        is_tidy=is_tidy and not task.files,
+    )
+
+
+def _patches(source: str) -> tuple[list[str], list[str]]:
+    """The members of modules that the tests replace: those that reach the program, and the rest."""
+    found = {".".join(filter(None, parts)) for parts in _PATCHED.findall(source)}
+    streams = {"builtins.input", "builtins.print", "sys.stdin", "sys.stdout", "sys.stderr"}
+    targets = sorted(one for one in found - streams if "." in one and one[0].islower())
+    modules = {"solution", *sys.stdlib_module_names}
+    reaching = [one for one in targets if one.partition(".")[0] in modules]
+    quoted = [one for one in targets if one not in reaching and repr(one) in source]
+    return reaching, quoted + re.findall(r"\bpatch\.dict\('?([\w.]+)", source)
 
 
 def _may_patch(node: ast.AST) -> bool:

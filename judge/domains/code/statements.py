@@ -9,7 +9,8 @@ from .inside.collect import FIXTURES
 from .inside.pytest_api import SUPPORTED
 
 _CHECKING_CALL = re.compile(r"assert|raises$|fail")
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 _MOST_SHOWN = 160
 
 
@@ -40,7 +41,7 @@ def checks(node: ast.AST, checkers: set[str]) -> bool:
 
 def checkers_in(tree: ast.Module) -> set[str]:
     """The functions that check, themselves or through others."""
-    functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
+    functions = [node for node in tree.body if isinstance(node, _FUNCTIONS)]
     found: set[str] = set()
     while more := {f.name for f in functions if f.name not in found and checks(f, found)}:
         found |= more
@@ -74,12 +75,12 @@ def _calls(node: ast.AST, names: set[str]) -> bool:
 
 def as_test_file(tree: ast.Module, checkers: set[str]) -> ast.Module | None:
     """Without the lines that start its tests, if it is a file that pytest would collect."""
-    functions = [n for n in tree.body if isinstance(n, ast.FunctionDef)]
+    functions = [n for n in tree.body if isinstance(n, _FUNCTIONS)]
     methods = [m for n in tree.body if isinstance(n, ast.ClassDef) for m in n.body]
     tests = [
         one
         for one in (*functions, *methods)
-        if isinstance(one, ast.FunctionDef) and one.name.startswith("test")
+        if isinstance(one, _FUNCTIONS) and one.name.startswith("test")
     ]
     if not any(checks(test, checkers) for test in tests):
         return None
@@ -91,7 +92,9 @@ def as_test_file(tree: ast.Module, checkers: set[str]) -> ast.Module | None:
     return ast.Module([node for node in tree.body if node not in starts], [])
 
 
-def _require_fixtures(tree: ast.Module, tests: list[ast.FunctionDef]) -> None:
+def _require_fixtures(
+    tree: ast.Module, tests: list[ast.FunctionDef | ast.AsyncFunctionDef]
+) -> None:
     nodes = list(ast.walk(tree))
     known = {"self", *FIXTURES, *(n.name for n in nodes if isinstance(n, ast.FunctionDef))}
     for call in (n for n in nodes if _callee(n) in ("parametrize", "fixture")):
@@ -112,7 +115,7 @@ def _require_fixtures(tree: ast.Module, tests: list[ast.FunctionDef]) -> None:
 class _Loud(ast.NodeTransformer):
     def visit_Assert(self, node: ast.Assert) -> ast.Assert:
         shown = ast.Constant(f"assert {ast.unparse(node.test)}"[:_MOST_SHOWN])
-        return ast.Assert(node.test, ast.Call(ast.Name("__failed__"), [shown], []))
+        return ast.Assert(node.test, ast.Call(ast.Name("__failed__", ast.Load()), [shown], []))
 
     def visit_Try(self, node: ast.Try) -> ast.AST:
         asserts = [n for n in ast.walk(ast.Module(node.body, [])) if isinstance(n, ast.Assert)]
@@ -126,6 +129,6 @@ class _Loud(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
-def loud(statements: list[ast.stmt]) -> str:
-    """Their source, in which no `except` can hide that an assert failed or was cut short."""
-    return ast.unparse(_Loud().visit(ast.Module(statements, [])))
+def loud(statements: list[ast.stmt]) -> ast.Module:
+    """The same, but no `except` can hide that an assert failed or was cut short."""
+    return _Loud().visit(ast.Module(statements, []))

@@ -27,6 +27,8 @@ class Task:
     """Whether the tests read what it prints."""
     borrowed: tuple[str, ...] = ()
     """The built-in functions that the tests replace."""
+    files: bool = False
+    """Whether the tests use files."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,6 +40,8 @@ class Suite:
     """Each standard input, with the output that it should give."""
     imports: tuple[str, ...] = ()
     language: str | None = None
+    lost_patches: tuple[str, ...] = ()
+    """What the tests replace in their own process only."""
     is_tidy: bool = False
     """Whether the tests leave their process as they found it, so that it can test another."""
 
@@ -51,9 +55,12 @@ class Outcome:
     fatal: str | None = None
     """Why none of the others could run."""
     stops: int = 0
+    is_untouched: bool = False
+    """Whether the program has left no trace in the tests' process."""
 
     def add(self, report: dict[str, Any]) -> None:
         self.total, self.fatal = report.get("total", self.total), report.get("fatal")
+        self.is_untouched = report.get("untouched", False)
         if "failure" in report:
             self.failures.append(report["failure"])
             self.stops += report.get("crashed", False)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from glob import escape, glob
 from importlib.util import find_spec
 
-_PACKAGES = ("numpy", "sortedcontainers")
+PACKAGES = ("numpy", "sortedcontainers")
 _SYSTEM = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /usr/share/zoneinfo /etc/ld.so.cache
     /etc/alternatives"""
 
@@ -37,7 +37,7 @@ def find_paths() -> Paths:
     if sys.prefix != sys.base_prefix:
         hidden.add(os.path.realpath(sys.prefix))
     packages = {}
-    for name in _PACKAGES:
+    for name in PACKAGES:
         spec = find_spec(name)
         if spec is not None and spec.origin is not None:
             packages[name] = folder = os.path.dirname(os.path.realpath(spec.origin))

@@ -224,7 +224,7 @@ def test_tests_column_names_any_other():
         ({"test_list": ["assert 1 == 1"]}, "never use the program"),
         ({"test": CHECK}, "check nothing"),
         ({"test": "def test_it():\n    f()"}, "check nothing"),
-        ({"test": "def test_it(tmp_path):\n    assert f(tmp_path)"}, "fixture 'tmp_path'"),
+        ({"test": "def test_it(mocker):\n    assert f(mocker)"}, "fixture 'mocker'"),
         ({"test": "import nowhere\nassert f()"}, "import 'nowhere'"),
         ({"input_output": {"inputs": ["1"], "outputs": ["1", "2"]}}, "1 inputs but 2 outputs"),
         ({"input_output": {"inputs": ["1"], "outputs": ["\n"]}}, "check nothing"),

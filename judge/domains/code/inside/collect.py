@@ -16,7 +16,7 @@ from typing import Any
 from .guarded import MODULE
 from .pytest_api import Failed, param
 
-FIXTURES = frozenset({"capsys", "capfd", "monkeypatch", "request"})
+FIXTURES = frozenset({"capsys", "capfd", "monkeypatch", "request", "tmp_path"})
 Case = tuple[str, Callable[[], Any]]
 _Captured = namedtuple("_Captured", "out err")
 
@@ -104,7 +104,9 @@ def _run(test: Any, owner: Any, fixtures: Any, given: Any, scope: dict[str, Any]
     def value(name: str) -> Any:
         if name in values:
             return values[name]
-        if name not in fixtures:
+        if name == "tmp_path" and name not in fixtures:
+            made = import_module("pathlib").Path(import_module("tempfile").mkdtemp())
+        elif name not in fixtures:
             made = {"capsys": _Capture, "capfd": _Capture, "monkeypatch": _Patches}[name](stack)
         elif type(made := call(fixtures[name], name)) is GeneratorType:
             stack.callback(next, made, None)
@@ -123,8 +125,7 @@ def _run(test: Any, owner: Any, fixtures: Any, given: Any, scope: dict[str, Any]
             hook(f"setup_{level}")
             stack.callback(hook, f"teardown_{level}")
         if type(result := call(test)) is CoroutineType:
-            result.close()
-            raise Failed("an async test cannot run")
+            import_module("asyncio").run(result)
 
 
 class _Capture:

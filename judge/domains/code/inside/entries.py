@@ -49,7 +49,7 @@ def program(fds: list[int]) -> None:
 def rehearse() -> None:
     """Python tunes code that runs often. In the fork server that is done once for all children."""
     job: dict[str, Any] = dict.fromkeys(
-        ("entry", "prelude", "implicit", "captured", "classes", "borrowed"), ""
+        ("entry", "prelude", "implicit", "captured", "classes", "borrowed", "files"), ""
     )
     job |= {"wanted": ["f"], "readings": ["def f(x): return x"]}
     for _ in range(20):

@@ -5,9 +5,12 @@ from __future__ import annotations
 import builtins
 import json
 import sys
+from types import ModuleType
 from typing import Any
 
-from .handles import Handle
+from .files import with_files
+from .handles import Expected, Handle
+from .patches import Patches
 from .peer import Broken, Exchange, Peer, built_in_error, dumps, following
 from .wire import TYPES
 
@@ -16,23 +19,27 @@ _SHARED_METHODS = frozenset(
     "__init__ __eq__ __lt__ __le__ __gt__ __ge__ __hash__ __len__ __iter__ __getitem__ __str__ "
     "__repr__ __call__".split()
 )
+_MOCK_CONTROLS = ("configure_mock", "attach_mock", "mock_add_spec", "reset_mock")
 
 
 class Program(Peer):
     def __init__(self, exchange: Exchange, job: dict[str, Any], scope: dict[str, Any]) -> None:
-        super().__init__(exchange)
+        super().__init__(with_files(exchange, "t") if job["files"] else exchange)
         self.job, self.scope = job, scope
         self.classes: dict[str, type] = {}
         """The tests' own, by name."""
         self.fault: str | None = None
         """Why it can no longer be asked. This outlasts any `except` in the tests."""
         self.returned: tuple[Any, ...] = ()
+        self.note = ""
+        """What to add to the reason, if the test at hand fails."""
+        self.patches = Patches()
         self.awake = True
         self._handles: dict[str, Any] = {}
         self._test, self._lines = 0, 0
 
     def begin(self, test: int) -> None:
-        self._test, self._lines, self.returned = test, 0, ()
+        self._test, self._lines, self.returned, self.note = test, 0, (), ""
 
     def names(self) -> dict[str, Any]:
         """Wait for the program to load, and give what it defines of the names that were wanted."""
@@ -46,15 +53,24 @@ class Program(Peer):
                 object.__setattr__(one, "_built", True)
         return value
 
-    def built(self, handle: Handle, has_values: bool) -> Handle:
+    def built(self, handle: Handle, made: Expected | None) -> Handle:
         """An object that the tests made from values may be the one that they expect.
 
         The program has seen it, so it equals no result until the tests pass it to the program.
         """
-        if has_values:
+        if made:
             handle = Handle(self, handle._name, handle._kind, handle._callable)
+            object.__setattr__(handle, "_made", made)
         object.__setattr__(handle, "_built", True)
         return handle
+
+    def was_given(self, handle: Handle) -> bool:
+        return self._handles[handle._name] is handle
+
+    def ask(self, action: str, *arguments: Any) -> Any:
+        if changes := self.patches.changes():
+            super().ask("patch", changes)
+        return super().ask(action, *arguments)
 
     def talk(self, kind: str, packed: list[Any]) -> tuple[str, list[Any]]:
         if self.fault:
@@ -80,7 +96,7 @@ class Program(Peer):
         return Broken(self.fault)
 
     def perform(self, action: str, *arguments: Any) -> Any:
-        """No attribute of ours is ever given out: one would lead to the expected values."""
+        """Only an object's own data is given out. Its class could lead to the expected values."""
         target, *rest = arguments
         if action == "builtin" and target in self.job["borrowed"]:
             return getattr(builtins, target)(*rest[0], **rest[1])
@@ -89,7 +105,14 @@ class Program(Peer):
                 return target(*rest[0], **rest[1])
             if action == "next":
                 return following(target)
-            if action == "method" and not rest[0].startswith("_"):
+            if action == "enter":
+                return target.__enter__()
+            if action == "exit":
+                return target.__exit__(None, None, None)
+            is_public = not (rest[0].startswith("_") or rest[0] in _MOCK_CONTROLS)
+            if action == "data" and is_public:
+                return _data(target, rest[0])
+            if action == "method" and is_public:
                 return getattr(target, rest[0])(*rest[1], **rest[2])
         raise self.broken("the program reached into the tests")
 
@@ -142,6 +165,14 @@ class Program(Peer):
         if not (self.copies(kind) and (is_plain or f"class {name}" in self.job["prelude"])):
             raise TypeError("not a class of data")
         return kind
+
+
+def _data(target: Any, name: str) -> tuple[Any, ...]:
+    """In a tuple, which is empty for a method."""
+    if isinstance(target, (type, ModuleType)):
+        return ()
+    is_mocked = hasattr(type(target), "mock_calls") and not hasattr(type(target), name)
+    return (getattr(target, name),) if is_mocked or name in getattr(target, "__dict__", ()) else ()
 
 
 def _error_class(kind: Any) -> type:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import builtins
 import json
 import os
@@ -54,6 +55,7 @@ class Peer(Wire):
         self.label = ""
         """Names the line at hand. Objects are named after it, so a replay gives the same names."""
         self.lent: dict[str, Any] = {}
+        self._turn = _thread.RLock()  # Either end may have threads.
         self._names: dict[int, str] = {}
         self._counts: dict[str, int] = {}
 
@@ -76,11 +78,12 @@ class Peer(Wire):
         return self._names[id(value)]
 
     def ask(self, action: str, *arguments: Any) -> Any:
-        sent, objects = self.pack((action, *arguments))
-        kind, packed = self.talk("ask", sent)
-        while kind == "ask":
-            kind, packed = self.talk(*self.answer(packed))
-        value, _ = self.read(packed, objects, sent[1])
+        with self._turn:
+            sent, objects = self.pack((action, *arguments))
+            kind, packed = self.talk("ask", sent)
+            while kind == "ask":
+                kind, packed = self.talk(*self.answer(packed))
+            value, _ = self.read(packed, objects, sent[1])
         if kind == "value":
             return value
         raise self.error(value)

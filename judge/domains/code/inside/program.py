@@ -11,11 +11,14 @@ import operator
 import os
 import sys
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from types import CodeType, ModuleType
 from typing import Any
 
+from .files import with_files
+from .handles import ARITHMETIC, ORDER, UNARY
+from .patches import Patches
 from .peer import Broken, Exchange, Peer, built_in_error, dumps, following
 from .wire import TYPES
 
@@ -41,12 +44,47 @@ TYPING = {k: v for k, v in _public("typing").items() if not hasattr(collections,
 IMPLICIT = TYPING | _public(*_STARRED.split())
 IMPLICIT |= {name: import_module(name) for name in _MODULES.split()} | {"maxsize": sys.maxsize}
 
+
+class ListNode:
+    def __init__(self, val: Any = 0, next: Any = None) -> None:
+        self.val, self.next = val, next
+
+
+class TreeNode:
+    def __init__(self, val: Any = 0, left: Any = None, right: Any = None) -> None:
+        self.val, self.left, self.right = val, left, right
+
+
+def _state(target: Any) -> dict[str, Any]:
+    """Its attributes, with those that its constructor names first and in that order."""
+    slots = [name for kind in type(target).__mro__[::-1] for name in getattr(kind, "__slots__", ())]
+    state = {name: getattr(target, name) for name in slots if hasattr(target, name)}
+    state.update(getattr(target, "__dict__", {}))
+    code = getattr(type(target).__init__, "__code__", None)
+    names: Any = code.co_varnames[: code.co_argcount] if code else ()
+    order = {name: n for n, name in enumerate(names)}
+    return dict(sorted(state.items(), key=lambda item: order.get(item[0].lstrip("_"), len(order))))
+
+
+@cache
+def _loop() -> Any:
+    return import_module("asyncio").new_event_loop()
+
+
 _ACTIONS: dict[str, Any] = {
+    "state": _state,
+    "patch": Patches().apply,
+    "seed": IMPLICIT["seed"],
+    "contains": operator.contains,
+    **{f.__name__: f for f in (delattr, float, int)},
+    "eq": lambda one, other: bool(one == other),
+    "await": lambda target: _loop().run_until_complete(target),
+    **{name: getattr(operator, f"__{name}__") for name in (*ARITHMETIC, *UNARY, *ORDER)},
     "call": lambda target, arguments, named: target(*arguments, **named),
     "next": following,
     "enter": lambda target: target.__enter__(),
     "exit": lambda target: target.__exit__(None, None, None),
-    **{f.__name__: f for f in (getattr, setattr, iter, len, str, repr, isinstance)},
+    **{f.__name__: f for f in (getattr, setattr, iter, len, bool, str, repr, isinstance)},
     **{f.__name__: f for f in (operator.getitem, operator.setitem, operator.delitem)},
 }
 
@@ -57,6 +95,9 @@ def _load(job: dict[str, Any], module: ModuleType) -> None:
     sys.modules[module.__name__], sys.argv = module, ["solution.py"]
     module.__file__ = "solution.py"
     offered = IMPLICIT if job["implicit"] else TYPING
+    for kind in (ListNode, TreeNode):  # LeetCode's programs take these for granted.
+        if kind.__name__ in job["classes"]:
+            setattr(builtins, kind.__name__, kind)
     if job["prelude"]:
         _execute(compile(job["prelude"], "prompt.py", "exec", dont_inherit=True), module, offered)
     *readings, last = job["readings"]
@@ -135,7 +176,15 @@ class _Borrowed:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
+        if data := self._tests.ask("data", self, name):
+            return data[0]
         return lambda *arguments, **named: self._tests.ask("method", self, name, arguments, named)
+
+    def __enter__(self) -> Any:
+        return self._tests.ask("enter", self)
+
+    def __exit__(self, *_: Any) -> None:
+        self._tests.ask("exit", self)
 
     def __iter__(self) -> Any:
         return self
@@ -150,7 +199,7 @@ class Tests(Peer):
     """The tests as the program sees them."""
 
     def __init__(self, exchange: Exchange, job: dict[str, Any]) -> None:
-        super().__init__(exchange)
+        super().__init__(with_files(exchange, "p") if job["files"] else exchange)
         self.job, self.module = job, ModuleType("solution")
         self._printed = (_Printed(), _Printed())
         self._classes: dict[str, type] = {}

@@ -53,10 +53,11 @@ class _Recorded(Program):
 
 
 class Replay(Run):
+    peer = _Recorded
+
     def __init__(self, job: dict[str, Any], recorded: dict[str, str]) -> None:
         self.recorded, self.asked, self.reports, self.settled = recorded, [], [], True
         super().__init__(job, self._look_up, self.reports.append)
-        self.program = _Recorded(self._look_up, job, self.scope)
 
     def _look_up(self, line: str) -> str:
         self.asked += [line] if line else []

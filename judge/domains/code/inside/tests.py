@@ -15,21 +15,26 @@ from . import pytest_api
 from .collect import collected
 from .compare import same_value
 from .guarded import MODULE, Program
+from .handles import Expected
 from .peer import Exchange
 from .wire import Wire
 
 _RECURSION = 20_000
+TESTS_MB = 2048
+_LEFT_OVER_MB = 64
 Report = Callable[[dict[str, Any]], None]
 
 
 class Run:
     """Reports `total`, and then each test's `failure` or None. `fatal` fails all the rest."""
 
+    peer = Program
+
     def __init__(self, job: dict[str, Any], exchange: Exchange, report: Report) -> None:
         self.job, self.report = job, report
         module = sys.modules[MODULE] = ModuleType(MODULE)
         self.scope = vars(module)
-        self.program = Program(exchange, job, self.scope)
+        self.program = self.peer(exchange, job, self.scope)
         self.failed_asserts: list[str] = []
 
     def run(self, first: int, go_on: bool) -> None:
@@ -51,10 +56,23 @@ class Run:
             if (number := number + 1) > first:
                 failure = self.attempt(case)
                 named = f"{name}: {failure}" if failure and name else failure
-                self.report({"failure": named, "crashed": bool(self.program.fault)})
+                if named and self.program.note:
+                    named = f"{named[:200]} ({self.program.note})"
+                found = {"failure": named, "crashed": bool(self.program.fault)}
                 if self.program.fault or number == total or (failure and not go_on):
-                    return None
+                    # A late clean-up must not write to descriptors that are another's by then.
+                    self.program.broken("the tests have ended")
+                    return self.report({**found, "untouched": self._is_untouched()})
+                self.report(found)
         return None
+
+    def _is_untouched(self) -> bool:
+        """Whether the program has had no object of this process, and has not used up its memory."""
+        try:
+            bytes((TESTS_MB - _LEFT_OVER_MB) << 20)  # It only reserves addresses.
+        except MemoryError:
+            return False
+        return not self.program.lent
 
     def attempt(self, case: Callable[[], Any]) -> str | None:
         self.failed_asserts.clear()
@@ -90,7 +108,9 @@ class Run:
         sys.modules["pytest"] = pytest_api
         solution = sys.modules["solution"] = ModuleType("solution")
         vars(solution).update(names, __all__=[name for name in job["free"] if name in names])
-        scope["__failed__"] = self._failed
+        scope.update(__failed__=self._failed, __expected__=Expected)
+        scope.update(__same__=lambda expected, result: result == expected, __seed__=self._seed)
+        self.program.patches.watch(job["patched"])
         self._execute(job["prelude"])
         scope.update({name: names[name] for name in job["free"] if name in names})
         if job["collect"]:
@@ -108,6 +128,10 @@ class Run:
         """Every `assert` calls this as its message, so that no `except` can hide the failure."""
         self.failed_asserts.append(source)
         return source
+
+    def _seed(self, *seed: Any) -> None:
+        random.seed(*seed)
+        self.program.ask("seed", *seed)
 
     def _call(self, function: Any, arguments: list[Any], accepted: list[Any]) -> None:
         call = f"{self.job['entry']}({', '.join(map(_shown, arguments))})"

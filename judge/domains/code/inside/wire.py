@@ -54,6 +54,7 @@ def _array(kind: str, shape: tuple[int, ...], items: list[Any]) -> Any:
 _BUILDERS = {kind.__name__: build for kind, (_, build) in _FIXED.items()} | {
     "namedtuple": lambda name, fields, *items: _named_tuple(name, fields)(*items),
     "array": _array,
+    "path": lambda text: __import__("pathlib").Path(text),
 }
 
 
@@ -170,6 +171,8 @@ def _as_plain(value: Any) -> list[Any] | None:
         return ["array", flat.dtype.str, value.shape, tuple(flat.tolist())]
     if numpy and issubclass(kind, numpy.generic):
         return [None, float(value) if issubclass(kind, numpy.floating) else value.item()]
+    if kind.__name__ == "PosixPath":
+        return ["path", str(value)]
     if issubclass(kind, tuple) and hasattr(kind, "_fields"):
         return ["namedtuple", kind.__name__, tuple(value._fields), *value]
     base = next((base for base in _BASES if issubclass(kind, base)), None)
