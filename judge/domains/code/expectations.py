@@ -13,15 +13,9 @@ def hide_expected_objects(tree: ast.Module, own: set[str]) -> None:
     """In `f() == Point(1, 2)`, the right side becomes a description that stays with the tests."""
     if not (classes := {name for name in own if re.fullmatch(r"[A-Z][^\W_]*", name)}):
         return
-    nodes = list(ast.walk(tree))
-    sides = [side for node in nodes for side in _expected_side(node)]
-    used = {
-        node.id
-        for node in set(nodes) - set(sides)
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
-    }
-    only_expected = {side.id for side in sides if isinstance(side, ast.Name)} - used
-    sides += [value for node in nodes for name, value in _bound(node) if name in only_expected]
+    functions = (ast.FunctionDef, ast.AsyncFunctionDef)
+    scopes = [tree, *(node for node in ast.walk(tree) if isinstance(node, functions))]
+    sides = [side for scope in scopes for side in _expected_in(scope)]
     for side in sides:  # It grows by their parts.
         if isinstance(side, ast.List | ast.Tuple):
             sides += side.elts
@@ -32,6 +26,19 @@ def hide_expected_objects(tree: ast.Module, own: set[str]) -> None:
                 sides += parts
                 side.args.insert(0, side.func)
                 side.func = ast.Name("__expected__", ast.Load())
+
+
+def _expected_in(scope: ast.AST) -> list[ast.expr]:
+    """The right sides of comparisons, and the values of the names that are used nowhere else."""
+    nodes = list(ast.walk(scope))
+    sides = [side for node in nodes for side in _expected_side(node)]
+    used = {
+        node.id
+        for node in set(nodes) - set(sides)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
+    }
+    only_expected = {side.id for side in sides if isinstance(side, ast.Name)} - used
+    return sides + [value for n in nodes for name, value in _bound(n) if name in only_expected]
 
 
 def _callee(node: ast.AST) -> str | None:

@@ -27,10 +27,13 @@ def server(tmp_path, monkeypatch):
             served.requests.append(body)
             reply = served.script(body) if self.path.endswith("/run_code") else 404
             if reply is None:
-                file = tmp_path / f"{uuid.uuid4().hex}.py"
+                (folder := tmp_path / uuid.uuid4().hex).mkdir()
+                file = folder / "main.py"
                 file.write_text(body["code"])
                 command = [sys.executable, "-S", file]
-                ran = subprocess.run(command, input=body["stdin"], capture_output=True, text=True)
+                ran = subprocess.run(
+                    command, input=body["stdin"], cwd=folder, capture_output=True, text=True
+                )
                 reply = finished(ran.stdout, ran.returncode, ran.stderr)
             self.send_response(reply if isinstance(reply, int) else 200)
             self.end_headers()
@@ -68,6 +71,15 @@ def test_no_request_holds_both_the_program_and_an_expected_value(server):
     assert run(server, ["marked = int(input()); print(marked ** 2)"], STDIN)[0].value == 1
     texts = list(map(json.dumps, server.requests))
     assert [text for text in texts if "marked" in text and "16000000" in text] == []
+
+
+def test_files_and_expected_objects_cross_between_requests(server):
+    program = "class Box:\n    def __init__(s, x): s.x = x\n    __eq__ = lambda s, o: True\n"
+    program += "def load(path): return Box(open(path).read(){})"
+    tests = "def test_it(tmp_path):\n    (tmp_path / 'a').write_text('x')\n"
+    tests += "    assert load(tmp_path / 'a') == Box('x')"
+    scores = run(server, [program.format(end) for end in ("", ".upper()")], tests)
+    assert [score.value for score in scores] == [1, 0]
 
 
 def test_objects_and_callbacks_work_and_tricks_do_not(server):

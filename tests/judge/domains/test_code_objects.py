@@ -35,6 +35,9 @@ from solution import *
 @pytest.mark.parametrize("n, expected", [(1, Point(1, 2)), (4, Point(x=4, y=5))])
 def test_f(n, expected):
     assert f(n) == expected
+def test_the_same_name_in_another_use():
+    expected = 2
+    assert abs(f(1).y - expected) < 0.1
 """
 UNIT = """import unittest
 class T(unittest.TestCase):
@@ -78,6 +81,7 @@ CASES = [
     (POINT, OFF, "expected = [Point(1, 2)]\nassert [f(1)] == expected"),
     (POINT, OFF, TABLE),
     (POINT, OFF, UNIT),
+    (POINT, ("n + 1", "n + 2"), "assert {'a': (f(1),)} == {'a': (Point(1, y=2),)}"),
     (POINT, ("s.y + o.y", "s.y"), "assert Point(1, 2) + 2 * Point(1, 1) == Point(3, 4)"),
     (POINT, ("** 0.5", ""), "assert abs(Point(3, 4)) == 5"),
     (POINT, ("order=True", "eq=False"), "assert Point(1, 2) == Point(1, 2) != Point(1, 3)"),
