@@ -21,6 +21,7 @@ class Rules(NamedTuple):
     kind: Kind
     contained_counts: bool
     rounding: int | None
+    tolerance: float | None = None
 
 
 _LETTERED = re.compile(
@@ -159,6 +160,6 @@ def _match_value(reference: Reference, text: str, rules: Rules) -> Finding | Non
     from .maths.check import check_maths
 
     try:
-        return check_maths(reference.text, text, rules.prompt, rules.rounding)
+        return check_maths(reference.text, text, rules.prompt, rules.rounding, rules.tolerance)
     except UnreadableError:
         return None

@@ -59,14 +59,16 @@ def is_words(tree: Node) -> bool:
     return any(isinstance(part, Words) for part in parts_of(tree))
 
 
-def check_maths(reference: str, answer: str, prompt: str, rounding: int | None) -> Finding:
+def check_maths(
+    reference: str, answer: str, prompt: str, rounding: int | None, tolerance: float | None = None
+) -> Finding:
     """Raises `UnreadableError` if the answer is not mathematics."""
     if (same_clock := same_time(reference, answer, prompt)) is not None:
         return same_clock, "parse", ""
     lacks_colon = ":" in reference and ":" not in answer
     if lacks_colon and is_time(reference) and re.search(r"\btime\b|clock", prompt):
         raise UnreadableError("it is not a time of day")
-    check = Comparison(prompt, rounding, same)
+    check = Comparison(prompt, rounding, same, tolerance)
     want = read_reference(reference)
     try:
         got = read(answer)

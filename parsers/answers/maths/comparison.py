@@ -10,10 +10,13 @@ Rule = Callable[[Node, Node, "Comparison"], bool | None]
 
 
 class Comparison:
-    def __init__(self, prompt: str, rounding: int | None, rule: Rule) -> None:
+    def __init__(
+        self, prompt: str, rounding: int | None, rule: Rule, tolerance: float | None = None
+    ) -> None:
         self._rule = rule
         self.prompt = prompt
         self.rounding = rounding
+        self.tolerance = tolerance
         self.evaluator = Evaluator()
         self.step: Step = "parse"
         self.asked_sympy = False

@@ -12,7 +12,8 @@ VERDICTS = {"+": True, "-": False, "?": None}
 
 
 def read_cases():
-    lines = Path(__file__).with_name("cases.txt").read_text(encoding="utf-8").splitlines()
+    files = sorted(Path(__file__).parent.glob("cases*.txt"))
+    lines = "\n".join(file.read_text(encoding="utf-8") for file in files).splitlines()
     for number, line in enumerate(lines, 1):
         if line.startswith("## "):
             topic = line[3:]
