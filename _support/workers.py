@@ -109,6 +109,15 @@ class Pool:
             _log.warning("the %s worker ended with status %s, with no answer", self._name, status)
             return b""
 
+    def start_one(self) -> None:
+        """Let a first worker warm up before it is needed. A fault shows when it is."""
+        if not self._workers and self._slots.acquire(blocking=False):
+            try:
+                with suppress(OSError):
+                    self._idle.append(self._replace(None))
+            finally:
+                self._slots.release()
+
     def _take(self) -> _Worker:
         try:
             worker = self._idle.pop()

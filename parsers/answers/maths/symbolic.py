@@ -1,26 +1,13 @@
 """Asks sympy in a process of its own, which can be killed. It works from any thread."""
 
 import json
-import os
-import sys
-from pathlib import Path
 
-from ...._support.workers import Pool
 from .. import limits
 from ..limits import TooLargeError, UnreadableError
-from . import arithmetic
+from . import arithmetic, sympy_pool
 from .tree import Call, Node, Number, Symbol, Words
 
-_WALL_SECONDS = 30
-"""The worker keeps its own deadline, in CPU time. This is for one that is stuck or starved."""
-_SCRIPT = Path(__file__).with_name("sympy_worker.py")
 _OUT_OF_TIME = "sympy ran out of time or memory"
-
-_pool = Pool(
-    "sympy",
-    [sys.executable, "-P", str(_SCRIPT), str(limits.SYMPY_MEMORY)],
-    size=min(4, os.cpu_count() or 1),
-)
 
 
 def ask_sympy(want: Node, got: Node) -> tuple[bool | None, str]:
@@ -47,7 +34,7 @@ def simplified(expression: Node, seconds: float) -> str:
 
 def _ask(operation: str, seconds: float, *trees: Node) -> bytes:
     request = json.dumps([operation, seconds, *map(_encode, trees)]).encode() + b"\n"
-    return _pool.ask(request, _WALL_SECONDS + seconds)
+    return sympy_pool.ask(request, seconds)
 
 
 def _encode(node: Node) -> list[object]:
