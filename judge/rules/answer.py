@@ -1,5 +1,6 @@
 """The verifier as a judge."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import Field
@@ -9,11 +10,16 @@ from ...parsers.answers.find.extract import Require
 from ...parsers.answers.matching import Rules
 from ...parsers.answers.reference import Kind, Reference, read_references
 from ...parsers.answers.text.f1 import has_formula, token_f1
+from ...parsers.answers.tolerance import is_tolerance
 from ...parsers.answers.verify import DEFAULT_ROUNDING, KINDS, verify_ending
+from ...parsers.errors import DataError
 from ...parsers.json_values import encodable
 from ...parsers.rollouts.ending import ending_of
 from ..score import Score
 from .base import RuleJudge
+
+_TOLERANCE_COLUMNS = ("tolerance", "rel_tol", "rtol", "relative_tolerance", "rel_tolerance")
+_EMPTY_CELLS = ("", "nan", "NaN", "<NA>")
 
 
 class Answer(RuleJudge):
@@ -35,6 +41,8 @@ class Answer(RuleJudge):
     """
     rounding: int | None = Field(default=DEFAULT_ROUNDING, ge=1, strict=True)
     """The fewest significant digits with which a rounded decimal stands for an exact value."""
+    tolerance: float | None = Field(default=None, ge=0, lt=1, strict=True)
+    """The share of the reference by which a number may miss it. A row's own comes first."""
 
     @property
     def needs_reference(self) -> bool:
@@ -42,6 +50,7 @@ class Answer(RuleJudge):
 
     def check(self, rollout: Rollout) -> None:
         super().check(rollout)
+        tolerance_of(rollout, self.tolerance)
         if any(text.lstrip()[:1] in "$\\{" for text in rollout.references):
             read_references(rollout.references)  # `\boxed{}` is empty too.
 
@@ -51,6 +60,7 @@ class Answer(RuleJudge):
             kind_of(rollout, self.kind),
             self.text_match == "contains",
             self.rounding,
+            tolerance_of(rollout, self.tolerance),
         )
         references = read_references(rollout.references)
         ending = ending_of(rollout.turns, rollout.question)
@@ -82,6 +92,26 @@ def _in_words(references: list[Reference], answer: str, kind: Kind) -> list[str]
         if kind == "text"
         or not (one.letters or has_formula(answer if one.text.isdigit() else one.text))
     ]
+
+
+def tolerance_of(rollout: Rollout, default: float | None) -> float | None:
+    """The row's own, such as 0.01 or "1%", also from `extra_info`. An empty cell is none."""
+    extra = rollout.meta.get("extra_info")
+    for row in (rollout.meta, extra) if isinstance(extra, Mapping) else (rollout.meta,):
+        for column in _TOLERANCE_COLUMNS:
+            if (cell := row.get(column)) is None or (text := str(cell).strip()) in _EMPTY_CELLS:
+                continue
+            try:
+                share = float(text[:-1].strip() + "e-2" if text.endswith("%") else text)
+            except ValueError:
+                share = None
+            if not is_tolerance(share):
+                raise DataError(
+                    f"column {column!r} holds {text[:40]!r}, which is no relative tolerance: "
+                    "write a share below 1, such as 0.01 or '1%', or rename the column"
+                )
+            return share
+    return default
 
 
 def kind_of(rollout: Rollout, given: Kind) -> Kind:

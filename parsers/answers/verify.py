@@ -10,7 +10,9 @@ from .choice_options import read_options
 from .find.extract import Answer, NoAnswerError, Require, extract
 from .matching import Rules, match
 from .numbers import decimal_form
+from .readings import in_context
 from .reference import Kind, Reference, References, option_letters, read_references
+from .tolerance import is_tolerance, may_be_near
 from .verdict import Finding, Verdict
 
 TextMatch = Literal["exact", "contains"]
@@ -30,13 +32,15 @@ def verify(
     require: Require | None = None,
     text_match: TextMatch = "exact",
     rounding: int | None = DEFAULT_ROUNDING,
+    tolerance: float | None = None,
 ) -> Verdict:
     r"""Whether the completion's final answer is the reference, or one of several.
 
     `require` demands a `"box"` or answer `"tags"`. With `text_match="contains"`, a sentence that
     holds a short-text reference is right. `rounding` is the fewest significant digits with which a
-    rounded decimal stands for an exact value, or None for never. An empty reference raises
-    `DataError`; no completion raises anything.
+    rounded decimal stands for an exact value, or None for never. `tolerance` is the share of the
+    reference by which a number may miss it, such as 0.01. An empty reference raises `DataError`;
+    no completion raises anything.
 
     >>> verify(r"So \boxed{0.5}.", "1/2").correct, verify("Answer: 1/2 or 1/3", "1/2").correct
     (True, False)
@@ -45,10 +49,12 @@ def verify(
         raise TypeError("verify takes text; for messages, use read_rollout and the answer judge")
     if kind != "auto" or require or text_match != "exact" or rounding != DEFAULT_ROUNDING:
         _check_options(kind, require, text_match, rounding)
+    if tolerance is not None and not is_tolerance(tolerance):
+        raise ValueError(f"tolerance is a share from 0 to below 1, such as 0.01; got {tolerance!r}")
     references = read_references(reference)
     if not require and "<" in completion and any(completion.strip() == r.given for r in references):
         return verify_visible(completion, references, Rules("", kind, False, rounding))
-    rules = Rules(prompt or "", kind, text_match == "contains", rounding)
+    rules = Rules(prompt or "", kind, text_match == "contains", rounding, tolerance)
     return verify_ending(visible_ending(completion, prompt), references, rules, require)
 
 
@@ -96,8 +102,19 @@ def verify_visible(
         return Verdict(False, None, str(error), "extract")
     if cut_off and answer.open_ended:
         return Verdict(False, None, "the completion is cut off before its answer ends", "extract")
+    return in_context(
+        answer, rules.prompt, first, lambda read: _compared(references, read, rules, text)
+    )
+
+
+def _compared(references: list[Reference], answer: Answer, rules: Rules, text: str) -> Verdict:
+    first = references[0]
     if len(references) == 1 and first.decimal and (decimal := decimal_form(answer.text)):
-        if decimal == first.decimal or ("." not in first.text and rules.kind != "choice"):
+        if decimal == first.decimal or (
+            "." not in first.text
+            and rules.kind != "choice"
+            and not may_be_near(decimal, rules.prompt, rules.tolerance)
+        ):
             return _verdict((decimal == first.decimal, "exact", ""), answer.text, first)
     return _best(references, answer, rules, text)
 

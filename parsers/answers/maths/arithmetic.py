@@ -88,6 +88,16 @@ def close(a: Value, b: Value, within: float = AGREEMENT) -> bool:
     return abs(a - b) <= within * max(abs(a), abs(b))
 
 
+def within(wanted: Value, given: Value, share: float) -> bool:
+    """Whether they differ by at most this share of `wanted`. Only 0 is near 0."""
+    if is_infinite(wanted) or is_infinite(given):
+        return False
+    allowed = Fraction(str(share))  # As it was written, so that 103 is within 0.03 of 100.
+    if type(wanted) is Fraction and type(given) is Fraction:
+        return abs(given - wanted) <= allowed * abs(wanted)
+    return abs(inexact(given) - inexact(wanted)) <= inexact(allowed) * abs(inexact(wanted))
+
+
 def add(terms: list[Value]) -> tuple[Value, bool]:
     """The sum, and whether a term was too small to show in it."""
     exact = sum((term for term in terms if type(term) is Fraction), Fraction(0))

@@ -1,7 +1,8 @@
 """Whether two trees give the same answer. Each kind of tree goes to its own rule."""
 
+from ..tolerance import may_be_near
 from .comparison import Comparison, all_same, any_same
-from .equations import same_relation
+from .equations import may_be_same_family, same_relation
 from .expressions import same_expression
 from .lists import parts_of, same_parts
 from .names import Named, names_agree, other_forms, split_name, with_same_arguments
@@ -38,15 +39,21 @@ def same(want: Node, got: Node, check: Comparison) -> bool | None:
         return True
     check.evaluator.spend(1)
     if isinstance(want, Number) and isinstance(got, Number):
-        if not (want.last_place or got.last_place):  # Neither can have been rounded.
+        if not (
+            want.last_place or got.last_place or may_be_near("", check.prompt, check.tolerance)
+        ):
             return False
     if looks_like_region(want) or looks_like_region(got):
         if (result := same_region(want, got, check)) is not None:
             return result
         if not all(isinstance(node, Relation | Listing) for node in (want, got)):
             return check.says(None, "the two cannot both be read as sets of real numbers")
+    check.has_parts |= _has_parts(want) or isinstance(want, Bracketed | Matrix)
     if _has_parts(want) or _has_parts(got):
-        return same_parts(want, got, check)
+        result = same_parts(want, got, check)
+        if result and check.tolerance and len(parts_of(got)) < len(parts_of(want)):
+            return check.says(None, "one of its values may stand for two that are close together")
+        return result
     if isinstance(want, Relation) or isinstance(got, Relation):
         return _same_statement(want, got, check)
     return _same_value(want, got, check)
@@ -68,6 +75,8 @@ def _same_statement(want: Node, got: Node, check: Comparison) -> bool | None:
         return _against_solved(wanted, got, given, check)
     if isinstance(want, Relation) and isinstance(got, Relation):
         result = same_relation(want, got, check)
+        if result is False and may_be_same_family(want, got, check):
+            return check.says(None, "it may be the reference with other arbitrary constants")
         if result is False and wanted and given and same(wanted.value, given.value, check):
             return check.says(None, "it gives the reference's value another name")
         return result
@@ -78,8 +87,8 @@ def _same_statement(want: Node, got: Node, check: Comparison) -> bool | None:
             return True
     if set(equation.signs) != {"="} or equation.operands[-1] == integer(0):
         return False if isinstance(value, Number) else None
-    if same(equation.operands[-1], value, check) is False:
-        return False
+    if not (result := same(equation.operands[-1], value, check)):
+        return result
     if equation is want and _is_asked_for(equation.operands[0], check):
         return True
     return check.says(None, "only one of the two is an equation")

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from ..limits import UnreadableError
 from ..verdict import Step
+from .arithmetic import UndefinedError, within
 from .evaluate import Evaluator
 from .tree import Node
 
@@ -20,6 +22,10 @@ class Comparison:
         self.evaluator = Evaluator()
         self.step: Step = "parse"
         self.asked_sympy = False
+        self.has_parts = False
+        """Whether the reference has several parts, which share their constants."""
+        self.log_bases: tuple[int | None, ...] | None = None
+        """The base in which an earlier part's bare `log` matched."""
         self.notes: dict[bool | None, str] = {}
 
     def same(self, want: Node, got: Node) -> bool | None:
@@ -28,6 +34,13 @@ class Comparison:
 
     def in_order(self, wanted: Sequence[Node], given: Sequence[Node]) -> bool | None:
         return len(wanted) == len(given) and all_same(map(self.same, wanted, given))
+
+    def is_within(self, want: Node, got: Node, share: float) -> bool:
+        """Whether two constants differ by at most this share of the first."""
+        try:
+            return within(self.evaluator.value(want, {}), self.evaluator.value(got, {}), share)
+        except (UndefinedError, UnreadableError):
+            return False
 
     def says(self, same: bool | None, why: str) -> bool | None:
         """A result, with the reason to give if it turns out to be the final one."""

@@ -25,8 +25,6 @@ class Evaluator:
 
     def __init__(self) -> None:
         self._work_left = limits.WORK
-        self.log_base: Value = None
-        """The base of a bare `log`. None is e."""
         self.left_reals = False
         """Whether a real argument gave a complex result, as in the root of a negative number."""
         self.rough = False
@@ -88,8 +86,8 @@ class Evaluator:
             return arithmetic.power(*args)
         if name != "log":
             return functions.apply(name, args)
-        top, base = functions.apply("ln", args[:1]), args[1] if len(args) > 1 else self.log_base
-        return top if base is None else arithmetic.divide(top, functions.apply("ln", [base]))
+        top = functions.apply("ln", args[:1])
+        return arithmetic.divide(top, functions.apply("ln", args[1:])) if args[1:] else top
 
     def _add(self, terms: list[Value]) -> Value:
         self.spend((sum(bits(t) for t in terms if type(t) is Fraction) >> 12) ** 2)

@@ -1,18 +1,15 @@
-"""Whether two expressions are equal as functions."""
+"""Whether two expressions are equal, whatever their log's base or their constants' names."""
 
 import re
-from fractions import Fraction
+from itertools import permutations
 
-from ..limits import TooLargeError
-from .arithmetic import AGREEMENT, UndefinedError, Value, close
-from .comparison import Comparison, any_same
-from .evaluate import NeedsAlgebraError, Point
+from .agreement import same_as_written, value_at
+from .arithmetic import Value, close
+from .comparison import Comparison
+from .constants import MOST_CONSTANTS, asks_for_family, free_constants, same_linear_family
+from .logarithms import Base, in_base, is_bare_log, log_bases
 from .points import sample_points
-from .rounding import rounds_to
 from .tree import Call, Node, Symbol, call, minus, operations, renamed, variables, walk
-
-_ANTIDERIVATIVE = re.compile(r"\\int|∫|integra|antideriv|primitive", re.I)
-_ROUGHLY = 1e-6
 
 
 def same_expression(want: Node, got: Node, check: Comparison) -> bool | None:
@@ -20,96 +17,72 @@ def same_expression(want: Node, got: Node, check: Comparison) -> bool | None:
         return True
     if check.step == "parse":
         check.step = "evaluate"
-    if (constant := _integration_constant(want, check.prompt)) is not None:
-        return _same_antiderivative(want, got, constant, check)
-    bare_log = any(
-        isinstance(part, Call) and part.name == "log" and len(part.args) == 1
-        for part in walk(call("", want, got))
-    )
-    bases = (None, Fraction(10)) if bare_log else (None,)
-    return any_same(_same_in_base(want, got, base, check) for base in bases)
+    if not any(map(is_bare_log, walk(call("", want, got)))):
+        return _same_function(want, got, check)
+    likely, possible = log_bases(check.prompt)
+    same: bool | None = False
+    for base in (*likely, *possible):
+        found = _same_function(in_base(want, base), in_base(got, base), check)
+        if found and base in likely and check.log_bases in (None, (base,)):
+            if len(likely) > 1 and not _same_in_all(want, got, likely, check):
+                check.log_bases = (base,)
+            return True
+        if found and possible and not likely and _same_in_all(want, got, possible, check):
+            return True
+        if found is not False:
+            same = check.says(None, "it depends on the base of the logarithm") if found else None
+    return same
 
 
-def _same_in_base(want: Node, got: Node, log_base: Value, check: Comparison) -> bool | None:
-    evaluator = check.evaluator
-    evaluator.log_base, evaluator.rough, evaluator.integrated = log_base, False, False
-    try:
-        points = sample_points(want, got)
-        same = _at_points(want, got, points, check) if points[0] else _constants(want, got, check)
-    except NeedsAlgebraError:
-        return _by_sympy(want, got, check)
-    return _by_sympy(want, got, check) if same and evaluator.rough else same
+def _same_in_all(want: Node, got: Node, bases: tuple[Base, ...], check: Comparison) -> bool:
+    return all(_same_function(in_base(want, b), in_base(got, b), check) for b in bases)
 
 
-def _agree(a: Value, b: Value, check: Comparison) -> bool:
-    return close(a, b, _ROUGHLY if check.evaluator.integrated else AGREEMENT)
+def _same_function(want: Node, got: Node, check: Comparison) -> bool | None:
+    if not (names := variables(want)):
+        return same_as_written(want, got, check)
+    if constant := _integration_constant(want, check.prompt):
+        if (same := _same_antiderivative(want, got, constant, check)) is not False:
+            return same
+    else:
+        same = same_as_written(want, got, check)
+    if same or not (ours := free_constants(names, check.prompt)):
+        return same
+    is_asked = asks_for_family(check.prompt)
+    if not is_asked and not free_constants(names, check.prompt, usual=True):
+        return same
+    theirs = free_constants(variables(got), check.prompt)
+    if not 0 < len(theirs) <= len(ours) <= MOST_CONSTANTS or (not is_asked and ours == theirs):
+        return same
+    family = _same_family(want, ours, got, theirs, check)
+    if family and is_asked and not check.has_parts:
+        return check.says(True, "only its arbitrary constants are written differently")
+    if family or (family is None and is_asked):
+        return check.says(None, "it may be the reference with other arbitrary constants")
+    return same
 
 
-def _constants(want: Node, got: Node, check: Comparison) -> bool | None:
-    try:
-        wanted = check.evaluator.value(want, {})
-    except (UndefinedError, TooLargeError):
-        return check.says(None, "the reference's value cannot be worked out")
-    try:
-        given = check.evaluator.value(got, {})
-    except UndefinedError:
-        return check.says(False, "it has no value")
-    return _agree(wanted, given, check) or rounds_to(want, wanted, got, given, check)
-
-
-def _at_points(want: Node, got: Node, points: list[Point], check: Comparison) -> bool | None:
-    """They must agree wherever the reference is real. If it never is, wherever it has a value."""
-    agreed = 0
-    narrower = False
-    unreal: list[bool] = []
-    for point in points:
-        wanted, wanted_real = _value(want, point, check)
-        if wanted is None:
-            continue
-        given, given_real = _value(got, point, check)
-        if not wanted_real:
-            if given is not None and min(point.values()) > 0:
-                unreal.append(_agree(wanted, given, check))
-        elif given is None or not (given_real or _agree(wanted, given, check)):
-            narrower = True
-        elif _agree(wanted, given, check):
-            agreed += 1
-        else:
-            return False
-    if not agreed and (narrower or unreal):
-        return not narrower and all(unreal)
-    if narrower:
-        return check.says(None, "it agrees with the reference, but not everywhere that has a value")
-    return True if agreed > 1 else check.says(None, "the reference has a value at too few points")
-
-
-def _value(node: Node, point: Point, check: Comparison) -> tuple[Value | None, bool]:
-    """The value, if any, and whether it was reached within the real numbers."""
-    check.evaluator.left_reals = False
-    try:
-        return check.evaluator.value(node, point), not check.evaluator.left_reals
-    except (UndefinedError, TooLargeError):
-        check.evaluator.spend(
-            0
-        )  # Raises again if the work allowance, shared by all points, is spent.
-        return None, False
-
-
-def _by_sympy(want: Node, got: Node, check: Comparison) -> bool | None:
-    from .symbolic import ask_sympy
-
-    if check.asked_sympy:  # One deadline for a whole answer, however many parts it has.
-        return check.says(None, "more than one of its parts needs algebra")
-    check.asked_sympy, check.step = True, "sympy"
-    same, why = ask_sympy(want, got)
-    return check.says(same, why) if why else same
+def _same_family(
+    want: Node, ours: list[str], got: Node, theirs: list[str], check: Comparison
+) -> bool | None:
+    if len(ours) != len(theirs):
+        return False
+    if (same := same_linear_family(want, ours, got, theirs, check)) is not None:
+        return same
+    for order in permutations(ours) if len(ours) < MOST_CONSTANTS else [ours]:
+        names: dict[str, Node] = {a: Symbol(b) for a, b in zip(theirs, order, strict=True)}
+        if same_as_written(want, renamed(got, names), check):
+            return True
+    return None
 
 
 def _integration_constant(node: Node, prompt: str) -> str | None:
     """The `C` of `... + C`, unless it is one variable among its like, as in `A + B + C`."""
     if not (isinstance(node, Call) and node.name == "add"):
         return None
-    asked = bool(_ANTIDERIVATIVE.search(prompt))
+    if not any(type(term) is Symbol and term.name in "CcK" for term in node.args):
+        return None
+    asked = asks_for_family(prompt)
     for name in ("C", "c", "K") if asked else () if re.search(r"\bC\b", prompt) else ("C",):
         rest = set().union(*(variables(term) for term in node.args if term != Symbol(name)))
         if (
@@ -124,14 +97,16 @@ def _integration_constant(node: Node, prompt: str) -> str | None:
 
 def _same_antiderivative(want: Node, got: Node, constant: str, check: Comparison) -> bool | None:
     theirs = _integration_constant(got, "integral")
+    if not theirs and free_constants(variables(got) - variables(want), check.prompt):
+        return False  # It has a constant of some other name, or in some other place.
     if "int" in operations(got):
         return check.says(False, "the integral is not worked out")
     zero = minus(Symbol("pi"), Symbol("pi"))
     want, got = renamed(want, {constant: zero}), renamed(got, {theirs or constant: zero})
     gaps: list[Value] = []
     for point in sample_points(want, got):
-        wanted, wanted_real = _value(want, point, check)
-        gap, gap_real = _value(minus(got, want), point, check)
+        wanted, wanted_real = value_at(want, point, check)
+        gap, gap_real = value_at(minus(got, want), point, check)
         if wanted is not None and wanted_real and (gap is None or not gap_real):
             return check.says(None, "it lacks a value at some points where the reference has one")
         if gap is not None and gap_real and 0 < min(point.values()) <= max(point.values()) < 10:

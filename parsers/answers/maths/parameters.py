@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from .arithmetic import UndefinedError, inexact, is_infinite, is_real
 from .comparison import Comparison
+from .constants import asks_for_family, free_constants
 from .names import without_name
 from .tree import Expression, Node, Quantity, Symbol, call, operations, renamed, variables, walk
 
@@ -20,6 +21,8 @@ def with_same_parameter(want: Node, got: Node, declared: frozenset[str], prompt:
         return got
     [mine], [yours] = ours - theirs, theirs - ours
     constants = {mine, yours} <= {"c", "C", "K"} and not re.search(r"\b[cCK]\b", prompt)
+    if len(free_constants({mine, yours}, prompt)) == 2:
+        constants = constants or asks_for_family(prompt)
     return renamed(got, {yours: Symbol(mine)}) if constants or {mine, yours} & declared else got
 
 

@@ -1,12 +1,16 @@
 """The fixed points at which two expressions are compared."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 
+from .conditions import Range, stated_ranges
 from .evaluate import Point
 from .tree import Call, Node, Number, variables, walk
 
 _SMOOTH = [Fraction(n, 1009) for n in (373, 1931, 7411)]
 _WIDE = [*_SMOOTH, *(Fraction(n, 1009) for n in (47, 829, 3571, 43_577, 10_313_717))]
+_SHORT = [Fraction(n, 2) for n in (4, 1, 6)]
+_HIGH_POWER = 1000
 _INTEGERS = [3, 4, 5, 6, 8, 13, 2, 17]
 _COUNTING = frozenset({"factorial", "factorial2", "binom", "sum", "prod", "gcd", "lcm"})
 _PIECEWISE = frozenset(
@@ -25,7 +29,7 @@ def sample_points(*nodes: Node) -> list[Point]:
     calls = [part for node in nodes for part in walk(node) if isinstance(part, Call)]
     counters = set().union(*(_counters(part) for part in calls))
     has_pieces = bool(counters) or any(map(_has_pieces, calls))
-    sizes = _WIDE if has_pieces else _SMOOTH
+    sizes = _WIDE if has_pieces else _SHORT if any(map(_is_high_power, calls)) else _SMOOTH
 
     def point(index: int) -> dict[str, Fraction]:
         # Shifting the sizes puts the variables in a different order at each point.
@@ -42,6 +46,34 @@ def sample_points(*nodes: Node) -> list[Point]:
         for index in (0, 1, 2, 7) if has_pieces else (0,):
             points.append(points[index] | {name: -points[index][name]})
     return list(points)
+
+
+def under_conditions(points: list[Point], prompt: str) -> list[Point]:
+    """The points, moved to where the question says that its variables lie."""
+    ranges = stated_ranges(prompt)
+    return [_moved(point, ranges) for point in points] if ranges.keys() & points[0] else points
+
+
+def _moved(point: Point, ranges: Mapping[str, Range]) -> Point:
+    moved = dict(point)
+    for name in ranges.keys() & point.keys():
+        (low, high, whole), value = ranges[name], point[name]
+        if whole and value.denominator != 1:
+            value = Fraction(_INTEGERS[value.numerator % 8] * (1 if value > 0 else -1))
+        if low is not None and high is not None:
+            value = low + (high - low) * abs(value) / (1 + abs(value))
+        elif low is not None:
+            value = low + abs(value)
+        elif high is not None:
+            value = high - abs(value)
+        moved[name] = Fraction(round(value)) if whole else value
+    return moved
+
+
+def _is_high_power(node: Call) -> bool:
+    """`x^{9900}` is too large to work out, unless `x` is short."""
+    power = node.args[-1]
+    return node.name == "pow" and isinstance(power, Number) and abs(power.value) > _HIGH_POWER
 
 
 def _counters(node: Call) -> set[str]:

@@ -1,9 +1,10 @@
-"""The one rule for rounded decimals."""
+"""Numbers that are near but not equal: a tolerance, float noise, and rounded decimals."""
 
 import re
 from fractions import Fraction
 
-from .arithmetic import Value, inexact, is_infinite, is_real, whole
+from ..tolerance import FLOAT_DIGITS, stated_tolerance
+from .arithmetic import Value, close, inexact, is_infinite, is_real, whole, within
 from .comparison import Comparison
 from .tree import Call, Node, Number
 
@@ -11,6 +12,8 @@ _ASKS_EXACT = re.compile(r"\bexact\b|answer exactly|compute exactly", re.I)
 _ASKS_ROUNDED = re.compile(
     r"\b(?:give|round|write|approximate) (?:\$|\\|pi\b)[^.?]*(?:decimal|nearest|digits)", re.I
 )
+_CLEAN_DIGITS = 10
+_NOISE = 1e-13
 _DIGITS_IN_REFERENCE = 3
 """Data sets round coarsely, and an exact answer to a rounded reference is no way to cheat."""
 
@@ -30,8 +33,37 @@ def last_place(node: Node) -> Fraction | None:
     return None
 
 
-def rounds_to(want: Node, wanted: Value, got: Node, given: Value, check: Comparison) -> bool | None:
-    """For values that are not equal: whether one is the other, rounded to enough digits."""
+def near_enough(
+    want: Node, wanted: Value, got: Node, given: Value, check: Comparison
+) -> bool | None:
+    """For values that are not equal."""
+    if check.tolerance and within(wanted, given, check.tolerance):
+        return check.says(True, f"it is within {check.tolerance * 100:g}% of the reference")
+    if check.rounding and (_is_noisy(got, given, wanted) or _is_noisy(want, wanted, given)):
+        return check.says(True, "they differ only by the noise of floating-point arithmetic")
+    same = _rounds_to(want, wanted, got, given, check)
+    if same is False and check.tolerance is None:
+        if (stated := stated_tolerance(check.prompt)) and within(wanted, given, stated):
+            return check.says(None, "it is within a margin that the question mentions")
+    return same
+
+
+def _is_noisy(node: Node, decimal: Value, other: Value) -> bool:
+    """Whether a decimal is a short one with an error in its last bits: `0.30000000000000004`."""
+    place = last_place(node)
+    if not place or not FLOAT_DIGITS <= (digits := _digits(decimal, place)) <= FLOAT_DIGITS + 5:
+        return False
+    if Fraction(1, 10_000) < place <= 1:  # The half of `1000000000000000.5` is meant.
+        return False
+    spare = 10 ** (digits - _CLEAN_DIGITS)
+    cleaned = round(decimal / place / spare) * spare * place
+    return within(cleaned, decimal, _NOISE) and close(cleaned, other)
+
+
+def _rounds_to(
+    want: Node, wanted: Value, got: Node, given: Value, check: Comparison
+) -> bool | None:
+    """Whether one is the other, rounded to enough digits."""
     if check.rounding is None or not all(
         is_real(v) and not is_infinite(v) for v in (wanted, given)
     ):
@@ -60,7 +92,12 @@ def rounds_to(want: Node, wanted: Value, got: Node, given: Value, check: Compari
 
 
 def is_rounding(decimal: Value, place: Fraction, exact: Value) -> bool:
-    return abs(inexact(decimal) - inexact(exact)) <= inexact(place) * 0.5000001
+    """The last digit or two of a printed float are not to be trusted."""
+    gap = abs(inexact(decimal) - inexact(exact))
+    if gap <= inexact(place) * 0.5000001:
+        return True
+    is_float = FLOAT_DIGITS < _digits(decimal, place) <= FLOAT_DIGITS + 2 and place < 1e-4
+    return is_float and gap <= abs(inexact(decimal)) * 5e-16
 
 
 def _digits(decimal: Value, place: Fraction) -> int:

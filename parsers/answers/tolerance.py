@@ -1,0 +1,39 @@
+"""How far a number may lie from the reference: by a setting, or by the question's own words."""
+
+import re
+from functools import lru_cache
+
+FLOAT_DIGITS = 15
+"""A decimal with this many digits may have been printed from a binary float."""
+
+_PERCENTAGE = r"(?<![\d.,])(\d{1,2}(?:[.,]\d{1,4})?)[ $]{0,3}(?:\\[, ])?(?:\\?[%％]|per ?cent)"
+_ALLOWS = (
+    r"within|toleran|error|accura|precis|précis|margin|deviat|±|\\pm|\+/-|off by|erreur|erro\b"
+    r"|tolér|tolerâ|tolleran|près|fehler|abweich|genau|погрешн|точност|допуск|误差|誤差|以内|精度"
+    r"|오차|이내|خطأ|حدود|त्रुटि|भीतर"
+)
+
+
+def may_be_near(decimal: str, prompt: str, tolerance: float | None) -> bool:
+    """Whether a plain number that differs from a whole reference still needs a closer look."""
+    return bool(tolerance or len(decimal) > FLOAT_DIGITS or stated_tolerance(prompt))
+
+
+def stated_tolerance(prompt: str) -> float:
+    """The 0.02 of "within 2%", or 0. It may be about something else, so it never earns credit."""
+    return _stated(prompt) if "%" in prompt or "％" in prompt or "cent" in prompt else 0
+
+
+@lru_cache(maxsize=256)
+def _stated(prompt: str) -> float:
+    shares = (
+        float(found[1].replace(",", ".")) / 100
+        for found in re.finditer(_PERCENTAGE, prompt)
+        if re.search(_ALLOWS, prompt[max(0, found.start() - 40) : found.end() + 25], re.I)
+    )
+    return max(shares, default=0)
+
+
+def is_tolerance(value: object) -> bool:
+    """At 1 or more, an answer of 0 would be right for every question."""
+    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1
