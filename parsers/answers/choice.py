@@ -6,6 +6,7 @@ from collections.abc import Callable
 from . import limits
 from .find.extract import Answer
 from .markup import undress, unwrap
+from .numbers import decimal_form
 
 _PREFIX = r"(?:(?i:the )?(?i:option|choice|letter|answer)s?[\s_\\-]{0,3})"
 _LETTER = re.compile(
@@ -92,6 +93,8 @@ def _from_clause(raw: str, options: dict[str, str], matches: Matcher) -> frozens
         if not any(letter + end in option + "." for letter in rivals for end in ".,) "):
             return _hedged(frozenset({*letters, *rivals}), rest)
     named = _by_text(rest, options, matches)
+    if not named and decimal_form(rest) and decimal_form(undress(option)):
+        return None  # The letter is of one number, and it gives another.
     return frozenset(letters) if not named or letters[0] in named else None
 
 

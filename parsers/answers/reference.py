@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any, Literal
 
 from ..errors import DataError
@@ -12,17 +13,28 @@ from .find.extract import extract_from_solution
 from .find.sentences import is_prose, values_in
 from .markup import undress, unwrap, without_spaces
 from .numbers import decimal_form, fraction_value
+from .wrapping import (
+    inner_values,
+    is_claim,
+    is_stated_value,
+    spellings,
+    split_option,
+    without_brackets,
+)
 
 Kind = Literal["auto", "math", "choice", "text"]
 References = str | int | float | Sequence[str | int | float]
 
 _EMPTY = re.compile(r"(?:\\boxed|\\text|[\s${}])*")
 _LETTERED = re.compile(r"\(([A-Z])\) |([A-Z])[.):] ")
+MAY_HAVE_OPTION = re.compile(r"(?<![A-Za-z])[A-J][.):）．、]|\([a-e]\) ")
+_MATHS_SIGN = re.compile(r"[\d\\$=]")
+_MAY_JOIN = re.compile(r":|OR|i\.e\.|equivalently")
 
-# These would parse: `NATO` as a product, and `1989-11-09` as a difference.
+# These would parse: `NATO` as a product, and `1989-11-09` or `4-4-2` as a difference.
 _NAME_OR_DATE = re.compile(
     r"(?!pi$|inf$|oo$)(?:[A-Z][A-Za-z]+|[a-z]{4,})(?:[ -][A-Za-z]+)*|\d{4}-\d\d-\d\d"
-    r"|\d\d?/\d\d?/\d{4}"
+    r"|\d\d?/\d\d?/\d{4}|\d+(?:-\d+){2,}|-\d+--?\d+"
     r"|\d\d?(?:st|nd|rd|th)? (?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 )
 
@@ -44,9 +56,27 @@ class Reference:
     def is_maths(self) -> bool:
         return bool(self.decimal) or _is_maths(self.text)
 
+    @cached_property
+    def option(self) -> tuple[str, str] | None:
+        """The letter and the value of `(C) 31`."""
+        return (
+            None
+            if self.decimal or not MAY_HAVE_OPTION.search(self.text)
+            else split_option(self.text)
+        )
+
+    @cached_property
+    def spellings(self) -> list["Reference"]:
+        """Each way in which it gives its answer, if there are several."""
+        may_join = not self.decimal and _MAY_JOIN.search(self.text)
+        parts = spellings(self.text) if may_join else []
+        return [Reference(part, part) for part in parts] if len(parts) > 1 else []
+
     def count_parts(self) -> int:
         if self.decimal or not self.is_maths:
             return 1
+        if self.spellings:
+            return self.spellings[0].count_parts()
         from .maths.check import count_parts
 
         return count_parts(self.text)
@@ -57,6 +87,8 @@ def _is_maths(text: str) -> bool:
     if fraction_value(text) is not None:
         return True
     if _NAME_OR_DATE.fullmatch(text) or is_prose(text):
+        return False
+    if (" " in text or not text.isascii()) and is_claim(text):
         return False
     from .maths.check import is_maths
 
@@ -86,16 +118,22 @@ def _text(given: Any) -> str:
 def read_reference(given: str) -> Reference | None:
     """None if it is empty."""
     given = given.strip()
-    if given.isdigit():
-        return Reference(given, given)
+    if given.isdecimal():
+        return Reference(given, given if given.isascii() else "".join(str(int(d)) for d in given))
     if _EMPTY.fullmatch(given) and given not in ("$", "{}", "{", "}"):
         return None
     answer = extract_from_solution(given)
     text = answer.text if is_prose(answer.text) else undress(answer.text) or given
-    if polar := re.match(r"(?:\\text\{)?(Yes|No)[,.] \w", text):
+    if polar := re.match(r"(?:\\text\{)?(Yes|No)(?:[,.] \S|(?<=Yes) \$?[A-Z] ?=)", text):
         text = polar[1]
-    if answer.source != "box" and text.count(" ") > limits.SHORT_TEXT and not _is_maths(text):
-        pieces = map(undress, values_in(answer.text, answer.source != "bare", ""))
+    if text.endswith(("]", "\\}")) and "=" in text:
+        text = without_brackets(text)
+    may_hold_value = "{" in text or "}" in text or (" " in text and _MATHS_SIGN.search(given))
+    if may_hold_value and not _is_maths(text):
+        pieces = inner_values(undress(text))
+        if answer.source != "box" and text.count(" ") > limits.SHORT_TEXT:
+            found = map(undress, values_in(answer.text, answer.source != "bare", ""))
+            pieces = chain(pieces, (one for one in found if is_stated_value(one, answer.text)))
         text = next(filter(_is_maths, pieces), text)
     return Reference(given, text)
 

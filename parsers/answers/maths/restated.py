@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from ..limits import TooLargeError, UnreadableError
 from ..markup import undress
+from .copies import is_copy
 from .read import read
 from .tree import (
     CONSTANTS,
@@ -40,6 +41,7 @@ _IN_WORDS = {
     "gcd": r"\b(?:greatest|highest) common\b",
     "lcm": r"\b(?:least|lowest) common\b",
 }
+_PADDING = {"add", "mul", "neg"}
 _SHORT = 120
 _LONGEST_TASK = 400
 
@@ -62,14 +64,25 @@ def asked_expressions(prompt: str) -> tuple[Node, ...]:
 
 def unfinished(want: Node, got: Node, prompt: str) -> str | None:
     """For an answer that equals the reference: why it has not done what was asked, if so."""
+    if not prompt:
+        return None
     if isinstance(got, Relation) and set(got.signs) == {"="} and not isinstance(want, Relation):
-        got = got.operands[-1]
-    if not isinstance(got, Call | Relation) or not prompt:
+        *_, before, last = got.operands
+        got = before if isinstance(last, Symbol) and last != want else last
+    if is_copy(want, got, prompt) or (
+        isinstance(want, Relation)
+        and isinstance(got, Relation)
+        and is_copy(want.operands[-1], got.operands[-1], prompt)
+    ):
+        return "it restates the question"
+    if not isinstance(got, Call | Relation):
         return None
     if isinstance(want, Number) and _spells_out(prompt, got):
         return "it restates the question"
     for asked in asked_expressions(prompt):
-        if _contains(got, asked) and not _contains(want, asked):
+        # The root of "the mean of a² and b" is work done on what was asked, and no padding.
+        works_on_it = variables(want) and operations(got) - operations(asked) - _PADDING
+        if not works_on_it and _contains(got, asked) and not _contains(want, asked):
             return "it restates the question"
     if not (isinstance(want, Call) and isinstance(got, Call) and variables(want)):
         return None
