@@ -3,6 +3,8 @@
 import re
 from itertools import pairwise
 
+from .languages.numerals import with_ascii_digits
+
 _ESCAPES = {
     "\t": r"\t",
     "\f": r"\f",
@@ -26,7 +28,7 @@ _WRAPPED = re.compile(
     r"\\(?:text(?:bf|it|rm|sf|tt|normal)?|math(?:rm|bf|it|sf|tt)|mbox|boxed|emph|underline)\s*\{([^{}]*)\}"
 )
 _GROUPED_DIGITS = re.compile(
-    r"(?<=\d)(?: ?\{, ?\}|,\\! ?|\\[, ;] ?|[\u2009\u202f\u00a0])(?=\d{3}(?!\d))"
+    r"(?<=\d)(?<!(?<![\d.,}])0)(?: ?\{, ?\}|,\\! ?|\\[, ;] ?|[\u2009\u202f\u00a0])(?=\d{3}(?!\d))"
 )
 _PLAIN = re.compile(r"[\w()^/+=-]+(?<!__)")
 _FRACTIONS = re.compile(r"\\(?:[dtcs]|nice)frac")
@@ -34,6 +36,7 @@ _FRACTIONS = re.compile(r"\\(?:[dtcs]|nice)frac")
 
 def undress(text: str) -> str:
     """The answer without maths delimiters, Markdown, spacing commands or a closing full stop."""
+    text = with_ascii_digits(text)
     if _PLAIN.fullmatch(text):
         return text
     if text.startswith(("ext{", "rac{")):  # The damage, once it has been trimmed as a space.

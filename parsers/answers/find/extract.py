@@ -7,8 +7,11 @@ from typing import Literal, NamedTuple
 from ...._support.errors import FairturnError
 from ...quoted import quoted_spans, without_quoted
 from .. import limits
+from ..languages.numerals import with_ascii_digits
+from ..languages.words import language_of, pattern
 from .hedges import correction_after, rival_after, rival_before, why_withdrawn
 from .marks import Mark, boxes, tags
+from .operators import sign_before
 from .statements import last_statement
 
 Require = Literal["box", "tags"]
@@ -22,6 +25,9 @@ class Answer(NamedTuple):
     """For a statement, the whole line, in case its answer holds a full stop or a "because"."""
     open_ended: bool = False
     """Whether it runs to the very end of the text, so that a cut may have shortened it."""
+    before: str = ""
+    """The text that leads up to it."""
+    after: str = ""
 
 
 class NoAnswerError(FairturnError):
@@ -29,7 +35,8 @@ class NoAnswerError(FairturnError):
 
 
 _PLAIN_LAST_LINE = re.compile(
-    r"(?:A:|####|(?:Final )?[Aa]nswer:|The (?:final )?answer is:?) (-?\d+(?:[,.]\d+)*)(\.?)"
+    r"(?:A:|####|(?:Final )?[Aa]nswer:|The (?:final )?answer is:?) (-?\d+(?:[,.]\d+)*)(\.?)",
+    re.ASCII,
 )
 _OR_ABOVE = re.compile(r"\bor\W*$", re.I)
 _MARKUP = re.compile(r"\\(?:text\w*|mathrm|q?quad|[ ,;:!()\[\]])|[$*{}&]")
@@ -44,8 +51,14 @@ _OFFERS_RIVAL = re.compile(
     re.I,
 )
 _AROUND_TAGS = re.compile(r'(?:```\w*|[`"]+)\s*(?:<think>.*</think>)?[\s`"]*', re.S)
-_NEGATED = re.compile(r"[$=(] ?-$")
-_CONTINUED = re.compile(r"(?:\\(?:sqrt|pi)|\}\{)(?:(?!\\[)\]])[^$\n]){0,80}")
+_WORKING = re.compile(
+    r"\\(?:implies|Rightarrow|Longrightarrow|begin\{align)|=[^=,]*=|(?:=|\\approx).*[.,]\s*\}?\s*$"
+    r"|\\text\{[^{}]*[a-z]{2} [a-z]+ [a-z]{2}",
+    re.S,
+)
+_FEW_WORDS = re.compile(r"\. [^\W\d]+(?: [^\W\d]{1,4}){0,2}")
+_LEAD = 200
+_CONTINUED = re.compile(r"(?: |\\,)?\\(?:sqrt|pi)(?:(?!\\[)\]])[^$\n]){0,80}")
 _NAMED = re.compile(r"(?<![\w\\^+*/-])([A-Za-z](?:_\{?\w+\}?)?)\s*=\s*$")
 
 
@@ -54,7 +67,7 @@ def extract(text: str, require: Require | None = None, parts: Count = lambda: 1)
     if not require and (plain := _PLAIN_LAST_LINE.fullmatch(text, text.rfind("\n") + 1)):
         if not _OR_ABOVE.search(text, max(0, plain.start() - 8), plain.start()):
             return Answer(plain[1], "statement", "", not plain[2])
-    text = text[-limits.WINDOW :]
+    text = with_ascii_digits(text[-limits.WINDOW :])
     if answer := _announced(text, require, parts):
         return answer
     if require:
@@ -82,7 +95,7 @@ def _announced(text: str, require: Require | None, parts: Count) -> Answer | Non
         return later or _from_tags(text, marks, parts)
     if require != "tags" and (marks := boxes(text)):
         later = None if require else _overruling(text, marks[-1])
-        return later or Answer(_from_marks(text, marks, parts), "box")
+        return later or _from_marks(text, marks, parts)
     return None if require else _stated(text)
 
 
@@ -120,11 +133,13 @@ def _overruling(text: str, mark: Mark) -> Answer | None:
 
 
 def _from_tags(text: str, marks: list[Mark], parts: Count) -> Answer:
-    content = _from_marks(text, marks, parts)
-    if not content:
+    outer = _from_marks(text, marks, parts)
+    if not outer.text:
         raise NoAnswerError("the answer tags are empty")
-    inner = _announced(content, None, parts)
-    return inner._replace(open_ended=False) if inner else Answer(content, "tags")
+    inner = _announced(outer.text, None, parts)
+    if not inner:
+        return outer._replace(source="tags")
+    return inner._replace(open_ended=False, after=f"{inner.after}\n{outer.after}")
 
 
 def _stated(text: str, start: int = 0, overrules: bool = False) -> Answer | None:
@@ -138,10 +153,14 @@ def _stated(text: str, start: int = 0, overrules: bool = False) -> Answer | None
         raise NoAnswerError(why)
     if rival := rival_after(text, statement.end):
         return Answer(f"{statement.answer} or {rival}", "statement")
-    return Answer(statement.answer, "statement", statement.line, statement.end >= len(text))
+    end = statement.end
+    before = text[max(0, end - _LEAD) : end].rstrip().removesuffix(statement.answer)
+    return Answer(
+        statement.answer, "statement", statement.line, end >= len(text), before, text[end:]
+    )
 
 
-def _from_marks(text: str, marks: list[Mark], parts: Count) -> str:
+def _from_marks(text: str, marks: list[Mark], parts: Count) -> Answer:
     """The last mark, joined to those that stand beside it as its other parts or its rivals."""
     last = marks[-1]
     if last.content is None:
@@ -151,6 +170,8 @@ def _from_marks(text: str, marks: list[Mark], parts: Count) -> str:
     run, joiner = [last], ", "
     for mark in marks[-2::-1]:
         if not (link := _link(text[mark.end : run[0].start], parts)) or mark.content is None:
+            break
+        if link == ", " and _WORKING.search(mark.content[-limits.LENGTH :]) and parts() == 1:
             break
         run.insert(0, mark)
         joiner = link if link == " or " else joiner
@@ -164,7 +185,14 @@ def _from_marks(text: str, marks: list[Mark], parts: Count) -> str:
         values if len(values) > 1 and len(values) == parts() else dict.fromkeys(values)
     )
     rivals = [rival_before(text, run[0].start), answer, rival_after(text, last.end)]
-    return " or ".join(filter(None, rivals))
+    before = text[max(0, run[0].start - _LEAD) : run[0].start]
+    is_whole = len(run) == 1 and answer == last.content.strip()
+    if not is_whole:  # What stands right beside it has been read as a part of it.
+        before = before.rstrip("-−")
+    after = (
+        text[last.end :] if is_whole or len(run) > 1 else _CONTINUED.sub("", text[last.end :], 1)
+    )
+    return Answer(" or ".join(filter(None, rivals)), "box", "", False, before, after)
 
 
 def _link(gap: str, parts: Count) -> str | None:
@@ -172,10 +200,14 @@ def _link(gap: str, parts: Count) -> str | None:
     if len(gap) > 200:
         return None
     words = _MARKUP.sub("", gap).strip()
-    if _OFFERS_RIVAL.search(words):
+    if _OFFERS_RIVAL.search(words) or (
+        len(words) > 1 and pattern(r"<-either,maybe>[^.。]{0,16}$").search(words)
+    ):
         return " or "
     if not words.strip(".,;-•\n\t 0123456789)"):
         return ", "
+    if _FEW_WORDS.fullmatch(words) and not _MOVES_ON.search(words, 1) and not language_of(words):
+        return ", "  # They may well mean "or maybe".
     if _MOVES_ON.search(words) or "\n\n" in words:
         return None
     return ", " if (len(words.split()) < 4 and ":" not in words) or parts() > 1 else None
@@ -183,14 +215,16 @@ def _link(gap: str, parts: Count) -> str | None:
 
 def _in_context(text: str, mark: Mark) -> str:
     """A box around part of an expression, as in `-\\boxed{2}\\sqrt{3}`, answers the whole of it."""
-    sign = "-" if _NEGATED.search(text, max(0, mark.start - 3), mark.start) else ""
+    sign = sign_before(text, mark.start)
     rest = _CONTINUED.match(text, mark.end)
     content = (mark.content or "").strip()
+    if not rest and content.isdigit():
+        return sign + content
     return f"{sign}({content}){rest[0] if rest else ''}" if sign or rest else content
 
 
 def _with_name(text: str, mark: Mark) -> str:
     """In `y = \\boxed{2}, x = \\boxed{3}` the order alone would mislead."""
-    content = (mark.content or "").strip()
+    content = _in_context(text, mark)
     named = _NAMED.search(text, max(0, mark.start - 16), mark.start)
     return f"{named[1]} = {content}" if named and "=" not in content else content

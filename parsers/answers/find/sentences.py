@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from ..languages.words import is_english, pattern
+
 _SENTENCE_START = re.compile(
     r"(?<=[.!?])(?<!\b[A-Z]\.)\s+(?=[A-Z*])|\n\s*(?=[A-Z*#][a-zA-Z*#]*[ ,])"
 )
@@ -14,6 +16,7 @@ _DOUBT = re.compile(
     r"\b(?:not|no|never|cannot|unable|doubt|unless|whether|guess\w*|maybe|perhaps|either|or|wrong|incorrect)\b|n't|\?",
     re.I,
 )
+_DOUBT_IN_OTHER_LANGUAGES = "<-either,maybe,denies,retracts,negative,alters>"
 _NOT_YET = re.compile(
     r"\b(?:if|suppose|assum\w+|might|could|may|know|given|let|first|next|step|try|check|problem|question"
     r"|says|states|mentions?|(?:we|I) need|give up|sorry)\b",
@@ -63,6 +66,8 @@ def values_in(text: str, stated: bool, prompt: str) -> Iterator[str]:
     if not stated and _GAVE_UP.search(tail):
         return
     if _DOUBT.search(sentence) or (not stated and _NOT_YET.search(sentence)):
+        return
+    if not is_english(sentence) and pattern(_DOUBT_IN_OTHER_LANGUAGES).search(sentence):
         return
     if not stated and re.search(r"\\(?:int|sum|lim)", sentence[-120:].split("=", 1)[-1]):
         return  # It stops in the middle of the work.

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from ...scanning import skip
 from .. import limits
+from ..languages.numerals import with_ascii_signs
+from ..languages.words import pattern
 
 
 class Statement(NamedTuple):
@@ -37,17 +39,19 @@ _ANNOUNCEMENT = re.compile(
                   | (?P<heading>[*_}}]{{0,2}}[ \t]*(?:\n|(?=\$|\\[(\[]))) )
     | (?:correct|right|best|final)\ (?:option|choice|letter|result)s?[*_]{{0,2}}
       (?:\ (?-x:{_VERB})|:)
-    | 答案(?:是|为|為|[:：])
-    | (?:réponse|respuesta|resposta|antwort)(?:\ finale?)?
-      (?:\ (?:est|es|é|ist|lautet)\b|\ ?:)
     | (?P<label>\#\#\#\#|(?-i:A:)|ans[:.]|(?:result|solution)[*_]{{0,2}}:)
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 _OPENING_WORDS = (
-    "ans", "correct ", "right ", "best ", "final ", "答案", "réponse", "res", "antwort", "####",
-    "a:", "solution",
+    "ans", "correct ", "right ", "best ", "final ", "res", "####", "a:", "solution",
 )  # fmt: skip
+_MAY_BE_FOREIGN = re.compile(
+    r"[^\x00-\xbf×÷\u0370-\u03ff\u2000-\u2bff]|ntwort|rgebnis|esultat|esultado|espuesta|[ei]sposta|isultato"
+    r"|oluzione|solution est"
+)
+_FOREIGN_TAIL = 600
+_FOREIGN_END = re.compile(r"!|[,;](?! ?[-\d$\\A-Z])")
 _HEADING = re.compile(r"(?:^|\n)[#*_ \t]*(?:\\text\w*\{)?(?:\w+ )?$")
 _OR_BEFORE = re.compile(
     r"\bor[,:]?\s+(?:(?:maybe|perhaps|possibly|else),? )?[*_]*(?:(?:the|my) (?:\w+ )?|final )?$",
@@ -69,7 +73,7 @@ _BLOCK = re.compile(
 _BULLETS = re.compile(r"(?:[ \t]*[-*•] +.+(?:\n+|$)){2,}")
 _ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:St|Mr|Dr|Mt|Jr|Sr|No|vs|Rs|sq))(?<!\bMrs)(?<!\.[a-z])"
 _SENTENCE_END = re.compile(
-    rf"(?<!\\right)(?<!\.\.){_ABBREVIATION}\.(?=[*_$\"')]*(?:\s|$))|。|<\|"
+    rf"(?<!\\right)(?<!\.\.){_ABBREVIATION}\.(?=[*_$\"')]*(?:\s|$))|[。।۔]|<\|"
     r"|\.(?=[*_$]* (?:The|This|It|I|We|So|Note|Let|Or|Actually|Wait|No|But|However)\b)"
 )
 _EXPLANATION = re.compile(
@@ -90,6 +94,35 @@ _MOST_TRIED = 16
 
 def last_statement(text: str, start: int = 0, overrules: bool = False) -> Statement | None:
     """The last announced answer from `start` on. A mere remark never `overrules` a box."""
+    english = _last_in_english(text, start, overrules)
+    start = max(english.end if english else start, len(text) - _FOREIGN_TAIL)
+    if len(text) - start > 2 and (not text.isascii() or " the " not in text[-120:]):
+        if _MAY_BE_FOREIGN.search(text, start):
+            return _last_in_other_language(text, start, overrules) or english
+    return english
+
+
+def _last_in_other_language(text: str, start: int, overrules: bool) -> Statement | None:
+    tail = with_ascii_signs(text[start:].replace("、", "，")).replace("*", " ")
+    for found in reversed(list(pattern("<announces>").finditer(tail))[-_MOST_TRIED:]):
+        clause = re.split(r"[.,。\n]", tail[max(0, found.start() - 24) : found.start()])[-1]
+        if pattern("<-supposes,denies>").search(clause):
+            continue
+        begin = start + found.end() + len(re.findall(r"^[ ,—]*", tail[found.end() :])[0].rstrip())
+        statement = read_clause(text, begin)
+        answer = statement.answer
+        if end := _FOREIGN_END.search(with_ascii_signs(answer), 1):
+            if not re.search(r"[$(\[{\\]", answer[: end.start()]):
+                cut = len(answer) - end.start()
+                statement = statement._replace(answer=answer[:-cut], end=statement.end - cut)
+        is_remark = overrules and not re.match(r"[-\d$\\(*]|[A-Z]\b", answer)
+        if answer and not is_remark:
+            # A lone "o" is also the Portuguese "the".
+            return statement._replace(is_rival=bool(pattern(r" *(?!o )<-either>").match(clause)))
+    return None
+
+
+def _last_in_english(text: str, start: int, overrules: bool) -> Statement | None:
     for found in islice(_announcements(text, start), _MOST_TRIED):
         before = text[max(0, found.start() - 40) : found.start()]
         if (before[-1:] in " _" and _SUPPOSED.search(before)) or (

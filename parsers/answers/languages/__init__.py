@@ -1,0 +1,1 @@
+"""The words and number formats of each language that the verifier reads."""
