@@ -6,6 +6,8 @@ WINDOW = 50_000
 """Characters at the end of a completion that are searched for its answer."""
 LENGTH = 2_000
 """Characters in an answer that has to be parsed."""
+WORKING = 10_000
+"""Characters of working in which a conclusion is looked for."""
 SHORT_TEXT = 8
 """Words in a reference that a policy could be expected to write out exactly."""
 DEPTH = 24

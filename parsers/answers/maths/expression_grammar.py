@@ -154,7 +154,7 @@ class ExpressionGrammar(Cursor, ABC):
 
     def _subscript(self) -> str:
         if not self.accept("{"):
-            return self.take().text
+            return (self.accept("-") or "") + self.take().text
         text, depth = "", 1
         while depth := depth + {"{": 1, "}": -1}.get(self.next.text, 0):
             if self.next.kind == "end":

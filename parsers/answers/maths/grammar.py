@@ -8,6 +8,7 @@ from .expression_grammar import ExpressionGrammar
 from .tokens import END, tokenise
 from .tree import (
     EMPTY,
+    PIECE,
     Bracketed,
     Call,
     Expression,
@@ -111,6 +112,8 @@ class _Grammar(ExpressionGrammar):
         words = [self.take().text]
         while self.next.kind == "word" and self.next.text not in JOINERS:
             words.append(self.take().text)
+        if self.next.text == "=" and {"not", "never", "maybe", "perhaps"}.intersection(words[-2:]):
+            raise UnreadableError("it is prose")
         return Words(" ".join(words).lower())
 
     def _unit(self) -> str:
@@ -122,19 +125,29 @@ class _Grammar(ExpressionGrammar):
             kind, text, _ = self.next
             if text in JOINERS or (text == "to" and self.ahead(1).kind != "word"):
                 break
-            if text == "^" and parts:
+            if text == "/" and self.ahead(1).text == "(" and parts:  # All of `J/(mol K)` divides.
+                self.take(2)
+                self.descend()
+                parts += ["/", self._unit()]
+                self.ascend()
+                self.expect(")")
+            elif text == "^" and parts:
                 self.take()
                 parts.append("^" + self._subscript())
             elif kind == "word" or text in _UNIT_SIGNS or (parts and kind in ("name", "function")):
                 parts.append(self.take().text)
             elif (
                 text in ("/", "*", ".", "-")
-                and self.ahead(1).kind in ("word", "name", "function")
+                and (
+                    self.ahead(1).kind in ("word", "name", "function") or self.ahead(1).text == "°"
+                )
                 and (parts or text == "/")
             ):
                 parts.append("/" if self.take().text == "/" else "")
             else:
                 break
+        if {"for", "when", "where"}.intersection(parts) and len(parts[-1]) == 1:
+            raise UnreadableError("a condition follows its value")
         if changing := CHANGES_VALUE.intersection(map(str.lower, parts)):
             raise UnreadableError(f"the word {min(changing)!r} may change its value")
         return " ".join(filter(None, parts))
@@ -167,6 +180,8 @@ class _Grammar(ExpressionGrammar):
         if builds_set:
             return inner
         items = inner.items if isinstance(inner, Listing) and inner.joiner == "," else (inner,)
+        if len(items) > 1 and all(isinstance(i, Relation) and i.signs == ("=",) for i in items):
+            return inner  # `[x = 1, y = 2]` is a solution, as algebra systems print it.
         if opener == "\\{" or (opener == "{" and len(items) > 1):
             return Listing(items, "set")
         if len(items) > 1:
@@ -195,6 +210,8 @@ class _Grammar(ExpressionGrammar):
             inside = slice(
                 self.position, self.position + texts.index("end") if "end" in texts else 0
             )
+            if name == "cases" and _is_piecewise(texts[: inside.stop - inside.start]):
+                return self._pieces()
             self.tokens[inside] = [token for token in self.tokens[inside] if token.text != "&"]
             self.take(0)
             system = self.listing()
@@ -213,6 +230,23 @@ class _Grammar(ExpressionGrammar):
         if len({len(row) for row in rows}) != 1:
             raise UnreadableError("its rows differ in length")
         return Matrix(tuple(rows))
+
+    def _pieces(self) -> Listing:
+        pieces: list[Node] = []
+        while not self.accept("end"):
+            value = self.sum()
+            while self.accept(",", "&", "if", "for", "when"):
+                pass
+            pieces.append(Bracketed(PIECE, (value, self._relation())))
+            while self.accept(",", ".", "\\\\"):
+                pass
+        return Listing(tuple(pieces), "set")
+
+
+def _is_piecewise(texts: list[str]) -> bool:
+    """A system has a relation before its first `&`, or right after it."""
+    at = next((at for at, text in enumerate(texts) if text in ("&", "if", "for", "when")), 0)
+    return at > 0 and not set(texts[: at + 2]).intersection(_RELATIONS)
 
 
 def _is_inequality(node: Node) -> bool:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from fractions import Fraction
 
+from .. import limits
 from ..number_words import with_digits
 
 _CHARACTERS = str.maketrans(
@@ -21,9 +22,37 @@ _REPEATING = re.compile(
     r"(?<![\d.])(\d{0,99})\.(\d{0,99})(?:\\(?:overline|bar) ?(?:\{(\d{1,99})\}|(\d))|\((\d{1,99})\)"
     r"|\\dot ?\{?(\d)\}?(?:(\d{0,99})\\dot ?\{?(\d)\}?)?| ?(?:\.\.\.|\\[lc]?dots))"
 )
+_UNIT = r"(?:\\(?:text|mathrm)\{(?:[^{}]|\{-?\d\})+\}(?:\^\{?-?\d\}?)?(?: |\\cdot)*)+"
 # Each has a piece of text without which it cannot apply, since most answers need none of them.
 _REWRITES = [
     ("^", r"\^ ?(?:\{ ?(?:\\(?:text)?circ|°|o) ?\}|\\(?:text)?circ|°)", "°"),
+    (
+        "prime",
+        r"\^ ?(?:\{ ?((?:\\(?:text)?prime ?)+)(\d?)\}|\\prime)",
+        lambda m: _primes(*m.groups()),
+    ),
+    ("°}", r"^([\d.]+°)\}$", r"\1"),
+    ("\\q", r"\\q?quad", " "),
+    ("\\m", r"\\m(?:left|right)(?![a-zA-Z])", ""),
+    ("space", r"\\(?:neg)?(?:thin|med|thick|en)space", " "),
+    ("phantom", r"\\[hv]?phantom\{[^{}]*\}", ""),
+    ("A", r"\\AA\b(?:\{\})?|\\mathring ?\{A\}|\\overset\{\\circ\}\{A\}", "Å"),
+    ("frac{\\", rf"(?<=[\d}}]) ?\\frac\{{({_UNIT})\}}\{{({_UNIT})\}}$", r" \1/\2"),
+    ("or", r"(?<=\d)or(?=[a-zA-Z](?:\(\w\))? ?=)", " or "),
+    ("~=", r"~=", "≈"),
+    (")_", r"(?<=\))_\{? ?(?:\\text\{|\\mathrm\{|\\)?(?:max|min)\}{0,2}(?= ?=)", ""),
+    ("\\mathrm", r"(?<=[-+=])\\mathrm\{([a-z]{2})\}", r" \1"),
+    (
+        "\\{",
+        r"\\\{ ?\\begin\{(array\}\{[lc]+|aligned|matrix)\}(?s:(.*))\\end\{\w+\}$",
+        r"\\begin{cases}\2\\end{cases}",
+    ),
+    (
+        ",",
+        r"(?<![\w.^/])(-?\d{1,9}(?:, ?-?\d{1,9}){1,8}), ?"
+        r"(?:\\[lc]?dots|\.\.\.) ?,? ?(-?\d{1,9})(?=$|,|\\?\})",
+        lambda m: _progression(m),
+    ),
     ("degree", r"\\(?:text)?degree\b", "°"),
     ("\\", r"\\(?:mathrm|text|operatorname)\{ ?([eid])\}", r" \1"),
     ("{,}", r"(?<=\d)\{,\}(?=\d)", "."),
@@ -48,7 +77,6 @@ _REWRITES = [
     ("j", r"^(-?[\d.]+ ?[-+] ?[\d.]+)j$", r"\1i"),
     ("+/-", r"\+/-", "±"),
 ]
-_COMPILED = [(needed, re.compile(pattern), new) for needed, pattern, new in _REWRITES]
 _PHRASES = [
     (
         r"(?:there (?:is|are) )?no (?:real )?(?:solution|root)s?(?: exists?)?|(?:the )?empty set",
@@ -60,7 +88,7 @@ _PHRASES = [
     (r"negative|minus", "-"),
     (r"plus", "+"),
     (r"out of|divided by", "/"),
-    (r"per ?cent", "%"),
+    (r"per ?cent(?:age(?! points?))?|pct", "%"),
 ]
 _PHRASE = re.compile("|".join(rf"(?<!\\)\b({pattern})(?!\w)" for pattern, _ in _PHRASES), re.I)
 _THOUSANDS = re.compile(
@@ -81,10 +109,25 @@ def normalise(text: str) -> str:
         )
     if "." in text:
         text = _REPEATING.sub(_repeating, text)
-    for needed, pattern, replacement in _COMPILED:
+    for needed, pattern, replacement in _REWRITES:
         if needed in text:
-            text = pattern.sub(replacement, text)
+            text = re.sub(pattern, replacement, text)
     return text.strip()
+
+
+def _primes(marks: str | None, power: str | None) -> str:
+    return "'" * (marks or "prime").count("prime") + (f"^{power}" if power else "")
+
+
+def _progression(found: re.Match[str]) -> str:
+    """`3, 5, 7, ..., 13` written out, if the terms that are shown make the step clear."""
+    shown, last = [int(term) for term in found[1].split(",")], int(found[2])
+    step = shown[1] - shown[0]
+    terms = range(shown[0], last + step, step) if step else range(0)
+    is_clear = len(shown) > 2 or step in (1, -1, 2, shown[0])
+    if not (is_clear and len(shown) < len(terms) <= limits.ITEMS and terms[-1] == last):
+        return found[0]
+    return ", ".join(map(str, terms)) if list(terms[: len(shown)]) == shown else found[0]
 
 
 def _plain(text: str) -> str:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from .. import limits
 from ..limits import TooLargeError, UnreadableError
-from ..markup import unwrap
 from .grammar import parse
 from .notation import normalise, without_thousands_commas
+from .remarks import Remark, split_remark
+from .statements import sides, with_commas
 from .tree import Node
 from .units import read_unit
 
@@ -22,21 +23,31 @@ class Reading(NamedTuple):
     """`5 m` as metres, and not as a product."""
     unit_letters: str = ""
     """Those letters, with the space before them if there is one."""
+    remark: Remark | None = None
+    restated: Node | None = None
+    """The interval that follows an inequality, which must say the same."""
 
 
 _CLOSING_UNIT = re.compile(
-    r"(?<=[\d}])( ?)((?:(?:[a-zA-Z]{1,3}|\\Omega)(?:\^\{?-?\d\}?)?[ /*]?){1,4})$"
+    r"(?<=[\d}])( ?)((?:(?:(?:\\mu ?|μ)?[a-zA-Z]{1,4}+|\\Omega|Ω)(?:\^\{?-?\d\}?)?"
+    r"(?:/\(|[ /*])?){1,4}"
+    r"(?:(?<!\d)\))?)$"
 )
-_UNKNOWN_NAME = re.compile(
-    r"(?!.*\b(?:or|not|if|ne|neq|le|ge|leq|geq)\b)(?=[^=]*\\)[^\d=,<>!+-]{1,60}=([^=]+)"
+_NO_NAME = (
+    r"(?i)\b(?:or|not|if|neq?|[lg]eq?|suppose|assume|let|given|know|that|maybe|perhaps|wrong|false)\b"
+    r"|ightarrow(?! ?\{)|implies"
 )
+_UNKNOWN_NAME = (
+    r"(?=.*\\)[^\d=,<>!+-]{1,60}"
+    r"|(?:\\det ?|\\operatorname\{det\} ?)?[(\[|]?\\begin(?:(?!\\end).)*\\end\{\w+\}[)\]|]?"
+    r"(?:\^\{?(?:-1|T)\}?)? ?"
+)
+_INTRODUCTION = re.compile(r"(?:The )?(?:[Ss]olutions?|[Rr]oots?)(?: set)? (?:is|are) ?:? ?")
+_SAID_TWICE = r"([^:]*(?:[<>≤≥]|\\[gl]e)[^:{|]*):\s*([(\[][^:]*,[^:]*[)\]])"
 _LABEL = re.compile(
     r"(^|[,;\n]| and) ?(?:\\text\{)?([A-Za-z]{3,20}(?: [a-z]{1,20})?)\}?: ?\}?(?= ?[-\d\\])"
 )
 _PART_LABEL = re.compile(r"(?:^|\s)\(?(?:[a-d1-4]|i{1,3})\):? ")
-_ASIDE = re.compile(
-    r" (?:\\text\{ ?)?\((?:\\text\{ ?)?(or )?((?(1)[^()]+|[A-Za-z]{2,}\b[^()]*))\)\}?$"
-)
 _KIND_OF_NUMBER = (
     r"(?:an? |any |some |all |each |every |arbitrary )*(?:integer|constant|real number)s?"
 )
@@ -51,17 +62,34 @@ def read(text: str) -> Reading:
     """Takes undressed text. Raises `UnreadableError` or `TooLargeError`."""
     if len(text) > limits.LENGTH:
         raise TooLargeError(f"it is longer than {limits.LENGTH:,} characters")
+    if introduction := _INTRODUCTION.match(text):
+        text = text[introduction.end() :]
     try:
         return _read(text)
     except UnreadableError:
         # Whatever `m\angle A` or `\det M` may be, it only names the value after it.
-        if not (named := _UNKNOWN_NAME.fullmatch(text)):
+        name, *values = sides(text.replace("\n", " "))
+        if len(values) != 1 or re.search(_NO_NAME, name) or not re.fullmatch(_UNKNOWN_NAME, name):
             raise
-        return _read(named[1])
+        if re.search(_NO_NAME, values[0]) and not values[0].startswith("\\{"):
+            raise
+        return _read(values[0])
 
 
 def _read(text: str) -> Reading:
-    text, parameters = _without_declaration(normalise(_without_aside(text)))
+    if ":" in text and (twice := re.fullmatch(_SAID_TWICE, text)):  # `x > 3 : (3, ∞)`.
+        first, second = _read(twice[1]), _read(twice[2])
+        return first._replace(restated=second.tree)
+    text = with_commas(text)
+    value, remark = split_remark(text)
+    declared, parameters = _without_declaration(normalise(text))
+    if not remark or (parameters and "=" not in remark.text):
+        return _reading(declared, parameters)
+    declared, parameters = _without_declaration(normalise(value))
+    return _reading(declared, parameters)._replace(remark=remark)
+
+
+def _reading(text: str, parameters: frozenset[str]) -> Reading:
     if text.startswith(("(a)", "a)", "(1)", "(i)")) and len(_PART_LABEL.findall(text)) > 1:
         text = f"({_PART_LABEL.sub(',', text)[1:]})"  # Parts keep their order.
     if ":" in text:
@@ -69,17 +97,27 @@ def _read(text: str) -> Reading:
     joined = without_thousands_commas(text)
     as_list = _attempt(text) if joined != text else None
     unit = (
-        _CLOSING_UNIT.search(joined, max(0, len(joined) - 30)) if joined[-1:] not in ")]" else None
+        _CLOSING_UNIT.search(joined, max(0, len(joined) - 30))
+        if joined[-1:] not in ")]" or "/(" in joined
+        else None
     )
     if not (unit and _is_unit(unit[2])):
         return Reading(parse(joined), parameters, as_list)
-    as_quantity = _attempt(rf"{joined[: unit.start()]} \text{{{unit[2]}}}")
+    as_quantity = _attempt(rf"{joined[: unit.start()]} \text{{{_as_words(unit[2])}}}")
     tree = _attempt(joined) or as_quantity or parse(joined)
     return Reading(tree, parameters, as_list, as_quantity, unit[0])
 
 
+def _as_words(unit: str) -> str:
+    unit = re.sub(r"^(?:\\Omega|Ω)", "ohm", unit)
+    return unit.replace("/(", "/").removesuffix(")") if "/(" in unit else unit
+
+
 def _is_unit(text: str) -> bool:
-    return all(read_unit(word) for word in re.findall("[a-zA-Z]+", text))
+    return all(
+        read_unit(word)
+        for word in re.findall(r"(?<![\\a-zA-Z])[a-zA-Z]++(?! ?(?:Ω|\\Omega))", text)
+    )
 
 
 def _attempt(text: str) -> Node | None:
@@ -87,25 +125,6 @@ def _attempt(text: str) -> Node | None:
         return parse(text)
     except UnreadableError:
         return None
-
-
-def _without_aside(text: str) -> str:
-    """`5 (in total)` is 5, but `5 (or 6)` is a hedge."""
-    if not text.endswith((")", ")}")) or not (aside := _ASIDE.search(text)):
-        return text
-    if aside[1]:
-        rival = unwrap(aside[2])  # It may close a `\text{` that opened before the "or".
-        rival = rival.replace("}", "", max(0, rival.count("}") - rival.count("{")))
-        return f"{text[: aside.start()]} or {rival}"
-    is_maths = re.match(
-        r"(?:sin|cos|tan|log|ln|exp|sqrt|pi|[a-z]{2}\b(?<!in|to|as|by|of)|[A-Z]{2})", aside[2]
-    )
-    doubts = re.search(
-        r"\b(?:maybe|perhaps|possibly|or|could|might|wrong|also|alternatively|base)\b",
-        aside[2],
-        re.I,
-    )
-    return text if is_maths or doubts else text[: aside.start()]
 
 
 def _without_declaration(text: str) -> tuple[str, frozenset[str]]:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from .. import limits
 from ..limits import TooLargeError, UnreadableError
 from .tree import BINDERS
-from .units import is_unit_word
+from .units import is_unit_word, read_unit
 from .vocabulary import FUNCTIONS, GREEK, JOINERS, PLAIN_SIGNS, SHORT_WORDS, SIGNS
 
 
@@ -22,11 +22,12 @@ OPEN, CLOSE, END = Token("sign", "{"), Token("sign", "}"), Token("end", "")
 
 _PIECE = re.compile(
     r"( *)(?:((?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|([a-zA-Z]+)|\\([a-zA-Z]+|.)"
-    r"|(\*\*|[<>=]=|(?<![\w)}])!=|!=(?= ?\d)(?<=[a-z]!=)|->|[^ ]))"
+    r"|(\*\*|[<>=]=|(?<![\w)}])!=|!=(?= ?\d)(?<=[a-z]!=)|->"
+    r"|[Å\u0400-\u04ff\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]+|[^ ]))"
 )
 _TEXT = frozenset("text textbf textit textrm textnormal mbox mathrm operatorname".split())
 _STYLE = frozenset(
-    "mathbf mathit mathsf mathcal boldsymbol bm boxed underline vec overrightarrow".split()
+    "mathbf mathit mathsf mathcal mathscr boldsymbol bm boxed underline vec overrightarrow".split()
 )
 _ACCENTS = frozenset(["hat", "bar", "overline", "tilde", "dot", "ddot"])
 _ARGUMENTS = dict.fromkeys(_TEXT | _STYLE | _ACCENTS | {"mathbb"}, "{")
@@ -154,6 +155,8 @@ def _add_characters(text: str, tokens: list[Token], prose: bool) -> None:
             _add_command(command, [], tokens)
         elif sign in GREEK:
             tokens.append(Token("name", GREEK[sign], spaced))
+        elif sign > "z" and sign.isalpha() and read_unit(sign):
+            tokens.append(Token("word", sign, spaced))
         elif sign:
             tokens.append(Token("sign", PLAIN_SIGNS.get(sign) or sign, spaced))
         elif letters in FUNCTIONS and not (

@@ -100,6 +100,8 @@ Expression = Number | Symbol | Call
 CONSTANTS = frozenset({"pi", "e", "i", "∞"})
 BINDERS = frozenset({"sum", "prod", "int", "lim"})
 EMPTY = Listing((), "set")
+PIECE = "{}"
+"""The brackets of one piece of a piecewise function: a value and its condition."""
 REALS = Symbol("ℝ")
 
 

@@ -12,9 +12,11 @@ SIGNS = _table(
     r"""* cdot times ast cdotp; / div; ± pm; ∓ mp; ≤ le leq leqslant leqq; ≥ ge geq geqslant geqq;
     < lt; > gt; ≠ ne neq; ≈ approx simeq; = equiv; ∈ in; ∉ notin; ∪ cup bigcup; ∩ cap bigcap;
     ∖ setminus backslash smallsetminus; ∅ emptyset varnothing; | vert lvert rvert mid;
-    ⟨ langle; ⟩ rangle; ⌊ lfloor; ⌋ rfloor; ⌈ lceil; ⌉ rceil; [ lbrack; ] rbrack;
+    ⟨ langle; ⟩ rangle; ⌊ lfloor llcorner; ⌋ rfloor lrcorner;
+    ⌈ lceil ulcorner; ⌉ rceil urcorner; [ lbrack; ] rbrack;
+    ( lgroup lparen; ) rgroup rparen;
     \{ { lbrace; \} } rbrace; % %; $ $ dollar; € euro; £ pounds; : colon; → to rightarrow;
-    ' prime; ° circ; \\ \ cr; choose choose; over over; ∠ angle; _ _; & &"""
+    ' prime; ° circ; \\ \ cr; choose choose; over over; ∠ angle measuredangle; _ _; & &"""
 )
 """LaTeX commands, by the one character that stands for each."""
 
@@ -34,7 +36,9 @@ GREEK = _table(
     zeta zeta ζ; eta eta η; theta theta vartheta θ; kappa kappa κ; lambda lambda λ; mu mu μ;
     nu nu ν; xi xi ξ; pi pi Pi π; rho rho ρ; sigma sigma σ; tau tau τ; phi phi varphi φ; chi chi χ;
     psi psi ψ; omega omega ω; Gamma Gamma Γ; Delta Delta Δ; Theta Theta Θ; Lambda Lambda Λ;
-    Sigma Sigma Σ; Phi Phi Φ; Psi Psi Ψ; Omega Omega Ω; l ell; hbar hbar;
+    Sigma Sigma Σ; Phi Phi Φ; Psi Psi Ψ; Omega Omega Ω; l ell;
+    iota iota ι; upsilon upsilon υ; Xi Xi Ξ;
+    hbar hbar;
     ∞ infty infinity Infinity inf oo ∞"""
 )
 
@@ -47,6 +51,6 @@ CHANGES_VALUE = frozenset(
     """not no more less fewer least most than over under above below times squared cubed factorial
     root power twice double half mod modulo if unless maybe perhaps possibly is are was wrong
     incorrect except hundreds thousands millions billions tenths hundredths thousandths pi
-    excluding bn can cannot be would could might should will seems has does""".split()
+    excluding guess bn can cannot be would could might should will seems has does""".split()
 )
 """Words after a number that are no mere label for it."""
