@@ -16,7 +16,8 @@ _ALLOWS = (
 
 def may_be_near(decimal: str, prompt: str, tolerance: float | None) -> bool:
     """Whether a plain number that differs from a whole reference still needs a closer look."""
-    return bool(tolerance or len(decimal) > FLOAT_DIGITS or stated_tolerance(prompt))
+    may_be_float = FLOAT_DIGITS < len(decimal) < 2 * FLOAT_DIGITS and "." in decimal
+    return bool(tolerance or may_be_float or stated_tolerance(prompt))
 
 
 def stated_tolerance(prompt: str) -> float:

@@ -12,7 +12,7 @@ from .rounding import near_enough
 from .tree import Call, Node, Number, call, operations, walk
 
 _ROUGHLY = 1e-6
-_ANY_SIGN = r"(?i)\breals?\b|mathbb ?\{?R|ℝ|negative|absolute|实数"
+_ANY_SIGN = r"(?is)^(?!.*(?:positiv|正|>)).*(?:\breals?\b|mathbb ?\{?R|ℝ|negative|absolute|实数)"
 
 
 def same_as_written(want: Node, got: Node, check: Comparison) -> bool | None:

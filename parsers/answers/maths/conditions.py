@@ -20,6 +20,7 @@ _MARKUP = r"\$|\\[()\[\],;! ]|\\(?:left|right|quad|mathbb|mathbf|text)(?![a-z])"
 _SIGNS = {
     ">": r"\\(?:geq?(?:slant)?|gt)(?![a-z])|>=|[≥⩾＞]",
     "<": r"\\(?:leq?(?:slant)?|lt)(?![a-z])|<=|[≤⩽＜]",
+    "> 0": r"(?:\\in|∈) ?(?:\{?[Rℝ]\}?[_^]\{?(?:\+|> ?0)\}?|[(\[]0, ?\+?(?:\\infty|∞) ?\))",
 }
 _NAME = r"(?<![A-Za-z\\_^])(?:\\[a-z]{2,7}|[A-Za-zα-ω])(?:_\{?\w\}?)?(?![A-Za-z(_^'])"
 _AND = r"(?: ?[,，、和与и] ?(?:and )?| (?:and|et|und|y|e) )"
@@ -28,27 +29,50 @@ _BOUND = (
     r"-?(?:\d{1,6}(?:\.\d{1,6})?|\\pi|π|\\frac\{\\pi\}\{\d\})(?:/\d)?(?![\w\\^{(]|\.\d| ?[-+*/])"
 )
 # Only a letter that stands alone is bounded: not the `b` of `a + b > 0`, nor `P(X > 0)`.
-_ALONE = r"(?<![-+*/|\d}<>=)])(?<![-+*/|<>=] )(?<![A-Z]\()(?<!\\(?:sin|cos|tan|log) )(?<!\\ln )"
+_ALONE = r"(?<![-+*/|\d}=)])(?<![-+*/|=] )(?<![A-Z]\()(?<!\\(?:sin|cos|tan|log) )(?<!\\ln )"
 _POSITIVE = r"non-?negative|po[sz]iti[vf]\w*|положительн\w*|正(?:实?数|の|整数)|양수|موجب\w*|धनात्मक"
 _NEGATIVE = r"(?<!non-)(?<!non)n[eé]gati[vf]\w*|отрицательн\w*|(?<!非)(?:负实?数|負の)|음수|سالب\w*"
-_NOUN = r"(?: (?:real|numbers?|reals|constants?|integers?|values?|числа|число|Zahlen)){0,2}"
+_NOUN = r"(?: (?:real|numbers?|reals|constants?|integers?|values?|числ[ао]|reelle|Zahlen)){0,2}"
 _IS = (
-    r" ?(?:(?:be|is|are|both|all|a|an|strictly|real|sont|est|son|es|sind|ist|são|sono|—|均|都"
-    r"|为|是|は|を|는|은) ?){0,3}"
+    r" ?(?:(?:be|is|are|both|all|a|an|strictly|real|sont|est|son|es|sind|ist|são|sono|—|"
+    r"des|un|nombres?|réels?|números?|rea(?:les|is)|均|都"
+    r"|为|是|は|を|는|은) ?){0,4}"
 )
 _MAGNITUDE = (
     r"mass(?:es)?|speeds?|lengths?|radius|radii|height|width|distance|stiffness|period|density"
     r"|frequency|resistance|capacitance|inductance|spring constant|area|volume"
 )
+_ALL_POSITIVE = (
+    r"(?i)\b(?:variables|letters|constants|parameters|quantities) (?:are|represent|denote|be)"
+    r" (?:all )?(?:positive|non-?negative)|字母[均都]?(?:为|是|表示)正"
+)
 _DOUBTS = r"(?i)not (?:necessarily |be )?(?:posi|nega)|(?:posi|nega)tive (?:or|and) (?:posi|nega)"
+
+
+def _plain(prompt: str) -> str:
+    text = re.sub(" +", " ", re.sub(_MARKUP, " ", prompt[-_SEARCHED:]))
+    for sign, spellings in _SIGNS.items():
+        text = re.sub(spellings, sign, text)
+    return text
+
+
+def all_are_positive(prompt: str) -> bool:
+    return bool(re.search(_ALL_POSITIVE, prompt[-_SEARCHED:]))
+
+
+@lru_cache(maxsize=256)
+def stated_order(prompt: str) -> set[tuple[str, str]]:
+    """The pairs of letters, smaller first, of `a > b`."""
+    found = re.findall(rf"{_ALONE}({_NAME}) ?([<>]) ?(?=({_NAME})(?! ?[-+*/\\]))", _plain(prompt))
+    named = ((_letters(a)[0], sign, _letters(b)[0]) for a, sign, b in found)
+    pairs = {(a, b) if sign == "<" else (b, a) for a, sign, b in named}
+    return {(a, b) for a, b in pairs if (b, a) not in pairs}
 
 
 @lru_cache(maxsize=256)
 def stated_ranges(prompt: str) -> dict[str, Range]:
     """A letter with conditions that clash, as in a definition by cases, has none."""
-    text = re.sub(" +", " ", re.sub(_MARKUP, " ", prompt[-_SEARCHED:]))
-    for sign, spellings in _SIGNS.items():
-        text = re.sub(spellings, sign, text)
+    text = _plain(prompt)
     lows: dict[str, set[Fraction]] = {}
     highs: dict[str, set[Fraction]] = {}
 

@@ -14,9 +14,6 @@ _ALSO = {
     named("coulomb"): [named("degree_Celsius")],
     named("farad"): [named("degree_Fahrenheit")],
     named("ampere"): [named("meter", -10)],
-    named("molar"): [named("meter")],
-    named("gauss"): [named("gram")],
-    named("siemens"): [named("second")],
     named("pound"): [named("force_pound"), named("sterling")],
     named("ounce"): [named("fluid_ounce")],
     named("tonne"): [named("short_ton"), named("long_ton")],
@@ -61,7 +58,8 @@ def same_measure(want: Quantity, got: Quantity, check: Comparison) -> bool | Non
     if _right_in_another_sense(want.value, wanted, got.value, given, check):
         return check.says(None, may_differ)
     if conversion(given, wanted) is None:
-        if ours or theirs:  # The words may be the rest of the unit.
+        if any(words and not words.startswith("of ") for words in (ours, theirs)):
+            # The words may be the rest of the unit.
             return check.says(None, may_differ)
         return check.says(False, f"its unit is {got.unit!r}, not {want.unit!r}")
     return False

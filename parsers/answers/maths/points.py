@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
-from .conditions import Range, stated_ranges
+from .conditions import Range, all_are_positive, stated_order, stated_ranges
 from .evaluate import Point
 from .tree import Call, Node, Number, variables, walk
 
@@ -50,8 +50,14 @@ def sample_points(*nodes: Node) -> list[Point]:
 
 def under_conditions(points: list[Point], prompt: str) -> list[Point]:
     """The points, moved to where the question says that its variables lie."""
-    ranges = stated_ranges(prompt)
-    return [_moved(point, ranges) for point in points] if ranges.keys() & points[0] else points
+    names, ranges = points[0].keys(), stated_ranges(prompt)
+    if all_are_positive(prompt):
+        ranges = dict.fromkeys(names, Range(Fraction(0))) | ranges
+    if ranges.keys() & names:
+        points = [_moved(point, ranges) for point in points]
+    if order := [pair for pair in stated_order(prompt) if names >= set(pair)]:
+        return [point for point in points if all(point[a] < point[b] for a, b in order)] or points
+    return points
 
 
 def _moved(point: Point, ranges: Mapping[str, Range]) -> Point:

@@ -54,10 +54,11 @@ def _with_whole_unit(node: Node) -> Node:
 
 
 def _unless_in_base_unit(quantity: Quantity, bare: Node, check: Comparison) -> bool | None:
-    """`5e-7` may be `500 nm`, in metres."""
+    """`5e-7` may be `500 nm`, in metres, and `5 M` may be five million."""
     unit = read_unit(quantity.unit)
-    if unit and unit.prefix and "dollar" not in unit.names:
-        if same_expression(bare, scaled(quantity.value, Fraction(10) ** unit.prefix), check):
+    power = unit.prefix if unit and "dollar" not in unit.names else 0
+    if power := {"k": 3, "K": 3, "M": 6, "B": 9}.get(quantity.unit.lstrip("$€£ "), power):
+        if same_expression(bare, scaled(quantity.value, Fraction(10) ** power), check):
             return check.says(None, "they agree only if the bare number is in another unit")
     return False
 

@@ -33,10 +33,11 @@ tonne ton 吨 | pound lb lbs | ounce oz | dalton amu | liter litre л 升 | lite
 gallon gal | quart | pint | cup | hectare | acre | mile_per_hour mph | kilometer_per_hour kph kmh
 knot | hertz hz HZ Гц | newton Н | force_pound lbf | dyne dyn | joule Дж | joule,3 KJ kj кДж | erg
 electron_volt ev electronvolt | hartree | Btu | calorie,3 Cal | watt Вт | watt,3 KW Kw kw кВт
-horsepower hp | pascal Па | pascal,3 кПа | atmosphere atm | psi | mmHg | ampere amp | volt В
+horsepower hp | pascal Па | pascal,3 кПа | atmosphere atm | psi | torr mmHg | ampere amp | volt В
 ohm Ом | gauss G | henry henries | debye | lumen | lux | candela | rpm | ppm | byte,3 kB KB
-byte,6 MB | byte,9 GB | byte,12 TB | degree ° deg | degree_Celsius celsius centigrade degC
-degree_Fahrenheit fahrenheit degF | percent % | dollar $ USD | dollar,-2 cent | euro € EUR
+bit,6 Mb | bit,9 Gb | byte,6 MB | byte,9 GB | byte,12 TB | degree ° deg
+degree_Celsius celsius centigrade degC | degree_Fahrenheit fahrenheit degF
+percent % | dollar $ USD | dollar,-2 cent | euro € EUR
 sterling £ GBP | yen ¥ yuan | rupee ₹
 """
 CURRENCIES = frozenset({"dollar", "euro", "sterling", "yen", "rupee"})
