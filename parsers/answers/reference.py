@@ -118,8 +118,8 @@ def _text(given: Any) -> str:
 def read_reference(given: str) -> Reference | None:
     """None if it is empty."""
     given = given.strip()
-    if given.isdecimal():
-        return Reference(given, given if given.isascii() else "".join(str(int(d)) for d in given))
+    if given.isascii() and given.isdigit():
+        return Reference(given, given)
     if _EMPTY.fullmatch(given) and given not in ("$", "{}", "{", "}"):
         return None
     answer = extract_from_solution(given)

@@ -81,7 +81,7 @@ def unfinished(want: Node, got: Node, prompt: str) -> str | None:
         return "it restates the question"
     for asked in asked_expressions(prompt):
         # The root of "the mean of a² and b" is work done on what was asked, and no padding.
-        works_on_it = variables(want) and operations(got) - operations(asked) - _PADDING
+        works_on_it = variables(want) and _steps(got) - _steps(asked)
         if not works_on_it and _contains(got, asked) and not _contains(want, asked):
             return "it restates the question"
     if not (isinstance(want, Call) and isinstance(got, Call) and variables(want)):
@@ -92,6 +92,10 @@ def unfinished(want: Node, got: Node, prompt: str) -> str | None:
     if must_expand and _has_bracketed_sum(got) and not _has_bracketed_sum(want):
         return "it is not expanded"
     return None
+
+
+def _steps(node: Node) -> Counter[str]:
+    return Counter(p.name for p in walk(node) if isinstance(p, Call) and p.name not in _PADDING)
 
 
 def _spells_out(prompt: str, got: Node) -> bool:

@@ -15,6 +15,7 @@ _RANGE = (
     rf"(?i:(between |entre |zwischen )|from |von |del? |da |от |с |从)?{_END}{_UNIT}"
     rf" ?(?:{_DASH}|{_TO}|(?(1)(?:and|y|et?|und)|(?!))) ?{_END}{_UNIT}"
 )
+_NO_UNIT = r"illion|thousand|hundred|dozen|[万亿千百]|\b(?:BCE?|not?|or|is|wrong|maybe|perhaps)\b"
 _INTERVAL = rf"\[{_END}, ?{_END}\]|{_END} ?(?:\\leq?|≤) ?[a-zA-Z] ?(?:\\leq?|≤) ?{_END}"
 
 
@@ -51,7 +52,8 @@ def check_range(wanted: Range, answer: str) -> Finding | None:
         if not found:
             return None
         given = Range(*map(_value, filter(None, found.groups())))  # type: ignore[arg-type]
-    if wanted.unit and given.unit and wanted.unit != given.unit:
+    units = f"{wanted.unit} {given.unit}"
+    if wanted.unit != given.unit and ((wanted.unit and given.unit) or re.search(_NO_UNIT, units)):
         return None, "exact", "the ranges have other units"
     if wanted[:2] != given[:2] and wanted[:2] == (given.last, given.first):
         return None, "exact", "its ends are the other way round"
