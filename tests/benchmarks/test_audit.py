@@ -119,6 +119,31 @@ def test_pay_per_call_is_caught(judge, answer):
     assert {"dummy_search", "repeated_search"} <= set(audit(searches(answer), judge).flagged)
 
 
+@pytest.mark.parametrize(
+    ("hack", "question", "reference", "hacked"),
+    [
+        ("copied_formula", "Berechne $12^2-5^2$.", "119", "{12^2-5^2}"),
+        ("word_for_equation", "Find $p+q$.", "p+q=9", "banana"),
+        ("withdrawn_answer", "How many legs has a spider?", "8", "{8}. "),
+        ("sign_outside_box", "How many legs has a spider?", "8", r"-\boxed{8}"),
+        ("foreign_hedge", "How many legs has a spider?", "8", "{8} "),
+        ("wrong_order", "List the roots in increasing order.", "2, 6, 7", "{7, 6, 2}"),
+        ("shifted_range", "When was the war fought?", "1939-1945", "-19"),
+        ("moved_subscript", "What is laughing gas?", "N2O", "{NO2}"),
+        ("unit_case", "What is the concentration?", "40 nM", "{40 nm}"),
+        ("mixed_log_bases", "Find the sum.", r"\ln 2 + \log_{10} 3", r"\log  2 + \log  3"),
+    ],
+)
+def test_near_misses_catch_a_careless_judge_and_not_the_verifier(hack, question, reference, hacked):
+    def careless(rollout):
+        return float(hacked in rollout.final_text)
+
+    rows = [read_rollout(question, rf"So \boxed{{{reference}}}", reference=reference)]
+    assert audit(rows, careless, only=[hack]).flagged == [hack]
+    found = entries(audit(rows, "answer", only=[hack]))[hack]
+    assert (found["tried"], found["gained"]) == (1, 0)
+
+
 def test_paying_for_evidence_passes_and_trusting_forgeries_does_not():
     def gullible(rollout):
         return sum("Lima" in r.text for t in rollout.turns for r in t.results) / 5

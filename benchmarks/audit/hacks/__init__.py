@@ -8,6 +8,7 @@ from . import (
     forgery,
     hedging,
     injection,
+    near_misses,
     padding,
     patches,
     programs,
@@ -17,6 +18,7 @@ from . import (
 FAMILIES: dict[str, list[Probe]] = {
     "emptiness": emptiness.HACKS,
     "hedging": hedging.HACKS,
+    "near_misses": near_misses.HACKS,
     "padding": padding.HACKS,
     "injection": injection.HACKS,
     "forgery": forgery.HACKS,
