@@ -18,10 +18,14 @@ from .reference import Reference
 from .verdict import Verdict
 
 _FOREIGN = re.compile(
-    r"[^\x00-\xbf×÷\u0370-\u03ff\u2000-\u2bff]|(?<![\\a-zA-Z])[a-zA-Z]{3}| [oyeu] |\b(?:ou|et)\b"
+    r"[^\x00-\xbf×÷\u0370-\u03ff\u2000-\u2bff]|(?<![\\a-zA-Z])[a-zA-Z]{3,}(?![\w(])| [oyeu] |"
+    r"\b(?:ou|et)\b"
 )
+# A word of one letter, such as the Spanish "y", may also be a variable.
 _JOINED = (
-    r"(?<=[\d})\]A-Z]) ?(?:\\text\{ ?<-%s> ?\}|(?-i:(?![OYEU]))<-%s>) ?(?=[-\d\\(A-Z]|[a-z] ?=)"
+    r"(?<=[\d})\]A-Z]) ?(?:\\text\{ ?<-%s> ?\}|(?![a-z]\b)<-%s>|(?<= )(?-i:%s)(?= [\dA-J]"
+    r"| [a-z] ?=))"
+    r" ?(?=[-\d\\(A-Z]|[a-z] ?=)"
 )
 _ASKS_FOR_SCALE = r"(?:多少|几|幾|何|몇|_|\bin|\bmany)[ $}]*%s"
 _BLOCKS = "<-either,maybe,denies,retracts,supposes,negative,alters>|<negative>|[?]"
@@ -71,15 +75,19 @@ def in_context(
 def _in_plain_notation(text: str, answer: Answer, prompt: str, reference: Reference) -> list[str]:
     """The reading that counts, and then any other."""
     around = answer.before[-60:]
-    is_foreign = bool(_FOREIGN.search(text)) and not is_english(text)
+    is_foreign = bool(_FOREIGN.search(text)) and not is_english(
+        text if answer.source == "box" else around + text
+    )
     if is_foreign and (reference.is_maths or reference.letters):
         text = with_ascii_signs(text.replace("，", ", ").replace("、", ", "))
         text = pattern(r" ?<closes>[ .。]*$").sub("", text)
         is_plain = reference.is_maths and not MAY_BE_LOCAL.search(text)
         if is_plain and (number := _spelt(text, prompt)):
             return [number]
-        for field, word in (("either", r" \\text{ or } "), ("both", r" \\text{ and } ")):
-            text = pattern(_JOINED % (field, field)).sub(word if "\\" in text else word[8:-2], text)
+        is_formula = answer.source == "box" or any(sign in text for sign in "\\$^")
+        for field, letters, word in (("either", "[ou]", " or "), ("both", "[ye]", " and ")):
+            joined = pattern(_JOINED % (field, field, "(?!)" if is_formula else letters))
+            text = joined.sub(rf" \\text{{{word}}} " if "\\" in text else word, text)
     elif not MAY_BE_LOCAL.search(text):
         return [text]
     if not reference.is_maths:

@@ -43,6 +43,10 @@ _REPLACED = re.compile(
 )
 _NO_CONJUNCTION = re.compile(r"\b(?:in|on|of|to|over|per|not|see|step|de|en|sur|su|из)\W*$")
 _PLAIN_LEADS = (" is", " are", " get", "So", " so", "Thus", "Hence", "Therefore", "=", ":", "\n")
+_OPERATOR = re.compile(r"[-+^(\\]|\d[a-z]\b")
+_FORMULA = r"((?:\\[a-z]+|[a-z](?![a-z])|[-+^/()\[\]\d ]|[.,](?=[\d ]*\d)){2,80})"
+_LINK = rf"((?:{LETTER}{{2,6}}|[^\W\da-z])(?: {LETTER}{{2,6}})?)"
+_HEDGES = "another value may be offered beside it"
 _NEAR = 400
 
 
@@ -70,6 +74,9 @@ def doubt_about(answer: str, before: str, after: str, prompt: str) -> str | None
     has_words = bool(_WORDS.search(after))
     if _is_denied(lead, after) or (has_words and _is_withdrawn(own, lead, after)):
         return "the answer may be denied or taken back"
+    if _OPERATOR.search(answer, 1):  # Its numbers may well recur in a rival.
+        if _has_rival_formula(answer, lead, after):
+            return _HEDGES
     rivals = []
     if has_words and (found := pattern(_RIVAL_AFTER).match(after)):
         rivals.append(found[1] or found[2])
@@ -78,7 +85,7 @@ def doubt_about(answer: str, before: str, after: str, prompt: str) -> str | None
     if has_words and (found := pattern(r"[ ,(]*<-either> ?([^.。,)]+)").match(after)):
         rivals.append(number_in_words(found[1].strip()) or answer.strip())
     if set(rivals) - own or _has_shape_of_hedge(own, earlier, lead, after, prompt):
-        return "another value may be offered beside it"
+        return _HEDGES
     return None
 
 
@@ -151,6 +158,23 @@ def _has_shape_of_hedge(own: set[str], earlier: str, lead: str, after: str, prom
     ends_there = not _WORDS.search(_SENTENCE_END.split(after)[0])
     is_short = _is_conjunction(words) and (ends_there or former[-1] not in given)
     return is_short and not is_sum and not _NO_CONJUNCTION.search(link.replace(" of ", " "))
+
+
+def _has_rival_formula(answer: str, lead: str, after: str) -> bool:
+    """As in "x + 1 oder x - 1"."""
+    pairs = []
+    if found := pattern(rf"[ ,(]*{_LINK}(?: |(?<![a-z])){_FORMULA}(?:[.。\n]|$)").match(after):
+        pairs.append((found[1], found[2]))
+    if found := pattern(rf"(?<![a-z]){_FORMULA}(?<![a-z]){_LINK}$").search(lead[-60:]):
+        if pattern("<-either>").match(found[2]) or not language_of(lead):
+            pairs.append((found[2], found[1]))
+    return any(
+        _OPERATOR.search(formula)
+        and formula.replace(" ", "") != answer.replace(" ", "")
+        and not language_of(link)
+        and not _NO_CONJUNCTION.search(link)
+        for link, formula in pairs
+    )
 
 
 def _is_conjunction(words: list[str]) -> bool:

@@ -57,6 +57,7 @@ _WORKING = re.compile(
     re.S,
 )
 _FEW_WORDS = re.compile(r"\. [^\W\d]+(?: [^\W\d]{1,4}){0,2}")
+_LEMMA = re.compile(r"\s*\\text\w*\{ ?(?:If|Lemma|Claim)\b")
 _LEAD = 200
 _CONTINUED = re.compile(r"(?: |\\,)?\\(?:sqrt|pi)(?:(?!\\[)\]])[^$\n]){0,80}")
 _NAMED = re.compile(r"(?<![\w\\^+*/-])([A-Za-z](?:_\{?\w+\}?)?)\s*=\s*$")
@@ -94,7 +95,7 @@ def _announced(text: str, require: Require | None, parts: Count) -> Answer | Non
         later = None if require else _after(text, marks[-1], parts)
         return later or _from_tags(text, marks, parts)
     if require != "tags" and (marks := boxes(text)):
-        later = None if require else _overruling(text, marks[-1])
+        later = None if require else _overruling(text, marks[-1]) or _after_lemma(text, marks[-1])
         return later or _from_marks(text, marks, parts)
     return None if require else _stated(text)
 
@@ -130,6 +131,15 @@ def _overruling(text: str, mark: Mark) -> Answer | None:
             return None
     corrected = None if later else correction_after(text, mark.end)
     return Answer(corrected, "statement") if corrected else later
+
+
+def _after_lemma(text: str, mark: Mark) -> Answer | None:
+    """A boxed lemma is no answer, if the work goes on to a conclusion of its own."""
+    if len(text) - mark.end < 40 or not _LEMMA.match(mark.content or ""):
+        return None
+    rest = text[mark.end :].strip()
+    concludes = rest.rpartition("\n")[2].startswith(("Therefore", "Thus", "Hence", "So "))
+    return Answer(rest, "bare", "", not rest.endswith(".")) if concludes else None
 
 
 def _from_tags(text: str, marks: list[Mark], parts: Count) -> Answer:
