@@ -22,7 +22,7 @@ from .read import Reading, read
 from .regions import looks_like_region
 from .remarks import split_remark
 from .restated import unfinished
-from .tree import PIECE, Bracketed, Call, Listing, Node, Quantity, Relation, Words, variables, walk
+from .tree import Bracketed, Call, Listing, Node, Number, Quantity, Words, variables, walk
 from .working import conclusion, is_asked
 
 _MAY_BE_WORKING = re.compile(r"=|\\text|arrow|implies|\\therefore|[⇒⟹∴]")
@@ -161,9 +161,8 @@ def _as_one_value(reading: Reading, check: Comparison) -> Reading:
 
 def _why_unsure(want: Reading, got: Reading, result: bool, prompt: str) -> str | None:
     """Why what was set aside in reading the two may overturn their comparison."""
-    if not result and isinstance(want.tree, Listing | Relation):
-        if any(isinstance(p, Bracketed) and p.brackets == PIECE for p in parts_of(want.tree)):
-            return "the same function may be cut into other pieces"
+    if not result and (want.has_pieces or got.has_pieces):
+        return "the same thing may be given under other conditions"
     if not (want.remark or got.remark):
         return None
     ours, theirs = (
@@ -203,8 +202,23 @@ def _resolved(reading: Reading, other: Reading, prompt: str) -> Node:
     if any(isinstance(part, Quantity) for part in walk(other.tree)):
         return reading.as_quantity
     letters = reading.unit_letters.strip()
-    is_variable = re.search(rf"(?:[$(=+^{{,-]|\\\() ?{re.escape(letters[0])}\b", prompt)
-    if is_variable or (variables(other.tree) and not other.as_quantity):
+    if _are_variables(reading, prompt) or (variables(other.tree) and not other.as_quantity):
         return reading.tree
     is_unit = reading.unit_letters[0] == " " or letters in ("kg", "mm", "ml", "mL", "ft")
     return reading.as_quantity if is_unit else reading.tree
+
+
+def _are_variables(reading: Reading, prompt: str) -> bool:
+    """Whether the question uses the closing letters as variables, as the `m g` of `2 m g`."""
+    letters = reading.unit_letters.strip()
+    if reading.unit_letters[0] == " " and " " not in letters:
+        value = reading.as_quantity.value if isinstance(reading.as_quantity, Quantity) else None
+        if (
+            isinstance(value, Number)
+            and value.last_place
+            and abs(value.value) > 10 * value.last_place
+        ):
+            return False  # A measured value, such as 0.354, is seldom a coefficient.
+    maths = re.sub(r"\\(?:mathrm|text) ?\{[^{}]*\}", " ", prompt)
+    firsts = [part.strip()[:1] for part in letters.split("/")]
+    return all(re.search(rf"[$(=+^{{,-] ?{re.escape(first)}\b", maths) for first in firsts)

@@ -219,6 +219,9 @@ class ExpressionGrammar(Cursor, ABC):
         if name == "sqrt":
             return _known_function("sqrt", [first])
         second = self.bracketed()
+        if name == "frac" and first == Symbol("d") and children(second)[:1] == (first,):
+            if isinstance(second, Call) and second.name == "mul":
+                raise UnreadableError("a derivative is not worked out")
         if name == "root":
             return _power(second, _operation("div", _ONE, first))
         return _operation("div" if name == "frac" else name, first, second)

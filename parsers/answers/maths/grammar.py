@@ -99,6 +99,8 @@ class _Grammar(ExpressionGrammar):
             return self._words()
         self.currency = None
         value = self.sum()
+        if self.accept("pmod"):
+            return Bracketed(PIECE, (value, self.sum()))
         currency, unit = self.currency, self._unit()
         if currency and not read_unit(unit):
             unit = f"{currency} {unit}".strip()

@@ -39,6 +39,22 @@ _REWRITES = [
     ("A", r"\\AA\b(?:\{\})?|\\mathring ?\{A\}|\\overset\{\\circ\}\{A\}", "Å"),
     ("frac{\\", rf"(?<=[\d}}]) ?\\frac\{{({_UNIT})\}}\{{({_UNIT})\}}$", r" \1/\2"),
     ("or", r"(?<=\d)or(?=[a-zA-Z](?:\(\w\))? ?=)", " or "),
+    ("log_", r"\\log_(\d)(\d+)(?= ?(?:$|[-+=,)}]))", r"\\log_{\1} \2"),
+    ("top", r"\^(?:\\top\b|\{\\top\})", "^T"),
+    ("{}", r"(\\(?:plus|minus|equal))\{\}", r"\1 "),
+    (":=", r":=", "="),
+    ("\\not", r"\\not ?(=|\\in\b)", lambda m: "≠" if m[1] == "=" else "∉"),
+    ("\\surd", r"\\surd", " sqrt "),
+    ("{R}", r"\\mathbb\{R\}(?:[_^]\+|[_^]\{\+\}|_\{ ?> ?0\})(?!\^)", "(0, ∞)"),
+    ("C_", r"\bC_\{?(\d{1,4})\}?\^\{?(\d{1,4})\}?", lambda m: _choices(m)),
+    ("Gamma(", r"\\Gamma\(([\d/]+|\\frac\{\d+\}\{\d+\})\)", r"{factorial(\1 - 1)}"),
+    ("mod", r"\\pmod|\((?:\\text\{ ?|\\b?)?mod\b ?\}? ?(\w+)\)|\\mod\b", r" \\pmod \1"),
+    ('"', r'^"[^"]+"(?:,(?: and)? "[^"]+")+$', lambda m: m[0].replace('"', "")),
+    (
+        "_",
+        r"^([a-z])_\{?1\}? ?= ?(?:\1_\{?[23]\}? ?= ?)*(?:\\[lc]?dots|\.\.\.) ?= ?\1_\{?n\}?$",
+        r"\1_i - \1_j = 0",
+    ),
     ("~=", r"~=", "≈"),
     (")_", r"(?<=\))_\{? ?(?:\\text\{|\\mathrm\{|\\)?(?:max|min)\}{0,2}(?= ?=)", ""),
     ("\\mathrm", r"(?<=[-+=])\\mathrm\{([a-z]{2})\}", r" \1"),
@@ -58,12 +74,17 @@ _REWRITES = [
     ("{,}", r"(?<=\d)\{,\}(?=\d)", "."),
     ("0,", r"^0,(?=\d{3,}$)", "0."),
     (" ", r"(?<![\d.,])(\d{1,3})((?: \d{3})+)(?![\d/])", lambda m: m[1] + m[2].replace(" ", "")),
+    (" 10^", r"(\.\d+) (?=10\^)", r"\1*"),
     (" 10", r"(?<=\d) [xX] (?=10 ?\^)", "*"),
     (".", r"\b(?:math|np|numpy|sympy|sp)\.(?=[a-zA-Z])", ""),
     ("0x", r"\b0x([\da-fA-F]+)\b", r"\1_{16}"),
     ("0b", r"\b0b([01]+)\b", r"\1_{2}"),
     ("base", r"(?<=\w) (?:\\text\{ *)?\(?(?:in )?base[ -]\}? ?(\d+)\)?\}?", r"_{\1}"),
-    ("", r"(\d)(?:st|nd|rd|th|\^\{?(?:\\text\{)?(?:st|nd|rd|th)\}{0,2})(?![a-z])", r"\1"),
+    (
+        "",
+        r"(\d)(?:st|nd|rd|th|\^\{?(?:\\(?:text|mathrm)\{)?(?:st|nd|rd|th)\}{0,2})(?![a-z])",
+        r"\1",
+    ),
     ("U", r"(?<=[)\]]) ?U ?(?=[(\[][^()]*,)", "∪"),
     ("\\{", r"(?:(?<=[}R)\]]) ?-|(?<!\\)\\ ) ?(?=\\\{)", "∖"),
     ("]", r"^\](?=[^][]*,[^][]*[][]$)", "("),  # The French `]0, 1[`.
@@ -117,6 +138,13 @@ def normalise(text: str) -> str:
 
 def _primes(marks: str | None, power: str | None) -> str:
     return "'" * (marks or "prime").count("prime") + (f"^{power}" if power else "")
+
+
+def _choices(found: re.Match[str]) -> str:
+    """`C_5^2` is 10, but `C_1^2` is a constant squared."""
+    total, chosen = int(found[1]), int(found[2])
+    is_whole = found[0].count("{") == found[0].count("}")
+    return f"binomial({total},{chosen})" if is_whole and total > max(chosen, 3) else found[0]
 
 
 def _progression(found: re.Match[str]) -> str:

@@ -9,7 +9,7 @@ from .grammar import parse
 from .notation import normalise, without_thousands_commas
 from .remarks import Remark, split_remark
 from .statements import sides, with_commas
-from .tree import Node
+from .tree import PIECE, Bracketed, Node, walk
 from .units import read_unit
 
 
@@ -26,6 +26,8 @@ class Reading(NamedTuple):
     remark: Remark | None = None
     restated: Node | None = None
     """The interval that follows an inequality, which must say the same."""
+    has_pieces: bool = False
+    """Whether it has cases or a modulus, which can be written in ways that the rules miss."""
 
 
 _CLOSING_UNIT = re.compile(
@@ -102,7 +104,11 @@ def _reading(text: str, parameters: frozenset[str]) -> Reading:
         else None
     )
     if not (unit and _is_unit(unit[2])):
-        return Reading(parse(joined), parameters, as_list)
+        tree = parse(joined)
+        has_pieces = ("cases" in text or "pmod" in text) and any(
+            isinstance(part, Bracketed) and part.brackets == PIECE for part in walk(tree)
+        )
+        return Reading(tree, parameters, as_list, has_pieces=has_pieces)
     as_quantity = _attempt(rf"{joined[: unit.start()]} \text{{{_as_words(unit[2])}}}")
     tree = _attempt(joined) or as_quantity or parse(joined)
     return Reading(tree, parameters, as_list, as_quantity, unit[0])

@@ -101,7 +101,7 @@ CONSTANTS = frozenset({"pi", "e", "i", "∞"})
 BINDERS = frozenset({"sum", "prod", "int", "lim"})
 EMPTY = Listing((), "set")
 PIECE = "{}"
-"""The brackets of one piece of a piecewise function: a value and its condition."""
+"""The brackets of a value with its condition: a piece of a function, or a residue and modulus."""
 REALS = Symbol("ℝ")
 
 
