@@ -37,7 +37,7 @@ _GOOD = r"(?:right|correct|true|valid|it|(?:the|my) (?:\w+ )?answer)"
 ENGLISH = Language(
     common="the|is|are|and|for|with|that|which|we|this|it|than|at|by|when|thus|therefore|hence"
     "|answer|from|after|gives|get|has|have|what|how|find|there|out|mod|modulo|if|since|as|be"
-    "|so|each|then|where|using|times|plus",
+    "|so|each|then|where|using|times|plus|million",
     either="or",
     maybe="maybe|perhaps|possibly|(?:could|might|may) (?:also|just as well|equally) be",
     retracts=rf"{_IT}(?: above)?(?: is|'s| was| seems| looks| must be| turns out(?: to be)?)"
