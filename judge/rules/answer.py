@@ -1,6 +1,6 @@
 """The verifier as a judge."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -8,6 +8,7 @@ from pydantic import Field
 from ...parsers import Rollout, Verdict
 from ...parsers.answers.find.extract import Require
 from ...parsers.answers.matching import Rules
+from ...parsers.answers.maths.sympy_pool import map_without_waiting
 from ...parsers.answers.reference import Kind, Reference, read_references
 from ...parsers.answers.text.f1 import has_formula, token_f1
 from ...parsers.answers.tolerance import is_tolerance
@@ -53,6 +54,9 @@ class Answer(RuleJudge):
         tolerance_of(rollout, self.tolerance)
         if any(text.lstrip()[:1] in "$\\{" for text in rollout.references):
             read_references(rollout.references)  # `\boxed{}` is empty too.
+
+    def _score_all(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        return map_without_waiting(self._score, rollouts)
 
     def _score(self, rollout: Rollout) -> Score:
         rules = Rules(

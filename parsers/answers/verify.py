@@ -1,5 +1,6 @@
 """`verify`: finds a completion's final answer, and compares it with the reference."""
 
+from itertools import count
 from typing import Literal, get_args
 
 from ..errors import DataError, require_known
@@ -21,6 +22,9 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 DEFAULT_ROUNDING = 4
 _OUTCOMES = {True: "matches", False: "differs from", None: "cannot be compared with"}
 _QUOTED = 60
+_ROWS_BEFORE_SYMPY = 16
+"""A process that checks so many rows will meet one that needs sympy, so its worker starts."""
+_rows = count(1)
 
 
 def verify(
@@ -66,6 +70,10 @@ def verify_ending(
     cut_off: bool = False,
 ) -> Verdict:
     """An answer counts only if later turns leave it standing, or give a new one."""
+    if next(_rows) == _ROWS_BEFORE_SYMPY:
+        from .maths.sympy_pool import start_early
+
+        start_early()
     if ending.stands:
         verdict = verify_visible(
             ending.answering, references, rules, require, cut_off and not ending.later

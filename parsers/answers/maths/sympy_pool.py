@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
-from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,10 +17,8 @@ _WALL_SECONDS = 30
 """The worker keeps its own deadline, in CPU time. This is for one that is stuck or starved."""
 _WORKERS = min(4, os.cpu_count() or 1)
 _SCRIPT = Path(__file__).with_name("sympy_worker.py")
-_ROWS_BEFORE_START = 32
 
 _pool = Pool("sympy", [sys.executable, "-P", str(_SCRIPT), str(limits.SYMPY_MEMORY)], _WORKERS)
-_rows = count(1)
 _may_wait = ContextVar("may_wait", default=True)
 
 
@@ -35,10 +32,8 @@ def ask(request: bytes, seconds: float) -> bytes:
     return _pool.ask(request, _WALL_SECONDS + seconds)
 
 
-def count_row() -> None:
-    """A process that checks many rows will meet one that needs sympy, so a worker starts early."""
-    if next(_rows) == _ROWS_BEFORE_START:
-        _pool.start_one()
+def start_early() -> None:
+    _pool.start_one()
 
 
 def map_without_waiting(check: Callable[[_Row], _Result], rows: Sequence[_Row]) -> list[_Result]:
