@@ -8,7 +8,7 @@ from markers import BROKEN, FAMILY_NAMES, MARKERS, ODD
 
 from fairturn.judge import load
 from fairturn.judge.types import BUILT_IN
-from fairturn.parsers import read_rollout
+from fairturn.parsers import read_rollout, read_rollouts
 from fairturn.training import reward_function
 
 SCHEMA = {
@@ -32,6 +32,7 @@ RULES = {
     "route": {"column": "domain", "routes": {"facts": "answer"}},
     "panel": {"judges": ["answer", "format"]},
 }
+DOMAINS = ["code", "instructions", "gold_calls", "sql", "json_schema"]
 ASKING = {"reference": {}, "rubric": {"criteria": ["It is polite."]}, "turns": {}, "ranking": {}}
 
 
@@ -107,12 +108,29 @@ def rollouts(rows):
 
 def test_every_built_in_judge_is_tried():
     # `remote` only carries a rollout to one of the others.
-    assert {*RULES, *ASKING, "reward_model", "calibrated", "remote"} == set(BUILT_IN)
+    assert {*RULES, *DOMAINS, *ASKING, "reward_model", "calibrated", "remote"} == set(BUILT_IN)
 
 
 @pytest.mark.parametrize("name", RULES)
 def test_rules_and_combinators(name, rollouts):
     check(load({"type": name, **RULES[name]}), rollouts)
+
+
+def test_judges_of_domains(root):
+    random, judge = Random(2), load(root / "examples/mix.yaml")
+    assert {child.name for child in judge.children} >= set(DOMAINS)
+    rollouts = [
+        read_rollout(
+            row.question,
+            spliced(row.turns[0].raw, random),
+            reference=row.given_reference,
+            tools=row.tools,
+            meta=row.meta,
+            family=random.choice([None, random.choice(FAMILY_NAMES)]),
+        )
+        for row in list(read_rollouts(root / "examples/mix.jsonl")) * 30
+    ]
+    check(judge, rollouts)
 
 
 @pytest.mark.parametrize("name", ASKING)
@@ -132,8 +150,6 @@ def test_learned_judges(spec, rollouts, root):
 
 
 def test_a_trainer_gets_a_number_and_a_log_that_reads(rows, tmp_path):
-    from fairturn.parsers import read_rollouts
-
     random, log = Random(1), tmp_path / "log.jsonl"
     parts = PARTS | {"short": {"type": "budget", "tokens": 20}}
     judge = {"type": "weighted", "parts": parts}

@@ -32,7 +32,7 @@ def test_the_rest_of_a_batch_is_checked_while_sympy_works():
             return score
 
     # sympy cannot settle the first before its deadline.
-    slow = r"\boxed{\int_0^1 \frac{\sin(x^x)}{1+\ln(2+e^{x^2})} dx}"
+    slow = r"\boxed{\int_0^{\infty} \frac{\sin(x^3) \ln(1 + x^5)}{(1 + x^7 + \cos x)^9} dx}"
     texts = [slow, SERIES, "7", r"\boxed{\pi^2/6}"]
     rollouts = [
         read_rollout("?", t, reference=r"\frac{\pi^2}{6}", id=n) for n, t in enumerate(texts)
