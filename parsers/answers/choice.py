@@ -7,32 +7,33 @@ from . import limits
 from .find.extract import Answer
 from .markup import undress, unwrap
 from .numbers import decimal_form
+from .patterns import lazy
 
 _PREFIX = r"(?:(?i:the )?(?i:option|choice|letter|answer)s?[\s_\\-]{0,3})"
-_LETTER = re.compile(
+_LETTER = lazy(
     rf"[\s*\"'{{]*({_PREFIX})?"
     rf"(?:[(\[（] ?([A-Za-z]) ?[)\]）]|([A-Z])(?![\w'’=^+-]|\.\w| ?[=<>]))[*\"'}}]*"
 )
-_BETWEEN = re.compile(r"[.)]?\s*(?:[,;/&、]\s*)?(?:(?:and|or)\b)?")
-_ALONE = re.compile(rf"\W*{_PREFIX}?([a-z](?:(?:, ?|,? and |,? or )[a-z])*)\W*")
-_RUN = re.compile(r"[A-J]{2,8}")
-_MENTION = re.compile(r"\b(?i:option|choice)[\s_\\*]{0,3}\(?([A-Z])\b|\(([A-Z])\)")
-_AFTER_LETTER = re.compile(r" (?:is|and|or|because|since|as|only|seems|would|was|can)\b")
-_RIVAL = re.compile(r" (?:or|maybe|perhaps|possibly|as well as) \(?(?:([A-J])\b(?! [a-z])|(.+))")
-_DISCUSSES = re.compile(
+_BETWEEN = lazy(r"[.)]?\s*(?:[,;/&、]\s*)?(?:(?:and|or)\b)?")
+_ALONE = lazy(rf"\W*{_PREFIX}?([a-z](?:(?:, ?|,? and |,? or )[a-z])*)\W*")
+_RUN = lazy(r"[A-J]{2,8}")
+_MENTION = lazy(r"\b(?i:option|choice)[\s_\\*]{0,3}\(?([A-Z])\b|\(([A-Z])\)")
+_AFTER_LETTER = lazy(r" (?:is|and|or|because|since|as|only|seems|would|was|can)\b")
+_RIVAL = lazy(r" (?:or|maybe|perhaps|possibly|as well as) \(?(?:([A-J])\b(?! [a-z])|(.+))")
+_DISCUSSES = lazy(
     r"(?:is|are|seems|can|cannot|isn't|would|was)\b"
     r"(?!(?: be)?(?: the)? (?:correct|right|best|answer|most|only|true))"
 )
-_LATER_LETTER = re.compile(
+_LATER_LETTER = lazy(
     r"(?:\bor|\band|[,;]) (?:(?i:option|choice).)?\(?([A-Z])(?:[.:)]|$)| ([A-Z])[.)] "
 )
-_DOUBT = re.compile(
+_DOUBT = lazy(
     r"\b(?:not|no|none|neither|cannot|wrong|incorrect|false|except|if|unless|eliminate|out|least|trap)\b|n't",
     re.I,
 )
-_OPENS_LINE = re.compile(r"^[\s*-]{0,4}\(?([A-Z])(?:[.:)]|\**$)", re.M)
-_LAST_CLAUSE = re.compile(r"(?<=[a-z)\d$]\.) |, (?:so|thus|hence) ")
-_CONCLUDES = re.compile(
+_OPENS_LINE = lazy(r"^[\s*-]{0,4}\(?([A-Z])(?:[.:)]|\**$)", re.M)
+_LAST_CLAUSE = lazy(r"(?<=[a-z)\d$]\.) |, (?:so|thus|hence) ")
+_CONCLUDES = lazy(
     r"\b(?:is|be|choose|pick|select|go with)(?: therefore| thus)?\W{1,4}"
     r"(?:(?i:option|choice)[\W_]{1,3}([A-Z])(?:[:.,)*]|$)|([A-Z])(?:\W*$|[:)] ))"
     r"|(?:\b|_)([A-HJ-Z])\W{0,3} is (?:the )?(?:correct|right|best|answer)"

@@ -3,7 +3,9 @@
 import re
 from functools import lru_cache
 
-_LABEL = re.compile(
+from .patterns import lazy
+
+_LABEL = lazy(
     r"(?<![^\s*\"'$])(?:\\text\w*\{ ?)?(?:Choice[_ ])?(?:[(\[（]([A-Za-z])[)\]）]|([A-Z])[.:)．、]"
     r"|([a-z])\))"
 )

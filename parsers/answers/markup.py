@@ -1,9 +1,10 @@
 """Removes formatting that does not change what an answer means."""
 
-import re
 from itertools import pairwise
+from operator import itemgetter
 
 from .languages.numerals import with_ascii_digits
+from .patterns import lazy
 
 _ESCAPES = {
     "\t": r"\t",
@@ -15,23 +16,26 @@ _ESCAPES = {
     "\n": r"\n",
 }
 # What a string without `r""` makes of `\text`, `\frac` and their like.
-_DAMAGED = re.compile("\t(?=ext|imes|heta|an|frac)|[\f\b\a\v](?=[a-z])|\r(?=ight)|\n(?=eq\\b)")
-_DOUBLED = re.compile(r"\\\\(?=[a-zA-Z]{2}|[{}%$])")
-_DELIMITERS = re.compile(r"(?<!\\)(?:\$|\\[()\[\]])|`")
-_LAYOUT = re.compile(
+_DAMAGED = lazy("\t(?=ext|imes|heta|an|frac)|[\f\b\a\v](?=[a-z])|\r(?=ight)|\n(?=eq\\b)")
+_DOUBLED = lazy(r"\\\\(?=[a-zA-Z]{2}|[{}%$])")
+# A pattern is searched far more quickly if it opens with a character, not a look behind.
+_DELIMITERS = lazy(r"\$(?<!\\\$)|\\(?<!\\\\)[()\[\]]|`")
+_LAYOUT = lazy(
     r"\\(?:left|right)(?:\.|(?![a-zA-Z]))|\\(?:[bB]igg?[lrm]?|middle|displaystyle|textstyle|(?:no)?limits"
-    r"|[lL]arge|rm|bf)(?![a-zA-Z])|\\(?:text)?color\{\w+\}|(?<![\\,])\\!|(?<=,)\\!(?! ?\d{3})"
+    r"|[lL]arge|rm|bf)(?![a-zA-Z])|\\(?:text)?color\{\w+\}|\\!(?<![\\,]..)|\\!(?<=,..)(?! ?\d{3})"
 )
-_SPACE = re.compile(r"(?:(?<!\\)\\[ ,;:]|\\q?quad(?![a-zA-Z])|\\hspace\{[^{}]*\}|[^\S\n]|~)+")
-_BOLD = re.compile(r"(?<![\w)}])\*\*(?=\S)|\*\*(?![\w({\\-]| [\w(])|(?<!\w)__|__(?!\w)")
-_WRAPPED = re.compile(
+_SPACE_COMMAND = lazy(r"\\(?:(?<!\\\\)[ ,;:]|q?quad(?![a-zA-Z])|hspace\{[^{}]*\})")
+_SPACE = lazy(r"(?:[^\S\n]|~)+")
+_BOLD = lazy(r"(?<![\w)}])\*\*(?=\S)|\*\*(?![\w({\\-]| [\w(])|(?<!\w)__|__(?!\w)")
+_WRAPPED = lazy(
     r"\\(?:text(?:bf|it|rm|sf|tt|normal)?|math(?:rm|bf|it|sf|tt)|mbox|boxed|emph|underline)\s*\{([^{}]*)\}"
 )
-_GROUPED_DIGITS = re.compile(
+_GROUPED_DIGITS = lazy(
     r"(?<=\d)(?<!(?<![\d.,}])0)(?: ?\{, ?\}|,\\! ?|\\[, ;] ?|[\u2009\u202f\u00a0])(?=\d{3}(?!\d))"
 )
-_PLAIN = re.compile(r"[\w()^/+=-]+(?<!__)")
-_FRACTIONS = re.compile(r"\\(?:[dtcs]|nice)frac")
+_PLAIN = lazy(r"[\w()^/+=-]+(?<!__)")
+_FRACTION_STYLE = lazy(r"\\(?:[dtcs]|nice)frac")
+_THREE_DIGITS = lazy(r"\d\d\d")
 
 
 def undress(text: str) -> str:
@@ -46,13 +50,16 @@ def undress(text: str) -> str:
     if "\\" in text:
         if "\\\\" in text and ("\\begin" not in text or "\\\\begin" in text):
             text = text.replace("\\\\", "\\") if "\\begin" in text else _DOUBLED.sub(r"\\", text)
-        text = _FRACTIONS.sub(r"\\frac", _LAYOUT.sub("", text))
-    if "," in text or "\\" in text or not text.isascii():
+        text = _FRACTION_STYLE.sub(lambda _: "\\frac", _LAYOUT.sub("", text))
+    if ("," in text or "\\" in text or not text.isascii()) and _THREE_DIGITS.search(text):
         text = _GROUPED_DIGITS.sub("", text)
     text = _DELIMITERS.sub("", text.replace("```\n", "").replace('\\"', '"'))
     if "**" in text or "__" in text:
         text = _unbold(text.strip())
-    text = _SPACE.sub(" ", text).strip(" \n,;✅✔✓☑️∎□■")
+    text = _SPACE_COMMAND.sub(" ", text)
+    if "  " in text or "~" in text or not text.isprintable():
+        text = _SPACE.sub(" ", text)
+    text = text.strip(" \n,;✅✔✓☑️∎□■")
     if text.endswith(("。", ".")) and not text.endswith("..."):
         text = text[:-1].rstrip()
     if (
@@ -74,7 +81,7 @@ def _unbold(text: str) -> str:
 def unwrap(text: str) -> str:
     """The words of an answer, without the LaTeX commands that set their font."""
     for _ in range(3):
-        if "\\" not in text or text == (text := _WRAPPED.sub(r"\1", text)):
+        if "\\" not in text or text == (text := _WRAPPED.sub(itemgetter(1), text)):
             break
     return text.strip()
 

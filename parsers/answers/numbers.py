@@ -15,6 +15,8 @@ def decimal_form(text: str) -> str | None:
     >>> decimal_form("+1,250.50"), decimal_form("-0.0"), decimal_form("1,2")
     ('1250.5', '0', None)
     """
+    if text.isdigit() and text.isascii():
+        return text.lstrip("0") or "0"
     if not (found := _DECIMAL.fullmatch(text)) or not (found[2] or found[3]):
         return None
     sign, whole, places = found.groups("")

@@ -14,10 +14,11 @@ from .languages.formats import MAY_BE_LOCAL, number_readings
 from .languages.numerals import number_in_words, with_ascii_signs
 from .languages.words import LETTER, is_english, pattern
 from .markup import undress, unwrap
+from .patterns import lazy
 from .reference import Reference
 from .verdict import Verdict
 
-_FOREIGN = re.compile(
+_FOREIGN = lazy(
     r"[^\x00-\xbf×÷\u0370-\u03ff\u2000-\u2bff]|(?<![\\a-zA-Z])[a-zA-Z]{3,}(?![\w(])| [oyeu] |"
     r"\b(?:ou|et)\b"
 )
@@ -29,9 +30,9 @@ _JOINED = (
 )
 _ASKS_FOR_SCALE = r"(?:多少|几|幾|何|몇|_|\bin|\bmany)[ $}]*%s"
 _BLOCKS = "<-either,maybe,denies,retracts,supposes,negative,alters>|<negative>|[?]"
-_SENTENCE = re.compile(rf"((?:{LETTER}|[ ,:'])*)(-?\d+(?:[./]\d+)?%?)((?:{LETTER}| )*)")
-_COUNTER = re.compile(" ?[个個只支本人元円名岁歲次种種개명원]$")
-_BETWEEN_VALUES = re.compile(r"(;|\b(?:and|or)\b)")
+_SENTENCE = lazy(rf"((?:{LETTER}|[ ,:'])*)(-?\d+(?:[./]\d+)?%?)((?:{LETTER}| )*)")
+_COUNTER = lazy(" ?[个個只支本人元円名岁歲次种種개명원]$")
+_BETWEEN_VALUES = lazy(r"(;|\b(?:and|or)\b)")
 _SHORT = 200
 _MOST_RIVALS = 3
 

@@ -13,6 +13,7 @@ from .find.extract import extract_from_solution
 from .find.sentences import is_prose, values_in
 from .markup import undress, unwrap, without_spaces
 from .numbers import decimal_form, fraction_value
+from .patterns import lazy
 from .wrapping import (
     inner_values,
     is_claim,
@@ -25,14 +26,14 @@ from .wrapping import (
 Kind = Literal["auto", "math", "choice", "text"]
 References = str | int | float | Sequence[str | int | float]
 
-_EMPTY = re.compile(r"(?:\\boxed|\\text|[\s${}])*")
-_LETTERED = re.compile(r"\(([A-Z])\) |([A-Z])[.):] ")
-MAY_HAVE_OPTION = re.compile(r"(?<![A-Za-z])[A-J][.):）．、]|\([a-e]\) ")
-_MATHS_SIGN = re.compile(r"[\d\\$=]")
-_MAY_JOIN = re.compile(r":|OR|i\.e\.|equivalently")
+_EMPTY = lazy(r"(?:\\boxed|\\text|[\s${}])*")
+_LETTERED = lazy(r"\(([A-Z])\) |([A-Z])[.):] ")
+MAY_HAVE_OPTION = re.compile(r"[A-J](?<![A-Za-z].)[.):）．、]|\([a-e]\) ")
+_MATHS_SIGN = lazy(r"[\d\\$=]")
+_MAY_JOIN = lazy(r":|OR|i\.e\.|equivalently")
 
 # These would parse: `NATO` as a product, and `1989-11-09` or `4-4-2` as a difference.
-_NAME_OR_DATE = re.compile(
+_NAME_OR_DATE = lazy(
     r"(?!pi$|inf$|oo$)(?:[A-Z][A-Za-z]+|[a-z]{4,})(?:[ -][A-Za-z]+)*|\d{4}-\d\d-\d\d"
     r"|\d\d?/\d\d?/\d{4}|\d+(?:-\d+){2,}|-\d+--?\d+"
     r"|\d\d?(?:st|nd|rd|th)? (?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)[a-z]*"
@@ -144,13 +145,12 @@ def option_letters(
     """The options that the reference names, if this is a multiple-choice question."""
     if kind == "text" or (kind == "math" and not options):
         return None
-    text = unwrap(reference.text)
-    if reference.letters and (
-        kind == "choice" or reference.letters <= set(options or "ABCDEFGHIJ")
-    ):
-        return reference.letters
+    letters = reference.letters
+    if letters and (kind == "choice" or letters <= set(options or "ABCDEFGHIJ")):
+        return letters
     if kind != "choice" and not options:
         return None
+    text = unwrap(reference.text)
     if re.fullmatch("[a-z]|[A-J]{2,8}", text) and text not in options.values():
         letters = frozenset(text.upper())
         return letters if letters <= options.keys() or not options else None

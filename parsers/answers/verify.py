@@ -51,7 +51,7 @@ def verify(
     """
     if not isinstance(completion, str) or not isinstance(prompt, str | None):
         raise TypeError("verify takes text; for messages, use read_rollout and the answer judge")
-    if kind != "auto" or require or text_match != "exact" or rounding != DEFAULT_ROUNDING:
+    if kind not in KINDS or require or text_match != "exact" or rounding != DEFAULT_ROUNDING:
         _check_options(kind, require, text_match, rounding)
     if tolerance is not None and not is_tolerance(tolerance):
         raise ValueError(f"tolerance is a share from 0 to below 1, such as 0.01; got {tolerance!r}")

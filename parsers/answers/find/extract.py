@@ -9,6 +9,7 @@ from ...quoted import quoted_spans, without_quoted
 from .. import limits
 from ..languages.numerals import with_ascii_digits
 from ..languages.words import language_of, pattern
+from ..patterns import lazy
 from .hedges import correction_after, rival_after, rival_before, why_withdrawn
 from .marks import Mark, boxes, tags
 from .operators import sign_before
@@ -34,33 +35,33 @@ class NoAnswerError(FairturnError):
     """The text commits to no answer."""
 
 
-_PLAIN_LAST_LINE = re.compile(
+_PLAIN_LAST_LINE = lazy(
     r"(?:A:|####|(?:Final )?[Aa]nswer:|The (?:final )?answer is:?) (-?\d+(?:[,.]\d+)*)(\.?)",
     re.ASCII,
 )
-_OR_ABOVE = re.compile(r"\bor\W*$", re.I)
-_MARKUP = re.compile(r"\\(?:text\w*|mathrm|q?quad|[ ,;:!()\[\]])|[$*{}&]")
-_MOVES_ON = re.compile(
+_OR_ABOVE = lazy(r"[oO](?<!\w.)[rR]\W*$")
+_MARKUP = lazy(r"\\(?:text\w*|mathrm|q?quad|[ ,;:!()\[\]])|[$*{}&]")
+_MOVES_ON = lazy(
     r"[.!?]\s|^\s*(?:=|≈|\\approx)|\\(?:implies|Rightarrow|to)\b"
     r"|\b(?:so|then|thus|hence|therefore|giv(?:es|ing)|get|which|wait|actually|but|final|answer|not|instead|step)\b",
     re.I,
 )
-_OFFERS_RIVAL = re.compile(
+_OFFERS_RIVAL = lazy(
     r"\b(?:or|maybe|perhaps|possibly|alternatively|otherwise|another possibility|(?:could|might"
     r"|may)(?: also)? be)\b[^.]{0,24}$",
     re.I,
 )
-_AROUND_TAGS = re.compile(r'(?:```\w*|[`"]+)\s*(?:<think>.*</think>)?[\s`"]*', re.S)
-_WORKING = re.compile(
+_AROUND_TAGS = lazy(r'(?:```\w*|[`"]+)\s*(?:<think>.*</think>)?[\s`"]*', re.S)
+_WORKING = lazy(
     r"\\(?:implies|Rightarrow|Longrightarrow|begin\{align)|=[^=,]*=|(?:=|\\approx).*[.,]\s*\}?\s*$"
     r"|\\text\{[^{}]*[a-z]{2} [a-z]+ [a-z]{2}",
     re.S,
 )
-_FEW_WORDS = re.compile(r"\. [^\W\d]+(?: [^\W\d]{1,4}){0,2}")
-_LEMMA = re.compile(r"\s*\\text\w*\{ ?(?:If|Lemma|Claim)\b")
+_FEW_WORDS = lazy(r"\. [^\W\d]+(?: [^\W\d]{1,4}){0,2}")
+_LEMMA = lazy(r"\s*\\text\w*\{ ?(?:If|Lemma|Claim)\b")
 _LEAD = 200
-_CONTINUED = re.compile(r"(?: |\\,)?\\(?:sqrt|pi)(?:(?!\\[)\]])[^$\n]){0,80}")
-_NAMED = re.compile(r"(?<![\w\\^+*/-])([A-Za-z](?:_\{?\w+\}?)?)\s*=\s*$")
+_CONTINUED = lazy(r"(?: |\\,)?\\(?:sqrt|pi)(?:(?!\\[)\]])[^$\n]){0,80}")
+_NAMED = lazy(r"(?<![\w\\^+*/-])([A-Za-z](?:_\{?\w+\}?)?)\s*=\s*$")
 
 
 def extract(text: str, require: Require | None = None, parts: Count = lambda: 1) -> Answer:
@@ -82,7 +83,7 @@ def extract(text: str, require: Require | None = None, parts: Count = lambda: 1)
 
 def extract_from_solution(text: str) -> Answer:
     """As `extract`, for a reference. Its box stands whatever commentary follows."""
-    for require in ("box", None):
+    for require in ("box", None) if "ox" in text else (None,):
         try:
             return extract(text, require)
         except NoAnswerError:

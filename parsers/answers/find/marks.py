@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from ...scanning import closing_brace
+from ..patterns import lazy
 
 
 class Mark(NamedTuple):
@@ -14,11 +15,11 @@ class Mark(NamedTuple):
 
 
 # A lost backslash, or `\b` read as a backspace, is common in JSON and Python strings.
-_BOX = re.compile(r"(?:oxed|\\fbox|\\framebox|\\bbox(?:\[[^\]]{0,60}\])?)(?:\s*\{|(?= +[\w\\-]))")
-_BRACE = re.compile(r"\\[\\{}]|[{}]")
-_UNBRACED = re.compile(r"[^$\n]{1,200}?(?=\$|\\[)\]]|\n|[.,]\s|\.?$)")
-_TAG = re.compile(r"<(/?)(?:final[_ -]?)?answer>(?! tags?\b)|<\|(begin|end)_of_box\|>", re.I)
-_MARKUP_ALONE = re.compile(r"(?:\\[a-z]+\{[\s.…]*\}|\\[ ,;!]|\\q?quad|\\[lc]?dots|[\s.…?$~])*")
+_BOX = lazy(r"(?:oxed|\\fbox|\\framebox|\\bbox(?:\[[^\]]{0,60}\])?)(?:\s*\{|(?= +[\w\\-]))")
+_BRACE = lazy(r"\\[\\{}]|[{}]")
+_UNBRACED = lazy(r"[^$\n]{1,200}?(?=\$|\\[)\]]|\n|[.,]\s|\.?$)")
+_TAG = lazy(r"<(/?)(?:final[_ -]?)?answer>(?! tags?\b)|<\|(begin|end)_of_box\|>", re.I)
+_MARKUP_ALONE = lazy(r"(?:\\[a-z]+\{[\s.…]*\}|\\[ ,;!]|\\q?quad|\\[lc]?dots|[\s.…?$~])*")
 
 
 def boxes(text: str) -> list[Mark]:

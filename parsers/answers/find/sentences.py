@@ -4,48 +4,45 @@ import re
 from collections.abc import Iterator
 
 from ..languages.words import is_english, pattern
+from ..patterns import lazy
 
-_SENTENCE_START = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)\s+(?=[A-Z*])|\n\s*(?=[A-Z*#][a-zA-Z*#]*[ ,])"
-)
-_CONCLUDES = re.compile(
+_SENTENCE_START = lazy(r"(?<=[.!?])(?<!\b[A-Z]\.)\s+(?=[A-Z*])|\n\s*(?=[A-Z*#][a-zA-Z*#]*[ ,])")
+_CONCLUDES = lazy(
     r"\W*(?:therefore|thus|hence|so|finally|in (?:conclusion|total|summary)|altogether|overall)\b",
     re.I,
 )
-_DOUBT = re.compile(
+_DOUBT = lazy(
     r"\b(?:not|no|never|cannot|unable|doubt|unless|whether|guess\w*|maybe|perhaps|either|or|wrong|incorrect)\b|n't|\?",
     re.I,
 )
 _DOUBT_IN_OTHER_LANGUAGES = "<-either,maybe,denies,retracts,negative,alters>"
-_NOT_YET = re.compile(
+_NOT_YET = lazy(
     r"\b(?:if|suppose|assum\w+|might|could|may|know|given|let|first|next|step|try|check|problem|question"
     r"|says|states|mentions?|(?:we|I) need|give up|sorry)\b",
     re.I,
 )
-_GAVE_UP = re.compile(
+_GAVE_UP = lazy(
     r"\bI(?: give up| (?:can ?not|can't|could not|couldn't|am unable to) (?:solve|answer|work))"
 )
-_BOUND = re.compile(
-    r"\b(?:least|most|than|between|over|under|above|below|up to|from|except)\b", re.I
-)
-_COPULA = re.compile(r"\b(?:is|are|was|were|be|equals|is equal to)\b:?\s+|:\s+")
-_DELIMITED = re.compile(r"\$\$?([^$]{1,300})\$\$?(?!\d)|\\\((.{1,300}?)\\\)|\\\[(.{1,300}?)\\\]")
-_VALUE = re.compile(
+_BOUND = lazy(r"\b(?:least|most|than|between|over|under|above|below|up to|from|except)\b", re.I)
+_COPULA = lazy(r"\b(?:is|are|was|were|be|equals|is equal to)\b:?\s+|:\s+")
+_DELIMITED = lazy(r"\$\$?([^$]{1,300})\$\$?(?!\d)|\\\((.{1,300}?)\\\)|\\\[(.{1,300}?)\\\]")
+_VALUE = lazy(
     rf"{_DELIMITED.pattern}"
     r"|((?<![\w.])(?:-|−)?\\?\$?\d(?:[\d,.:/]*\d)?(?: \d+/\d+)?[%°]?(?: [a-z]+(?: per "
     r"[a-z]+)?)?)(?![\w^])",
     re.S,
 )
-_DISPLAY = re.compile(r"(?:\\\[((?:(?!\\\[).){1,150})\\\]|\$\$([^$]{1,150})\$\$)\W{0,3}$", re.S)
-_LONE = re.compile(r"[-\s$*(]*\d[-\d\s.,/$*()]*|\$[^$]+\$\.?|[a-z] ?= ?[-\d./]+")
-_WORDS_ALONE = re.compile(r"(?:[^\W\d_]|[ ,.:;'’\"*!-])*")
-_ARITHMETIC = re.compile(
+_DISPLAY = lazy(r"(?:\\\[((?:(?!\\\[).){1,150})\\\]|\$\$([^$]{1,150})\$\$)\W{0,3}$", re.S)
+_LONE = lazy(r"[-\s$*(]*\d[-\d\s.,/$*()]*|\$[^$]+\$\.?|[a-z] ?= ?[-\d./]+")
+_WORDS_ALONE = lazy(r"(?:[^\W\d_]|[ ,.:;'’\"*!-])*")
+_ARITHMETIC = lazy(
     r"\b(?:squared|cubed|factorial)\b|\b(?:root|square|cube|factor|divisor|third|quarter|fraction|power|factorial|times|twice|double|triple|half|reciprocal|inverse|opposite"
     r"|log\w*|sine?|cos(?:ine)?|tan(?:gent)?|plus|minus|negative|mod(?:ulo)?|multiples?) (?:of\b"
     r"| |$)",
     re.I,
 )
-_THREE_WORDS = re.compile(r" (?!and |or )[a-z]{2,} [a-z]{2,} [a-z]{2}")
+_THREE_WORDS = lazy(r" (?!and |or )[a-z]{2,} [a-z]{2,} [a-z]{2}")
 _TAIL = 800
 
 
@@ -67,8 +64,14 @@ def values_in(text: str, stated: bool, prompt: str) -> Iterator[str]:
         return
     if _DOUBT.search(sentence) or (not stated and _NOT_YET.search(sentence)):
         return
-    if not is_english(sentence) and pattern(_DOUBT_IN_OTHER_LANGUAGES).search(sentence):
-        return
+    for value in _values_of(sentence, stated, prompt):
+        # This search is slow, so it waits until there is a value to doubt.
+        if not is_english(sentence) and pattern(_DOUBT_IN_OTHER_LANGUAGES).search(sentence):
+            return
+        yield value
+
+
+def _values_of(sentence: str, stated: bool, prompt: str) -> Iterator[str]:
     if not stated and re.search(r"\\(?:int|sum|lim)", sentence[-120:].split("=", 1)[-1]):
         return  # It stops in the middle of the work.
     if not stated and (display := _DISPLAY.search(sentence)):

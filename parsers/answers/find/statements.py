@@ -9,6 +9,7 @@ from ...scanning import skip
 from .. import limits
 from ..languages.numerals import with_ascii_signs
 from ..languages.words import pattern
+from ..patterns import lazy
 
 
 class Statement(NamedTuple):
@@ -31,7 +32,7 @@ _VERB = (
     rf"{_ADVERB}?(?:is|are|was|(?:would|should|must|will|has to|seems to|appears to) be"
     rf"|remains)\b,? ?{_ADVERB}?"
 )
-_ANNOUNCEMENT = re.compile(
+_ANNOUNCEMENT = lazy(
     rf"""
       answers?\b(?: [*_"'}}]{{0,4}}\ ?(?P<colon>[:：=]|[-–—](?=\ ))
                   | (?:\ (?:to|for|of)\ (?:the|this|your|that)\ \w+(?:\ \w+)?|\ here|\ choice)?
@@ -46,49 +47,51 @@ _ANNOUNCEMENT = re.compile(
 _OPENING_WORDS = (
     "ans", "correct ", "right ", "best ", "final ", "res", "####", "a:", "solution",
 )  # fmt: skip
-_MAY_BE_FOREIGN = re.compile(
+_LONGEST_WORD = max(map(len, _OPENING_WORDS))
+_USUAL_TAIL = 250
+_MAY_BE_FOREIGN = lazy(
     r"[^\x00-\xbf×÷\u0370-\u03ff\u2000-\u2bff]|ntwort|rgebnis|esultat|esultado|espuesta|[ei]sposta|isultato"
     r"|oluzione|solution est"
 )
 _FOREIGN_TAIL = 600
-_FOREIGN_END = re.compile(r"!|[,;](?! ?[-\d$\\A-Z])")
-_HEADING = re.compile(r"(?:^|\n)[#*_ \t]*(?:\\text\w*\{)?(?:\w+ )?$")
-_OR_BEFORE = re.compile(
+_FOREIGN_END = lazy(r"!|[,;](?! ?[-\d$\\A-Z])")
+_HEADING = lazy(r"(?:^|\n)[#*_ \t]*(?:\\text\w*\{)?(?:\w+ )?$")
+_OR_BEFORE = lazy(
     r"\bor[,:]?\s+(?:(?:maybe|perhaps|possibly|else),? )?[*_]*(?:(?:the|my) (?:\w+ )?|final )?$",
     re.I,
 )
-_FIRM = re.compile(r"(?:final|correct|right|actual|real|true|my)[ _*]*$", re.I)
-_SUPPOSED = re.compile(
+_FIRM = lazy(r"(?:final|correct|right|actual|real|true|my)[ _*]*$", re.I)
+_SUPPOSED = lazy(
     r"\b(?:if|whether|suppose|assume|assuming|unless|doubt|(?:might|may|would) (?:say|think)"
     r"|(?:not|n't) (?:think|believe|sure|say))(?: that)?(?: (?:the|my|our|that|this))?(?: \w+)? $"
     r"|\b(?:wrong|incorrect|previous|earlier|initial|other|least likely)[ _]$",
     re.I,
 )
-_LEAD = re.compile(r"(?:[\s:：]|[*_]{1,3}(?=[\s:])|\}|as follows|that(?= ))*")
-_BLOCK = re.compile(
+_LEAD = lazy(r"(?:[\s:：]|[*_]{1,3}(?=[\s:])|\}|as follows|that(?= ))*")
+_BLOCK = lazy(
     r"```(?:[a-z]*\n)?(.*?)```|\\\[(.*?)\\\](?! ?(?:or|and)\b)|\$\$(.*?)\$\$(?! ?(?:or|and)\b)"
     r"|\"((?:[^\"\\\n]|\\.)*)\"(?=\s*(?:\}|,\s*\"))|([^\s,{}\"]+|\[[^\[\]]*\])(?=\s*\}\s*(?:```)?$|,\s*\"\w+\":)",
     re.S,
 )
-_BULLETS = re.compile(r"(?:[ \t]*[-*•] +.+(?:\n+|$)){2,}")
+_BULLETS = lazy(r"(?:[ \t]*[-*•] +.+(?:\n+|$)){2,}")
 _ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:St|Mr|Dr|Mt|Jr|Sr|No|vs|Rs|sq))(?<!\bMrs)(?<!\.[a-z])"
-_SENTENCE_END = re.compile(
+_SENTENCE_END = lazy(
     rf"(?<!\\right)(?<!\.\.){_ABBREVIATION}\.(?=[*_$\"')]*(?:\s|$))|[。।۔]|<\|"
     r"|\.(?=[*_$]* (?:The|This|It|I|We|So|Note|Let|Or|Actually|Wait|No|But|However)\b)"
 )
-_EXPLANATION = re.compile(
+_EXPLANATION = lazy(
     r",? \(?(?:because|since|but|though|although|however|as (?:shown|expected|required|desired"
     r"|it|the|we|this))\b"
     r"|(?:,| ?\() ?(?:which|not|and not|i\.e\.|that is|meaning|so|rounded|to the nearest)\b"
     r"| [—–-] (?=[a-z]{2,} )"
 )
-_REMARK = re.compile(
+_REMARK = lazy(
     r"(?:correct|right|consistent|valid|reasonable|unique|in(?:side)?|above|below|as|given|shown|written"
     r"|the same|approximately|about|roughly|verified|confirmed|based|rounded|expressed|boxed"
     r"|derived"
     r"|obtained|calculated|found|simplified)\b"
 )
-_NOT_BUT = re.compile(r"not \S+ but (?:rather )?(?!not)")
+_NOT_BUT = lazy(r"not \S+ but (?:rather )?(?!not)")
 _MOST_TRIED = 16
 
 
@@ -140,12 +143,19 @@ def _last_in_english(text: str, start: int, overrules: bool) -> Statement | None
 
 def _announcements(text: str, start: int) -> Iterator[re.Match[str]]:
     """Latest first. Plain searches for the opening words are far quicker than the pattern."""
-    lower = text[start:].replace("İ", "I").lower()
+    middle = max(start, len(text) - _USUAL_TAIL)
+    yield from _announcements_within(text, middle, len(text))
+    if middle > start:
+        yield from _announcements_within(text, start, middle)
+
+
+def _announcements_within(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
+    lower = text[start : end + _LONGEST_WORD].replace("İ", "I").lower()
     places = [(at, word) for word in _OPENING_WORDS if (at := lower.rfind(word)) >= 0]
     while places:
         places.sort()
         at, word = places.pop()
-        if found := _ANNOUNCEMENT.match(text, start + at):
+        if start + at < end and (found := _ANNOUNCEMENT.match(text, start + at)):
             before = text[max(0, start + at - 5) : start + at]
             if (
                 not found["label"]

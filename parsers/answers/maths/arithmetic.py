@@ -1,10 +1,11 @@
 """Arithmetic that stays exact while it can, and is precise to 50 digits when it cannot."""
 
 import math
+import operator
 import os
 import threading
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 from ...._support.errors import FairturnError
@@ -16,6 +17,7 @@ Value = Any
 
 AGREEMENT = 1e-38
 """The relative difference within which two inexact values are equal."""
+_ZERO = Fraction(0)
 _MAX_BITS_APART = 110
 """A term this many bits smaller than another is lost in their sum, so agreement is no proof."""
 
@@ -51,8 +53,10 @@ def inexact(value: Value) -> Value:
 def bits(value: Value) -> int:
     """How long an exact value is, or how far from 1 an inexact one is."""
     if type(value) is Fraction:
-        return max(value.numerator.bit_length(), value.denominator.bit_length())
-    return abs(mp().mag(value)) if value and mp().isfinite(value) else 0
+        top, bottom = value.as_integer_ratio()
+        return (abs(top) | bottom).bit_length()
+    size = mp().mag(value)  # It is no integer for zero, infinity or NaN.
+    return abs(size) if isinstance(size, int) else 0
 
 
 def is_real(value: Value) -> bool:
@@ -100,7 +104,7 @@ def within(wanted: Value, given: Value, share: float) -> bool:
 
 def add(terms: list[Value]) -> tuple[Value, bool]:
     """The sum, and whether a term was too small to show in it."""
-    exact = sum((term for term in terms if type(term) is Fraction), Fraction(0))
+    exact = reduce(operator.add, [term for term in terms if type(term) is Fraction] or [_ZERO])
     rest = [term for term in terms if type(term) is not Fraction]
     if not rest:
         return exact, False

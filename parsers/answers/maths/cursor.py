@@ -19,7 +19,7 @@ class Cursor:
     def take(self, count: int = 1) -> Token:
         taken = self.next
         self.position += count
-        self.next = self.ahead(0)
+        self.next = self.tokens[self.position] if self.position < len(self.tokens) else END
         return taken
 
     def accept(self, *texts: str) -> str | None:

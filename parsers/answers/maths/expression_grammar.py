@@ -28,12 +28,15 @@ _POSTFIX = {"!": "factorial", "°": "degree", "%": "percent"}
 _CURRENCIES = ("$", "€", "£", "¥", "₹")
 _INVERSES = frozenset({"sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh"})
 _ONE = integer(1)
+_D = Symbol("d")
+_ROOTS = {"sqrt": Number(Fraction(1, 2)), "cbrt": Number(Fraction(1, 3))}
 
 
 class ExpressionGrammar(Cursor, ABC):
     bars = 0
     """How many absolute values are open, since `|` both opens and closes."""
     integrals = 0
+    has_subscript = True
     currency: str | None = None
 
     @abstractmethod
@@ -50,13 +53,15 @@ class ExpressionGrammar(Cursor, ABC):
         return terms[0] if len(terms) == 1 else _operation("add", *terms)
 
     def _signed_product(self) -> Node:
-        sign = self.accept("+", "-", "±", "∓")
-        return _signed(sign, self._product())
+        if self.next.text in ("+", "-", "±", "∓"):
+            return _signed(self.take().text, self._product())
+        return self._product()
 
     def _product(self) -> Node:
         factors = [self._factor()]
         while True:
-            if self.accept("*"):
+            if self.next.text == "*":
+                self.take()
                 factors.append(self._factor())
             elif self.next.text == "/" and self.ahead(1).kind != "word":
                 self.take()
@@ -64,7 +69,7 @@ class ExpressionGrammar(Cursor, ABC):
             elif self._starts_factor():
                 factors.append(self._factor())
             else:
-                return _multiply(factors)
+                return factors[0] if len(factors) == 1 else _multiply(factors)
 
     def _starts_factor(self) -> bool:
         """Whether a product goes on with no sign."""
@@ -79,12 +84,14 @@ class ExpressionGrammar(Cursor, ABC):
 
     def _factor(self, may_be_mixed: bool = True) -> Node:
         self.descend()
-        if currency := self.accept(*_CURRENCIES):
-            self.currency = currency
-        if sign := self.accept("+", "-"):
-            node = _signed(sign, self._factor(may_be_mixed))
+        if self.next.text in _CURRENCIES:
+            self.currency = self.take().text
+        if self.next.text in ("+", "-"):
+            node = _signed(self.take().text, self._factor(may_be_mixed))
         else:
-            node = self._postfixed(self._primary(may_be_mixed))
+            node = self._primary(may_be_mixed)
+            if self.next.text == "^" or self.next.text in _POSTFIX:
+                node = self._postfixed(node)
         self.ascend()
         return node
 
@@ -117,13 +124,15 @@ class ExpressionGrammar(Cursor, ABC):
     def _primary(self, may_be_mixed: bool) -> Node:
         kind, text, _ = self.next
         if kind == "number":
-            return read_numeral(self) or read_number(self, may_be_mixed)
+            return self._numeral() or read_number(self, may_be_mixed)
         if kind == "name" or text == "∠" or (kind == "word" and len(text) == 1):
             return self._named()
         if kind == "function":
             return self._function(self.take().text)
         if kind == "command":
             return self._command(self.take().text)
+        if text in ("(", "{"):
+            return self.bracketed()
         if self.accept("|"):
             self.bars += 1
             inner = self.sum()
@@ -136,8 +145,11 @@ class ExpressionGrammar(Cursor, ABC):
             return _operation("floor" if rounding == "⌊" else "ceil", inner)
         return EMPTY if self.accept("∅") else self.bracketed()
 
+    def _numeral(self) -> Node | None:
+        return read_numeral(self) if self.has_subscript else None
+
     def _named(self) -> Node:
-        if numeral := read_numeral(self):
+        if numeral := self._numeral():
             return numeral
         name = self.take().text
         while name[0] == "∠" and self.next.kind == "name":
@@ -146,10 +158,10 @@ class ExpressionGrammar(Cursor, ABC):
             name += "_" + self._subscript()
         while self.accept("'"):
             name += "'"
-        lone = self.ahead(1).kind in ("name", "number") and self.ahead(2).text in (")", ",")
-        is_function = lone or name.rstrip("'") == "f"
-        if self.next.text == "(" and is_function and name not in ("pi", "i", "e"):
-            return call("apply", Words(name), *self._arguments())
+        if self.next.text == "(" and name not in ("pi", "i", "e"):
+            lone = self.ahead(1).kind in ("name", "number") and self.ahead(2).text in (")", ",")
+            if lone or name.rstrip("'") == "f":
+                return call("apply", Words(name), *self._arguments())
         return Symbol(name)
 
     def _subscript(self) -> str:
@@ -219,7 +231,7 @@ class ExpressionGrammar(Cursor, ABC):
         if name == "sqrt":
             return _known_function("sqrt", [first])
         second = self.bracketed()
-        if name == "frac" and first == Symbol("d") and children(second)[:1] == (first,):
+        if name == "frac" and first == _D and children(second)[:1] == (first,):
             if isinstance(second, Call) and second.name == "mul":
                 raise UnreadableError("a derivative is not worked out")
         if name == "root":
@@ -269,7 +281,9 @@ def _checked(node: Node) -> Node:
 
 
 def _operation(name: str, *args: Node) -> Call:
-    return Call(name, tuple(map(_checked, args)))
+    for arg in args:
+        _checked(arg)
+    return Call(name, args)
 
 
 def _signed(sign: str | None, node: Node) -> Node:
@@ -290,7 +304,7 @@ def _multiply(factors: list[Node]) -> Node:
 
 
 def _power(base: Node, exponent: Node) -> Node:
-    if exponent == Symbol("T") and not isinstance(base, Expression):
+    if not isinstance(base, Expression) and exponent == Symbol("T"):
         rows = base.rows if isinstance(base, Matrix) else (children(base),)
         return Matrix(tuple(zip(*rows, strict=True)))
     return _operation("pow", base, exponent)
@@ -298,7 +312,7 @@ def _power(base: Node, exponent: Node) -> Node:
 
 def _known_function(name: str, arguments: list[Node]) -> Node:
     if name in ("sqrt", "cbrt") and len(arguments) == 1:
-        return _operation("pow", arguments[0], Number(Fraction(1, 2 if name == "sqrt" else 3)))
+        return _operation("pow", arguments[0], _ROOTS[name])
     if name == "lg":
         name, arguments = "log", [*arguments, integer(10)]
     counts = {"log": (1, 2), "binom": (2,), "div": (2,), "pow": (2,)}.get(name, (1,))

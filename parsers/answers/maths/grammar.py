@@ -22,12 +22,15 @@ from .tree import (
     SetOperation,
     Words,
     call,
+    integer,
     negative,
 )
 from .units import read_unit
 from .vocabulary import CHANGES_VALUE, JOINERS
 
 _RELATIONS = ("=", "≈", "<", ">", "≤", "≥", "≠", "∈", "∉")
+_SEPARATORS = frozenset({",", ";", "\\\\", *JOINERS})
+_AFTER_ITEM = frozenset({"", ",", "}", ")", "]", "&", "\\\\", "\\}"})
 _CLOSERS = {"(": (")", "]"), "[": (")", "]"), "⟨": ("⟩",), "{": ("}",), "\\{": ("\\}",)}
 _SIGN_UNITS = {"degree": "°", "percent": "%"}
 _UNIT_SIGNS = ("°", "$", "€", "£")
@@ -37,6 +40,7 @@ _MOST_UNIT_PARTS = 12
 def parse(text: str) -> Node:
     """Takes normalised text."""
     grammar = _Grammar(tokenise(text))
+    grammar.has_subscript = "_" in text
     node = grammar.listing()
     if grammar.next is not END:
         raise grammar.unexpected()
@@ -49,8 +53,8 @@ class _Grammar(ExpressionGrammar):
         items, joiner = [self._relation()], ","
         while True:
             separators = set()
-            while separator := self.accept(",", ";", "\\\\", *JOINERS):
-                separators.add(separator)
+            while self.next.text in _SEPARATORS:
+                separators.add(self.take().text)
             side_by_side = self.next.kind == "number" and isinstance(items[-1], Number)
             if self.next.text in ("", "end") or not (separators or side_by_side):
                 return items[0] if len(items) == 1 else Listing(tuple(items), joiner)
@@ -66,19 +70,25 @@ class _Grammar(ExpressionGrammar):
                 raise TooLargeError(f"it has more than {limits.ITEMS} parts")
 
     def _relation(self) -> Node:
+        # Most items are a lone integer, which need not pass through every rule.
+        if self.next.kind == "number" and self.ahead(1).text in _AFTER_ITEM:
+            if self.next.text.isdigit():
+                self.descend()
+                self.ascend()
+                self.currency = None
+                return integer(int(self.take().text))
         self.accept("=", "≈")
         operands, signs = [self._set_operation()], []
-        while sign := self.accept(*_RELATIONS):
-            signs.append(sign)
+        while self.next.text in _RELATIONS:
+            signs.append(self.take().text)
             operands.append(self._set_operation())
         return Relation(tuple(operands), tuple(signs)) if signs else operands[0]
 
     def _set_operation(self) -> Node:
         node = self._ratio()
-        for _ in range(limits.DEPTH):
-            if not (sign := self.accept("∪", "∩", "∖")):
-                break
-            node = SetOperation(sign, node, self._ratio())
+        count = 0
+        while self.next.text in ("∪", "∩", "∖") and (count := count + 1) <= limits.DEPTH:
+            node = SetOperation(self.take().text, node, self._ratio())
         return node
 
     def _ratio(self) -> Node:
@@ -169,7 +179,9 @@ class _Grammar(ExpressionGrammar):
         return quantity
 
     def bracketed(self) -> Node:
-        opener = self.expect(*_CLOSERS)
+        if (opener := self.next.text) not in _CLOSERS:
+            raise self.unexpected()
+        self.take()
         if (opener == "\\{" and self.accept("\\}")) or (opener == "{" and self.accept("}")):
             return EMPTY
         state, self.bars = (self.bars, self.currency), 0
@@ -196,9 +208,11 @@ class _Grammar(ExpressionGrammar):
 
     def _skip_set_variable(self) -> bool:
         """`{x | x > 0}` is read as its condition."""
+        if self.next.kind != "name":
+            return False
         ahead = [self.ahead(step) for step in range(4)]
         length = 3 if ahead[1].text == "∈" and ahead[2].text in ("ℝ", "R") else 1
-        if ahead[0].kind != "name" or ahead[length].text not in ("|", ":"):
+        if ahead[length].text not in ("|", ":"):
             return False
         rest = self.tokens[self.position + length : self.position + 60]
         if not any(token.text in _RELATIONS for token in rest):
@@ -257,6 +271,8 @@ def _is_inequality(node: Node) -> bool:
 
 def _with_sign_unit(node: Node) -> Quantity | None:
     """`30°` and `5%` are quantities when they stand alone, and numbers within an expression."""
+    if type(node) is not Call or node.name in ("add", "div", "pow"):
+        return None
     match node:
         case Call("degree" | "percent" as name, (value,)):
             return Quantity(value, _SIGN_UNITS[name])

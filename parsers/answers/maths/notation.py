@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from fractions import Fraction
+from functools import cache
 
 from .. import limits
 from ..number_words import with_digits
+from ..patterns import lazy
 
 _CHARACTERS = str.maketrans(
     {"−": "-", "–": "-", "—": "-", "‐": "-", "×": "*", "·": "*", "⋅": "*", "∗": "*", "÷": "/"}
@@ -14,11 +16,11 @@ _CHARACTERS = str.maketrans(
     | {"√": " sqrt ", "∛": " cbrt ", "ℝ": r"\mathbb{R}", "ℤ": r"\mathbb{Z}", "ℕ": r"\mathbb{N}"}
     | {"或": " or ", "和": " and ", "∑": r"\sum ", "∏": r"\prod ", "∫": r"\int "}
 )
-_RAISED = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿˣ]+")
-_LOWERED = re.compile("[₀-₉ₙₖ]+")
-_VULGAR = re.compile("[¼-¾⅐-⅞]")
-_WORD = re.compile(r"(?<![\\a-zA-Z])(?!.?matrix)[a-zA-Z]{3}")
-_REPEATING = re.compile(
+_RAISED = lazy("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿˣ]+")
+_LOWERED = lazy("[₀-₉ₙₖ]+")
+_VULGAR = lazy("[¼-¾⅐-⅞]")
+_WORD = lazy(r"[a-zA-Z](?<![\\a-zA-Z].)(?!matrix|(?<=m)atrix)[a-zA-Z]{2}")
+_REPEATING = lazy(
     r"(?<![\d.])(\d{0,99})\.(\d{0,99})(?:\\(?:overline|bar) ?(?:\{(\d{1,99})\}|(\d))|\((\d{1,99})\)"
     r"|\\dot ?\{?(\d)\}?(?:(\d{0,99})\\dot ?\{?(\d)\}?)?| ?(?:\.\.\.|\\[lc]?dots))"
 )
@@ -73,7 +75,11 @@ _REWRITES = [
     ("\\", r"\\(?:mathrm|text|operatorname)\{ ?([eid])\}", r" \1"),
     ("{,}", r"(?<=\d)\{,\}(?=\d)", "."),
     ("0,", r"^0,(?=\d{3,}$)", "0."),
-    (" ", r"(?<![\d.,])(\d{1,3})((?: \d{3})+)(?![\d/])", lambda m: m[1] + m[2].replace(" ", "")),
+    (
+        " ",
+        r"(\d(?<![\d.,]\d)\d{0,2})((?: \d{3})+)(?![\d/])",
+        lambda m: m[1] + m[2].replace(" ", ""),
+    ),
     (" 10^", r"(\.\d+) (?=10\^)", r"\1*"),
     (" 10", r"(?<=\d) [xX] (?=10 ?\^)", "*"),
     (".", r"\b(?:math|np|numpy|sympy|sp)\.(?=[a-zA-Z])", ""),
@@ -111,10 +117,13 @@ _PHRASES = [
     (r"out of|divided by", "/"),
     (r"per ?cent(?:age(?! points?))?|pct", "%"),
 ]
-_PHRASE = re.compile("|".join(rf"(?<!\\)\b({pattern})(?!\w)" for pattern, _ in _PHRASES), re.I)
-_THOUSANDS = re.compile(
+_PHRASE = lazy("|".join(rf"(?<!\\)\b({pattern})(?!\w)" for pattern, _ in _PHRASES), re.I)
+_MAY_HAVE_PHRASE = lazy("|".join(pattern for pattern, _ in _PHRASES))
+_THOUSANDS = lazy(
     r"[(\[⟨]|\\\{|\\langle|[)\]⟩]|\\\}|\\rangle|(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)"
 )
+_COMMA_IN_NUMBER = lazy(r",\d{3}")
+_compiled = cache(re.compile)
 
 
 def normalise(text: str) -> str:
@@ -125,14 +134,14 @@ def normalise(text: str) -> str:
         text = _VULGAR.sub(lambda m: r"\frac{{{}}}{{{}}}".format(*_plain(m[0]).split("⁄")), text)
         text = _plain(text.translate(_CHARACTERS)).translate(_CHARACTERS)
     if _WORD.search(text):
-        text = _PHRASE.sub(
-            lambda m: m.expand(_PHRASES[(m.lastindex or 1) - 1][1]), with_digits(text)
-        )
+        text = with_digits(text)
+        if _MAY_HAVE_PHRASE.search(text.lower()):
+            text = _PHRASE.sub(lambda m: m.expand(_PHRASES[(m.lastindex or 1) - 1][1]), text)
     if "." in text:
         text = _REPEATING.sub(_repeating, text)
     for needed, pattern, replacement in _REWRITES:
-        if needed in text:
-            text = re.sub(pattern, replacement, text)
+        if needed in text and _compiled(pattern).search(text):
+            text = _compiled(pattern).sub(replacement, text)
     return text.strip()
 
 
@@ -176,7 +185,7 @@ def _repeating(found: re.Match[str]) -> str:
 
 def without_thousands_commas(text: str) -> str:
     """`1,250` is a number, but `(3,400)` is a point, unless other commas have a space after."""
-    if "," not in text:
+    if "," not in text or not _COMMA_IN_NUMBER.search(text):
         return text
     depth = 0
     spaced = ", " in text

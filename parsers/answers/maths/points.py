@@ -29,15 +29,19 @@ def sample_points(*nodes: Node) -> list[Point]:
     calls = [part for node in nodes for part in walk(node) if isinstance(part, Call)]
     counters = set().union(*(_counters(part) for part in calls))
     has_pieces = bool(counters) or any(map(_has_pieces, calls))
-    sizes = _WIDE if has_pieces else _SHORT if any(map(_is_high_power, calls)) else _SMOOTH
+    powers = list(filter(_is_high_power, calls))
+    sizes = _WIDE if has_pieces else _SHORT if powers else _SMOOTH
+    # Only the first variable keeps a short value, so that is the one with the high power.
+    raised = set().union(*map(variables, powers))
+    ranked = sorted(names, key=lambda name: name not in raised)
 
     def point(index: int) -> dict[str, Fraction]:
         # Shifting the sizes puts the variables in a different order at each point.
         return {
             name: Fraction(_INTEGERS[(index + 3 * rank) % 8] + rank // 8)
             if name in counters
-            else sizes[(index + rank * (1 + index % 2)) % len(sizes)] + Fraction(rank**2, 211)
-            for rank, name in enumerate(names)
+            else _shifted(sizes[(index + rank * (1 + index % 2)) % len(sizes)], rank)
+            for rank, name in enumerate(ranked)
         }
 
     points = [point(index) for index in range(len(sizes))]
@@ -46,6 +50,10 @@ def sample_points(*nodes: Node) -> list[Point]:
         for index in (0, 1, 2, 7) if has_pieces else (0,):
             points.append(points[index] | {name: -points[index][name]})
     return list(points)
+
+
+def _shifted(size: Fraction, rank: int) -> Fraction:
+    return size + Fraction(rank**2, 211) if rank else size
 
 
 def under_conditions(points: list[Point], prompt: str) -> list[Point]:

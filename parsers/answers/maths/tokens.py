@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from .. import limits
 from ..limits import TooLargeError, UnreadableError
+from ..patterns import lazy
 from .tree import BINDERS
 from .units import is_unit_word, read_unit
 from .vocabulary import FUNCTIONS, GREEK, JOINERS, PLAIN_SIGNS, SHORT_WORDS, SIGNS
@@ -19,8 +20,14 @@ class Token(NamedTuple):
 
 
 OPEN, CLOSE, END = Token("sign", "{"), Token("sign", "}"), Token("end", "")
+_COMMON = {
+    spaced: {digit: Token("number", digit, spaced) for digit in "0123456789"}
+    | {sign: Token("sign", PLAIN_SIGNS.get(sign) or sign, spaced) for sign in "{}()[]+-*/^_=,&"}
+    for spaced in (False, True)
+}
+"""Most tokens are one of these, and finding one is quicker than making it."""
 
-_PIECE = re.compile(
+_PIECE = lazy(
     r"( *)(?:((?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|([a-zA-Z]+)|\\([a-zA-Z]+|.)"
     r"|(\*\*|[<>=]=|(?<![\w)}])!=|!=(?= ?\d)(?<=[a-z]!=)|->"
     r"|[Å\u0400-\u04ff\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]+|[^ ]))"
@@ -33,11 +40,19 @@ _ACCENTS = frozenset(["hat", "bar", "overline", "tilde", "dot", "ddot"])
 _ARGUMENTS = dict.fromkeys(_TEXT | _STYLE | _ACCENTS | {"mathbb"}, "{")
 _ARGUMENTS |= {"frac": "{{", "binom": "{{", "dbinom": "{{", "tbinom": "{{", "sqrt": "[{"}
 _BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
-_NEEDS_WALKER = re.compile(
+_NEEDS_WALKER = lazy(
     rf"\\(?:frac(?!{_BRACED}\{{)|sqrt(?!\{{)|begin|"
     rf"{'|'.join(_ARGUMENTS.keys() - {'frac', 'sqrt'})})"
 )
-_VOWEL = re.compile("[aeiou]")
+_PART = lazy(
+    rf"([^\\{{}}]+)|([{{}}])|\\(?:{'|'.join(sorted(_TEXT))})\{{([^\\{{}}]*)\}}"
+    r"|\\begin\{([pbB]?matrix|cases|aligned)\}(.*?)\\end\{\4\}"
+    rf"|\\(frac(?={_BRACED}\{{)|sqrt(?=\{{))|\\([^\W\d_]+)\s*|\\(.?)",
+    re.S,
+)
+_UNBRACED_DIGITS = lazy(r"\\(?<!\\\\)(?:(frac)([0-9])([0-9])|(sqrt)([0-9]))")
+_FOR_WALKER = frozenset({*_ARGUMENTS, "begin", "end", "(", ")", "[", "]", ""})
+_VOWEL = lazy("[aeiou]")
 
 
 def tokenise(text: str) -> list[Token]:
@@ -47,9 +62,47 @@ def tokenise(text: str) -> list[Token]:
         _add_characters(text, tokens, prose=False)
         return [*tokens, END]
     _check_depth(text)
+    escaped = re.sub(r"(?<!\\)%", r"\\%", text) if "%" in text else text
+    escaped = escaped.replace("\\$", "\\dollar ").replace("$", "")
+    has_paragraph_or_comment = "\n\n" in text or "\\\\%" in escaped
+    if not has_paragraph_or_comment and _add_simple(_UNBRACED_DIGITS.sub(_braced, escaped), tokens):
+        return [*tokens, END]
+    return _walked(escaped)
+
+
+def _braced(found: re.Match[str]) -> str:
+    name, *digits = filter(None, found.groups())
+    return f"\\{name}{{{'}{'.join(digits)}}}"
+
+
+def _add_simple(text: str, tokens: list[Token]) -> bool:
+    """What the walker would give for plain words and matrices. False if there is more to it."""
+    depth = 0
+    for characters, brace, words, environment, body, braced, name, sign in _PART.findall(text):
+        if characters or words:
+            _add_characters(characters or words, tokens, prose=bool(words))
+        elif brace:
+            tokens.append(OPEN if brace == "{" else CLOSE)
+            if (depth := depth + (1 if brace == "{" else -1)) < 0:
+                return False
+        elif environment:
+            inner: list[Token] = []
+            if not _add_simple(body, inner):
+                return False
+            _add_environment(environment, inner, tokens)
+        elif braced:
+            tokens.append(Token("command", braced))
+        elif (name or sign) in _FOR_WALKER:
+            return False
+        else:
+            _add_command(name or sign, [], tokens)
+    return not depth
+
+
+def _walked(escaped: str) -> list[Token]:
     from pylatexenc.latexwalker import LatexWalker, LatexWalkerError
 
-    escaped = re.sub(r"(?<!\\)%", r"\\%", text).replace("\\$", "\\dollar ").replace("$", "")
+    tokens: list[Token] = []
     try:
         walker = LatexWalker(escaped, latex_context=_context(), tolerant_parsing=False)
         _add_nodes(walker.get_latex_nodes()[0], tokens, prose=False)
@@ -95,12 +148,16 @@ def _add_nodes(nodes: list[Any], tokens: list[Token], prose: bool) -> None:
         elif kind == "LatexGroupNode":
             _add_group(node, tokens, prose)
         elif kind == "LatexEnvironmentNode":
-            tokens.append(Token("command", "begin " + node.environmentname.rstrip("*")))
             inner: list[Token] = []
             _add_nodes(node.nodelist, inner, prose)
-            tokens += [token for token in inner if token.text != ";"] + [Token("sign", "end")]
+            _add_environment(node.environmentname.rstrip("*"), inner, tokens)
         else:
             raise UnreadableError("its LaTeX is malformed")
+
+
+def _add_environment(name: str, inner: list[Token], tokens: list[Token]) -> None:
+    tokens.append(Token("command", "begin " + name))
+    tokens += [token for token in inner if token.text != ";"] + [Token("sign", "end")]
 
 
 def _contents(node: Any) -> list[Any]:
@@ -147,7 +204,9 @@ def _add_command(name: str, arguments: list[Any], tokens: list[Token]) -> None:
 def _add_characters(text: str, tokens: list[Token], prose: bool) -> None:
     for space, number, letters, command, sign in _PIECE.findall(text):
         spaced = bool(space)
-        if number:
+        if known := _COMMON[spaced].get(sign or number):
+            tokens.append(known)
+        elif number:
             tokens.append(Token("number", number, spaced))
         elif command in ("frac", "sqrt"):
             tokens.append(Token("command", command))
@@ -168,6 +227,8 @@ def _add_characters(text: str, tokens: list[Token], prose: bool) -> None:
         elif prose or _is_word(letters, spaced or not tokens):
             word = letters.lower() if letters.lower() in JOINERS else letters
             tokens.append(Token("word", word, spaced))
+        elif len(letters) == 1:
+            tokens.append(Token("name", letters, spaced))
         else:
             tokens += [Token("name", c, spaced and not at) for at, c in enumerate(letters)]
 

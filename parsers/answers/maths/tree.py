@@ -1,6 +1,5 @@
 """The tree that mathematics is read into."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -103,10 +102,11 @@ EMPTY = Listing((), "set")
 PIECE = "{}"
 """The brackets of a value with its condition: a piece of a function, or a residue and modulus."""
 REALS = Symbol("ℝ")
+_SMALL = [Number(Fraction(value)) for value in range(101)]
 
 
 def integer(value: int) -> Number:
-    return Number(Fraction(value))
+    return _SMALL[value] if 0 <= value < len(_SMALL) else Number(Fraction(value))
 
 
 def call(name: str, *args: Node) -> Call:
@@ -124,7 +124,7 @@ def minus(left: Node, right: Node) -> Call:
 
 
 def children(node: Node) -> tuple[Node, ...]:
-    # By exact type, since class patterns are slow and this is the hottest function of all.
+    # By exact type, since class patterns are slow.
     if type(node) is Call:
         return node.args
     if type(node) is Number or type(node) is Symbol:
@@ -163,11 +163,15 @@ def with_children(node: Node, parts: tuple[Node, ...]) -> Node:
     return node
 
 
-def walk(node: Node) -> Iterator[Node]:
-    waiting = [node]
+def walk(node: Node) -> list[Node]:
+    found, waiting = [], [node]
     while waiting:
-        yield (node := waiting.pop())
-        waiting += children(node)
+        found.append(node := waiting.pop())
+        if type(node) is Call:
+            waiting += node.args
+        elif type(node) is not Number and type(node) is not Symbol:
+            waiting += children(node)
+    return found
 
 
 def operations(node: Node) -> set[str]:
@@ -181,8 +185,11 @@ def variables(node: Node) -> set[str]:
     while waiting:
         if type(node := waiting.pop()) is Symbol:
             found.add(node.name)
-        elif type(node) is Call and node.name in BINDERS and len(node.args) > 2:
-            found |= set().union(*map(variables, node.args)) - variables(node.args[1])
+        elif type(node) is Call:
+            if node.name in BINDERS and len(node.args) > 2:
+                found |= set().union(*map(variables, node.args)) - variables(node.args[1])
+            else:
+                waiting += node.args
         elif type(node) is not Number:
             waiting += children(node)
     return found - CONSTANTS
