@@ -15,10 +15,14 @@ def visible_ending(text: str, prompt: str | None = None) -> Ending:
         return Ending(text.strip())
     # Most of the rest is one thought and a plain reply, for which a whole reading is wasted.
     thought, closed, reply = text.partition("</think>")
-    if closed and asked.opened != "own" and (asked.opened or thought.startswith("<think>")):
+    if closed and asked.opened != "own":
+        is_opened = asked.opened or thought.startswith("<think>")
         thought = thought.removeprefix("<think>")
         is_quoted = "`" in thought or '"' in thought[thought.rfind("\n") + 1 :]
         if not is_quoted and is_plain(thought, asked, ()) and is_plain(reply.lstrip(), asked, ()):
-            return Ending(reply.strip())
+            if is_opened:
+                return Ending(reply.strip())
+            if thought.strip():  # The reader warns of this, but need not scan a long thought.
+                text = f"A thought.{closed}{reply}"
     rollout = read_rollout(prompt, text)
     return ending_of(rollout.turns, rollout.question)

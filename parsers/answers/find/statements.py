@@ -51,7 +51,7 @@ _LONGEST_WORD = max(map(len, _OPENING_WORDS))
 _USUAL_TAIL = 250
 _MAY_BE_FOREIGN = lazy(
     r"[^\x00-\xbf×÷\u0370-\u03ff\u2000-\u2bff]|ntwort|rgebnis|esultat|esultado|espuesta|[ei]sposta|isultato"
-    r"|oluzione|solution est"
+    r"|oluzione|solution est|bonne option|option correcte|e Option"
 )
 _FOREIGN_TAIL = 600
 _FOREIGN_END = lazy(r"!|[,;](?! ?[-\d$\\A-Z])")
@@ -74,7 +74,9 @@ _BLOCK = lazy(
     re.S,
 )
 _BULLETS = lazy(r"(?:[ \t]*[-*•] +.+(?:\n+|$)){2,}")
-_ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:St|Mr|Dr|Mt|Jr|Sr|No|vs|Rs|sq))(?<!\bMrs)(?<!\.[a-z])"
+_ABBREVIATION = (
+    r"(?<!\b[A-Z])(?<!\b(?:St|Mr|Dr|Mt|Jr|Sr|No|vs|Rs|sq))(?<!\bMrs)(?<!\bapprox)(?<!\.[a-z])"
+)
 _SENTENCE_END = lazy(
     rf"(?<!\\right)(?<!\.\.){_ABBREVIATION}\.(?=[*_$\"')]*(?:\s|$))|[。।۔]|<\|"
     r"|\.(?=[*_$]* (?:The|This|It|I|We|So|Note|Let|Or|Actually|Wait|No|But|However)\b)"
@@ -114,7 +116,7 @@ def _last_in_other_language(text: str, start: int, overrules: bool) -> Statement
         begin = start + found.end() + len(re.findall(r"^[ ,—]*", tail[found.end() :])[0].rstrip())
         statement = read_clause(text, begin)
         answer = statement.answer
-        if end := _FOREIGN_END.search(with_ascii_signs(answer), 1):
+        if end := _FOREIGN_END.search(with_ascii_signs(answer.replace("、", " ")), 1):
             if not re.search(r"[$(\[{\\]", answer[: end.start()]):
                 cut = len(answer) - end.start()
                 statement = statement._replace(answer=answer[:-cut], end=statement.end - cut)

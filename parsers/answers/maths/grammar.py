@@ -77,7 +77,8 @@ class _Grammar(ExpressionGrammar):
                 self.ascend()
                 self.currency = None
                 return integer(int(self.take().text))
-        self.accept("=", "≈")
+        if self.next.text in ("=", "≈"):
+            self.take()
         operands, signs = [self._set_operation()], []
         while self.next.text in _RELATIONS:
             signs.append(self.take().text)
@@ -93,7 +94,8 @@ class _Grammar(ExpressionGrammar):
 
     def _ratio(self) -> Node:
         terms = [self._quantity()]
-        while self.accept(":", "to"):
+        while self.next.text in (":", "to"):
+            self.take()
             terms.append(self._quantity())
         if len(terms) > 1 and any(isinstance(term, Words) for term in terms):
             raise UnreadableError("it is prose")
@@ -101,12 +103,11 @@ class _Grammar(ExpressionGrammar):
 
     def _quantity(self) -> Node:
         kind, text, _ = self.next
-        after = self.ahead(1)
-        goes_on = after.kind == "word" and after.text not in JOINERS and not read_unit(after.text)
-        if (kind == "word" and len(text) > 1) or (
-            goes_on and (kind == "word" or text in ("a", "A", "I"))
-        ):
+        if kind == "word" and len(text) > 1:
             return self._words()
+        if (kind == "word" or text in ("a", "A", "I")) and (after := self.ahead(1)).kind == "word":
+            if after.text not in JOINERS and not read_unit(after.text):
+                return self._words()
         self.currency = None
         value = self.sum()
         if self.accept("pmod"):

@@ -206,6 +206,8 @@ def _add_characters(text: str, tokens: list[Token], prose: bool) -> None:
         spaced = bool(space)
         if known := _COMMON[spaced].get(sign or number):
             tokens.append(known)
+        elif len(letters) == 1:
+            tokens.append(Token("word" if prose else "name", letters, spaced))
         elif number:
             tokens.append(Token("number", number, spaced))
         elif command in ("frac", "sqrt"):
@@ -227,8 +229,6 @@ def _add_characters(text: str, tokens: list[Token], prose: bool) -> None:
         elif prose or _is_word(letters, spaced or not tokens):
             word = letters.lower() if letters.lower() in JOINERS else letters
             tokens.append(Token("word", word, spaced))
-        elif len(letters) == 1:
-            tokens.append(Token("name", letters, spaced))
         else:
             tokens += [Token("name", c, spaced and not at) for at, c in enumerate(letters)]
 
