@@ -4,14 +4,15 @@ import math
 import re
 
 from .markup import undress, unwrap, without_spaces
+from .patterns import lazy
 
-_CONVERTS = re.compile(
+_CONVERTS = lazy(
     r"\b(?:simplify|reduce|convert|(?:re)?write|express|round|change|complete the square"
     r"|how many \w+ (?:are )?(?:there )?in)\b((?:[^.?\n]|\.\d){1,100})",
     re.I,
 )
-_LOWEST_TERMS = re.compile(r"lowest terms|simplest form|\b(?:simplify|reduce)\b", re.I)
-_FRACTION = re.compile(r"-?(?:\\frac\{-?(\d{1,99})\}\{(\d{1,99})\}|(\d{1,99})[/:](\d{1,99}))")
+_LOWEST_TERMS = lazy(r"lowest terms|simplest form|\b(?:simplify|reduce)\b", re.I)
+_FRACTION = lazy(r"-?(?:\\frac\{-?(\d{1,99})\}\{(\d{1,99})\}|(\d{1,99})[/:](\d{1,99}))")
 
 
 def wrong_form(reference: str, answer: str, prompt: str) -> str | None:
@@ -40,7 +41,10 @@ def repeats_question(said: str, prompt: str, is_one_line: bool) -> bool:
     middle = prompt[len(prompt) // 3 : len(prompt) // 3 + 40].split()[1:4]
     if 2 * len(said) < len(prompt) or not all(word.strip("$*.") in said for word in middle):
         return False
-    said, asked = (re.sub(r"[\s$*]", "", text[-2000:]).rstrip(".。") for text in (said, prompt))
+    said, asked = (
+        "".join(text[-2000:].split()).replace("$", "").replace("*", "").rstrip(".。")
+        for text in (said, prompt)
+    )
     return len(asked) > 7 and (
         said.endswith(asked) or (said in asked and len(said) > 0.8 * len(asked))
     )

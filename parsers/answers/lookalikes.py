@@ -6,11 +6,12 @@ from itertools import islice
 
 from .find.extract import Answer
 from .find.sentences import values_in
+from .patterns import lazy
 from .reference import Reference
 from .verdict import Finding
 
-_MAY_BE_RANGE = re.compile(r"\d[^-–—−~～〜]{0,8}?(?:[-–—−~～〜到至]|to |\\sim|and )\D{0,9}\d")
-_MAY_BE_FORMULA = re.compile(r"(?:[\d(\[]|\\(?:ce|mathrm|text) ?\{)*[A-Z](?![a-z]{2})")
+_MAY_BE_RANGE = lazy(r"\d[^-–—−~～〜]{0,8}?(?:[-–—−~～〜到至]|to |\\sim|and )\D{0,9}\d")
+_MAY_BE_FORMULA = lazy(r"(?:[\d(\[]|\\(?:ce|mathrm|text) ?\{)*[A-Z](?![a-z]{2})")
 
 
 def match_lookalike(
@@ -47,3 +48,9 @@ def _said(answer: Answer) -> Iterator[str]:
     yield answer.text
     if answer.source == "bare":
         yield from islice(values_in(answer.text, False, ""), 1)
+        if answer.text.count(": ") == 1 and len(answer.text) < 200:
+            from .maths.remarks import split_remark
+
+            label, _, value = answer.text.partition(": ")
+            if not re.search(r"(?i)\d|\b(?:not?|wrong|if|or)\b|n't", label):
+                yield split_remark(value.rstrip("."))[0]

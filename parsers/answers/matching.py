@@ -15,6 +15,7 @@ from .lookalikes import match_lookalike
 from .markup import undress, unwrap, without_spaces
 from .numbers import decimal_form, fraction_value
 from .order import with_order
+from .patterns import lazy
 from .reference import MAY_HAVE_OPTION, Kind, Reference, option_letters, read_reference
 from .tolerance import may_be_near
 from .verdict import Finding
@@ -29,15 +30,17 @@ class Rules(NamedTuple):
     tolerance: float | None = None
 
 
-_LETTERED = re.compile(
+_LETTERED = lazy(
     r"(?:\W|\\text\w*|(?i:choice|option)_?)*(?:[A-Za-z]|[A-J]{2,8})(?:$|[.,:)}*$]| and)"
 )
-_LONE_LETTER = re.compile(r"[*( ]*(?:Choice[_ ])?([A-Z])[*).]*")
-_WORDLIKE = re.compile(r"[\w\s.,'’%$£€–-]+")
-_MEASURE = re.compile(r"[\d.,]+ ?(?!AD|BC|CE|st|nd|rd|th|s$)[A-Za-z]{1,3}")  # `nM` is not `nm`.
-_RESTATED = re.compile(r"([^()]+) \(([^()]+)\)")
-_DENIES = re.compile(r"(?:not|never|neither|no answer|none of)\b", re.I)
-_MAY_BE_LIST = re.compile(r"[,;，、>→]|\A[A-J]{3,8}\Z")
+_LONE_LETTER = lazy(r"[*( ]*(?:Choice[_ ])?([A-Z])[*).]*")
+_WORDLIKE = lazy(r"[\w\s.,'’%$£€–-]+")
+_MEASURE = lazy(
+    r"[\d.,]+ ?(?!(?i:[ap]m)$|AD|BC|CE|st|nd|rd|th|s$)[A-Za-z]{1,3}"
+)  # `nM` is not `nm`.
+_RESTATED = lazy(r"([^()]+) \(([^()]+)\)")
+_DENIES = lazy(r"(?:not|never|neither|no answer|none of)\b", re.I)
+_MAY_BE_LIST = lazy(r"[,;，、>→]|\A[A-J]{3,8}\Z")
 _ONLY_DENIES: Finding = False, "extract", "it only says what the answer is not"
 
 
@@ -53,7 +56,9 @@ def match(reference: Reference, answer: Answer, rules: Rules) -> tuple[Finding, 
         others = [_match(one, answer, rules) for one in reference.spellings]
         finding, read = max(others, key=lambda one: (bool(one[0][0]), one[0][0] is None))
     said, is_line = answer.line or answer.text, answer.source == "statement"
-    if finding[0] is not False and repeats_question(said, rules.prompt, is_line):
+    # `contains` has its own guard against the question's words, unless the question has options.
+    is_guarded = finding[2] == "it contains the reference" and " or " not in rules.prompt
+    if finding[0] is not False and not is_guarded and repeats_question(said, rules.prompt, is_line):
         says_more = len(said) > 1.3 * len(rules.prompt)
         return (None if says_more else False, "extract", "it repeats the question"), read
     if not reference.decimal and _MAY_BE_LIST.search(reference.text):

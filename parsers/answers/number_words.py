@@ -12,8 +12,11 @@ _ORDINALS = "third fourth fifth sixth seventh eighth ninth tenth eleventh twelft
 _VALUES = {word: value for value, word in enumerate(_SMALL.split())}
 _VALUES |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
 SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+SCALES |= {"lakh": 10**5, "crore": 10**7}
 ORDINALS = {"first": 1, "second": 2} | {w: n for n, w in enumerate(_ORDINALS.split(), 3)}
 _PARTS = {word: n for word, n in ORDINALS.items() if n > 2} | {"half": 2, "halve": 2, "quarter": 4}
+_NUMBER_WORDS = {*_VALUES, *SCALES, *_PARTS, *(part + "s" for part in _PARTS)}
+_WORD = re.compile("[a-z]+")
 
 
 def _any(words: object) -> str:
@@ -39,6 +42,8 @@ def with_digits(text: str) -> str:
     >>> with_digits("one hundred and forty-two cats"), with_digits("two and a half")
     ('142 cats', '2 1/2')
     """
+    if _NUMBER_WORDS.isdisjoint(_WORD.findall(text.lower())):
+        return text
     if re.match(r"one of\b", text, re.I):
         return text
     return _FRACTION.sub(_fraction, _CARDINAL.sub(_cardinal, text))

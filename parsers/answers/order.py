@@ -4,35 +4,11 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from .languages.words import pattern
 from .markup import undress, unwrap
 from .numbers import decimal_form
 from .verdict import Finding
 
-_CUES = [
-    r"\b(?:(?:a|de)scending|(?:in|de)creasing|chronological|alphabetical|numerical|correct|right"
-    r"|that|this|same|what|which) (?:order|sequence)\b",
-    r"\bin order(?! (?:to|for|that)\b)|\border of (?:in|de)creas",
-    r"\b(?:\w+est|least|most|first|left|top|low|high) to (?:the )?"
-    r"(?:\w+est|least|most|last|right|bottom|low|high)\b",
-    r"\b(?:small|larg|great|low|high|bigg|short|long|old|young|less)(?:est|er)(?: \w+)? first\b",
-    r"\b(?:give|write|state|list|enter|report)\b[^.?]{0,60}"
-    r"\b(?:first\b[^.?]{0,40}\b(?:then|second)|then the|followed by)\b",
-    r"\b(?:in the form(?:at)?|answer as):? \W?[a-z]+, ?[a-z]+\W*$",
-    r"(?:^|[.:?] )(?:rank|sort|order|(?:re)?arrange) ",
-    r"[从從由][小大高低左][到至]|[顺順升降]序|排序|依次|[昇降い]順|順[にで番]|순서|차순|차례",
-    r"возрастания|убывания|возрастанию|убыванию|по порядку|упорядочи",
-    r"\b(?:orden[ae]|ordin[ae]|en orden|em ordem)\b|de m[ea][nyi]or a m[ea][nyi]or",
-    r"\bordre (?:dé)?croissant|dans (?:l'|cet )ordre|\b(?:rangez?|classez|ordonnez?) les ",
-    r"reihenfolge|(?:auf|ab)steigend|\bsortier|\bordne",
-    r"تصاعدي|تنازلي|رتّ?ب |بالترتيب|आरोही|अवरोही|क्रम में",
-]
-_RESPECTIVELY = (
-    r"(?:respectiv[ea]|rispettiv|соответственно|分别[是为]|それぞれ|각각|क्रमशः)[^.?。]*\W*$"
-)
-_ANY_ORDER = (
-    r"(?:any|either|cualquier|qualquer|qualsiasi|quel|beliebiger|любом) (?:ord|reihen|поряд)"
-    r"|order (?:does|is) ?n|任意顺序|不[分计]顺序|順不同"
-)
 _ASKS_AGAIN = r"[.。].*(?:[?？]|\b(?:find|determine|solve|compute)\b|求)"
 _BETWEEN = r" ?(?:[,;，、]? ?(?:and )?then |,? and |[,;，、<>→]|-+>|\\(?:to|rightarrow|lt|gt)\b) ?"
 _NUMBER = r"\d+(?:\.\d+)?"
@@ -47,9 +23,19 @@ def with_order(
 ) -> Finding:
     """`finding` took the values in any order. Values with names need none."""
     is_chain = not finding[0] and re.search(r"[<>→]|then|\\to|arrow", answer + reference)
-    if not (finding[0] or is_chain) or len(answer) > 400 or "=" in answer or len(reference) > 400:
+    is_settled = finding[0] is False and not is_chain
+    if is_settled or len(answer) > 400 or "=" in answer or len(reference) > 400:
         return finding
     wanted, given = (_items(text) for text in (reference, answer))
+    ours, theirs = ([item.rstrip(".。") for item in items] for items in (wanted, given))
+    has_signs = re.search("<|(?<!-)>", answer + reference)
+    if not has_signs and len(ours) > 1 and sorted(ours) == sorted(theirs):
+        if ours == theirs and not finding[0] and asks_for_order(prompt):
+            return True, "exact", ""
+        if ours != theirs and asks_for_order(prompt):
+            return False, "exact", "its order differs"
+    if not (finding[0] or is_chain):
+        return finding
     if len(wanted) < 2 or (wanted == given and not is_chain):
         return finding
     is_asked = asks_for_order(prompt) or only_reorders(wanted, prompt)
@@ -88,12 +74,12 @@ def _is_false_chain(text: str) -> bool:
 def asks_for_order(prompt: str) -> bool:
     """By its words. An order among the givens, before the question proper, does not count."""
     task = prompt[-400:].lower()
-    if re.search(_ANY_ORDER, task):
+    if pattern("<any_order>").search(task):
         return False
-    cues = list(re.finditer("|".join(_CUES), task, re.M))
+    cues = list(pattern("(?m)<in_order>").finditer(task))
     if cues and not re.search(_ASKS_AGAIN, task[cues[-1].end() :], re.S):
         return True
-    return bool(re.search(_RESPECTIVELY, task))
+    return bool(pattern(r"<respectively>[^.?。]*\W*$").search(task))
 
 
 def only_reorders(items: list[str], prompt: str) -> bool:

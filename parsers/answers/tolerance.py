@@ -17,7 +17,7 @@ _ALLOWS = (
 def may_be_near(decimal: str, prompt: str, tolerance: float | None) -> bool:
     """Whether a plain number that differs from a whole reference still needs a closer look."""
     may_be_float = FLOAT_DIGITS < len(decimal) < 2 * FLOAT_DIGITS and "." in decimal
-    return bool(tolerance or may_be_float or stated_tolerance(prompt))
+    return bool(tolerance or may_be_float or stated_tolerance(prompt) or stated_margin(prompt))
 
 
 def stated_tolerance(prompt: str) -> float:
@@ -25,12 +25,23 @@ def stated_tolerance(prompt: str) -> float:
     return _stated(prompt) if "%" in prompt or "％" in prompt or "cent" in prompt else 0
 
 
+def stated_margin(prompt: str) -> float:
+    """The 0.05 of "to within 0.05", or 0. It never earns credit either."""
+    return _margin(prompt) if "0." in prompt or "0," in prompt else 0
+
+
+@lru_cache(maxsize=256)
+def _margin(prompt: str) -> float:
+    found = re.findall(rf"(?i)(?:{_ALLOWS})[^\d.?=]{{0,20}}0[.,](\d{{1,9}})(?!\d| ?\\?%)", prompt)
+    return max((float(f"0.{digits}") for digits in found), default=0)
+
+
 @lru_cache(maxsize=256)
 def _stated(prompt: str) -> float:
     shares = (
         float(found[1].replace(",", ".")) / 100
         for found in re.finditer(_PERCENTAGE, prompt)
-        if re.search(_ALLOWS, prompt[max(0, found.start() - 40) : found.end() + 25], re.I)
+        if re.search(_ALLOWS, prompt[max(0, found.start() - 40) : found.end() + 25].lower())
     )
     return max(shares, default=0)
 

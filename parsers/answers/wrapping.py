@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 
 from .markup import undress, unwrap
+from .patterns import lazy
 
-_OPTION = re.compile(
-    r"[(（]([A-J])[)）][.:]? ?(?=[-\w\\(\[])(?!_)|([A-J])[.):．、] ?(?=[-\d\\(\[])"
-)
+_OPTION = lazy(r"[(（]([A-J])[)）][.:]? ?(?=[-\w\\(\[])(?!_)|([A-J])[.):．、] ?(?=[-\d\\(\[])")
 _OPTION_AFTER = r"(.*[\d}]) +\((?i:option |choice )?([A-E])\)"
 _OTHER_OPTION = r"[(（][A-J][)）]|(?<![\w(\\])[A-Z]\}?[.):](?: |\d)"
 _LEAD = (

@@ -4,17 +4,20 @@ import re
 
 from ..languages.numerals import number_in_words, with_ascii_signs
 from ..languages.words import LETTER, language_of, pattern
+from ..limits import UnreadableError
+from ..patterns import lazy
+from .operators import BOUNDED_UNKNOWN
 
-_MARKUP = re.compile(r"\\(?:text\w*|mathrm|q?quad|[ ,;:!()\[\]])|[$*{}]")
-_FRACTION = re.compile(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}")
-_NAME = re.compile(r"(?<=\w )[a-z] ?= ?(?=-?\d)")
+_MARKUP = lazy(r"\\(?:text\w*|mathrm|q?quad|[ ,;:!()\[\]])|[$*{}]")
+_FRACTION = lazy(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}")
+_NAME = lazy(r"(?<=\w )[a-z] ?= ?(?=-?\d)")
 _NUMBER = r"(?<![\dA-Za-z_^.])-?\d+(?:[.,/]\d+)*"
-NUMBER = re.compile(_NUMBER)
+NUMBER = lazy(_NUMBER)
 _VALUE = rf"(?:{_NUMBER}|(?-i:\b[A-E]\b(?! [a-z])))"
-_OPTION = re.compile(r"\b[A-E]\b")
-_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[。\n]")
-_ARITHMETIC = re.compile(r"[=≈<>+×·÷^\\]| [-x] ")
-_WORDS = re.compile(rf"{LETTER}+")
+_OPTION = lazy(r"\b[A-E]\b")
+_SENTENCE_END = lazy(r"[.!?](?:\s|$)|[。\n]")
+_ARITHMETIC = lazy(r"[=≈<>+×·÷^\\]| [-x] ")
+_WORDS = lazy(rf"{LETTER}+")
 _GAP = r"[^\d.。!?\n=]"
 _RIVAL_AFTER = (
     rf"(?:{_GAP}{{0,16}}?<-either>|[\s.。,(]*<-either>|{_GAP}{{0,20}}[.。!]?\s*{_GAP}{{0,24}}?<maybe>)"
@@ -25,7 +28,7 @@ _RIVAL_BEFORE = (
     rf"({_VALUE})(?:{_GAP}{{0,10}}?<-either>|[ ,]+<maybe>)[ ,]*(?:<maybe>[ 是]*)?(?:[a-z] ?= ?)?$"
 )
 _OBJECTS = r"(?:^|[.。!?\n])\s*(?:but |oh,? |actually,? )?<objects>"
-_CONFIRMS = re.compile(
+_CONFIRMS = lazy(
     r"(?<!not )\b(?:yes|correct|right|confirm\w*|checks? out|holds|works|indeed|fine|consistent"
     r"|matches|stands)\b|[✓✔✅]",
     re.I,
@@ -34,18 +37,19 @@ _IS_NOT = (
     r"\s*(?:[이가] ?)?(?:(?![a-z])<denies>(?! ?\d)|is(?: not|n't) (?:the answer|right|correct)"
     r"|would be\b.{0,30}\bif\b)"
 )
-_REPLACED = re.compile(
+_REPLACED = lazy(
     r"(?:\b(?:but|however|actually|wait|no|sorry|rather|in fact)\b[^\d.=]{0,60}"
     r"\b(?:(?:should|must|has to) be|make (?:that|it)|i meant?|there are (?:actually|really)"
     r"|(?:answer|total|count|result) is)|\bi meant?|\bmake that|应该是|應該是|应为|正しくは) ?"
     rf"({_NUMBER})",
     re.I,
 )
-_NO_CONJUNCTION = re.compile(r"\b(?:in|on|of|to|over|per|not|see|step|de|en|sur|su|из)\W*$")
+_NO_CONJUNCTION = lazy(r"\b(?:in|on|of|to|over|per|not|see|step|de|en|sur|su|из)\W*$")
 _PLAIN_LEADS = (" is", " are", " get", "So", " so", "Thus", "Hence", "Therefore", "=", ":", "\n")
-_OPERATOR = re.compile(r"[-+^(\\]|\d[a-z]\b")
+_OPERATOR = lazy(r"[-+^(\\]|\d[a-z]\b")
 _FORMULA = r"((?:\\[a-z]+|[a-z](?![a-z])|[-+^/()\[\]\d ]|[.,](?=[\d ]*\d)){2,80})"
 _LINK = rf"((?:{LETTER}{{2,6}}|[^\W\da-z])(?: {LETTER}{{2,6}})?)"
+_ROUNDING = rf"[ ,(]*(?:<either,so> ?)?<about> ?({_NUMBER}%?)"
 _HEDGES = "another value may be offered beside it"
 _NEAR = 400
 
@@ -68,8 +72,13 @@ def doubt_about(answer: str, before: str, after: str, prompt: str) -> str | None
     """Why the text may not commit to the answer that stands between `before` and `after`."""
     if len(after) > 2 * _NEAR:
         after = f"{after[:_NEAR]} 0. {after[-_NEAR:]}"
+    exact = answer
     answer, earlier, after = plain_words(answer[:200]), plain_words(before), plain_words(after)
     lead = _SENTENCE_END.split(earlier.rstrip())[-1]
+    is_in_answer = BOUNDED_UNKNOWN.search(before[-12:])  # `x > 12` has been read as a whole.
+    if not is_in_answer and _is_only_bound(lead, after, prompt):
+        return "it is given as a bound, and not as the value"
+    after = _without_rounding(exact, after)
     own = {answer.strip(), *NUMBER.findall(answer)}
     has_words = bool(_WORDS.search(after))
     if _is_denied(lead, after) or (has_words and _is_withdrawn(own, lead, after)):
@@ -87,6 +96,35 @@ def doubt_about(answer: str, before: str, after: str, prompt: str) -> str | None
     if set(rivals) - own or _has_shape_of_hedge(own, earlier, lead, after, prompt):
         return _HEDGES
     return None
+
+
+def _is_only_bound(lead: str, after: str, prompt: str) -> bool:
+    """ "At least 12" answers a question that asks for the least, and "less than 12" none."""
+    lead, after = lead[-32:].rstrip(), after[:16].lstrip()
+    # In the languages that put a bound after its number, it is not written in ASCII.
+    closing = "" if after[:1].isascii() or NUMBER.search(after) else after
+    if pattern(r"(?:<bounds>|[≤≥]|\\[gl]eq?(?:slant)?)$").search(lead) or (
+        pattern("<bounds>").match(closing)
+    ):
+        return not pattern(r"<extremes,bounds>|\\m(?:in|ax)|[≤≥]|\\[gl]e").search(prompt[-600:])
+    return bool(
+        pattern(r"(?:<exceeds>|(?<![a-z]{2})(?<![</])[a-z] ?(?:[<>]|\\[gl]t))$").search(lead)
+        or pattern("<exceeds>").match(closing)
+        or (re.match(r"[<>] ?[a-z](?![a-z>])", after) and not lead.endswith("="))
+    )
+
+
+def _without_rounding(exact: str, after: str) -> str:
+    """Drops the ", or about 1.73" after √3, if that is its value."""
+    if len(exact) > 200 or exact.isdigit() or not (found := pattern(_ROUNDING).match(after)):
+        return after
+    from ..maths.check import check_maths
+
+    try:
+        is_rounding = check_maths(exact, f"{exact} (about {found[1]})", "", None)[0]
+    except UnreadableError:
+        return after
+    return after[found.end() :] if is_rounding else after
 
 
 def _is_denied(lead: str, after: str) -> bool:

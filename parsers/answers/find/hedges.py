@@ -2,38 +2,37 @@
 
 import re
 
+from ..patterns import lazy
 from .statements import read_clause
 
 _CLOSING = r"(?:[\s$*.,;(\"]|\\[)\]]|\\text\{|\\q?quad)*"
 _MAYBE = r"(?:maybe|perhaps|possibly|alternatively|else|equivalently|even),? "
-_RIVAL_AFTER = re.compile(
+_RIVAL_AFTER = lazy(
     rf"{_CLOSING}(?:(?:but|though|although|however),? )?"
     rf"(?:or,? (?:{_MAYBE})?|{_MAYBE}|(?=(?:it|the answer) (?:could|might|may)))"
     r"(?:(?:it|the answer)(?: is|'s| (?:could|might|may)(?: also| well)? be) )?",
     re.I,
 )
-_RIVAL_BEFORE = re.compile(
-    r"(-?[\d./]+|\$[^$]+\$|\b[A-J]\)?),? or (?:maybe |perhaps )?(?:\$|\\\()? ?$"
-)
-_LOOKS_LIKE_VALUE = re.compile(r"[-\d$\\(*]|[A-Za-z] ?=|[A-Z]\b|[A-Z]\w+(?: \w+)?$")
-_HEDGES = re.compile(
+_RIVAL_BEFORE = lazy(r"(-?[\d./]+|\$[^$]+\$|\b[A-J]\)?),? or (?:maybe |perhaps )?(?:\$|\\\()? ?$")
+_LOOKS_LIKE_VALUE = lazy(r"[-\d$\\(*]|[A-Za-z] ?=|[A-Z]\b|[A-Z]\w+(?: \w+)?$")
+_HEDGES = lazy(
     r"[^.\n]{0,60}\b(?:otherwise|(?:is|are|seems) (?:also|equally) (?:possible|plausible|likely)"
     r"|or,? if\b[^.\n]*\d)"
     r"|.{0,40}\bI(?: can't| cannot| can not) (?:decide|tell which|choose)",
     re.S,
 )
-_DENIED = re.compile(
+_DENIED = lazy(
     r"(?:\bnot|n't|\bnever|\\neq?|≠)(?: be| equal(?: to)?)?[\s$*]*(?:\\\()?\s*$"
     r"|(?:\b(?:wrong|incorrect) answer|\bIf the answer|\bFor example|\bIs the answer)[^.\n]{0,24}$"
 )
-_TAKEN_BACK = re.compile(
+_TAKEN_BACK = lazy(
     rf"{_CLOSING}(?:(?:but|wait|actually|no|hmm+|oh|oops|sorry|however)\W+)*"
     r"(?:(?:that|this|which|it|(?:my|this|that) answer)?(?: ?is|'s| was| seems| looks| must be) "
     r"(?:wrong|incorrect|impossible|not (?:right|correct)|a mistake)"
     r"|wait,? no\b|I made (?:a mistake|an error)|scratch that)",
     re.I,
 )
-_CORRECTION = re.compile(
+_CORRECTION = lazy(
     r"\b(?:(?:actually|wait|correction|on second thoughts?|scratch that|sorry|oops|no|but)\b"
     r"[^.\n]{0,60}?(?:\bit(?: is|'s| (?:should|must) be)(?: actually)?|(?<=that):|(?<=sorry),)"
     r"|No\. It is|the (?:true|real|actual|correct) \w+ is) (?=[^\n]{1,40}$)",

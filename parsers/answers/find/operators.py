@@ -3,9 +3,10 @@
 import re
 
 from ..languages.words import pattern
+from ..patterns import lazy
 
 _OPENING = r"(?:\\[,;! ]|\\[(\[]|\\?\$|\*\*|(?:\\left)?\(|\\displaystyle)*"
-_SIGN = re.compile(
+_SIGN = lazy(
     rf"(?:(?:(?<![^\s$=(\[:：,*是为為は≈])|(?<=\\approx))(?P<tight>[-−－]|(?<=\s)–)"
     rf"|(?:[$=(≈]|\\\[|\bis)\s*(?P<loose>[-−])\s+"
     rf"|(?P<both>\\pm|\\mp|±|∓|\+/-|plus or minus)\s*){_OPENING}$"
@@ -15,30 +16,31 @@ _STARTS_TERM = re.compile(
     r"[=$:：,≈\n。]|\\[(\[]|\\(?:approx|implies|[Rr]ightarrow|to|q?quad|therefore|displaystyle)\b"
     r"|\\text\w*\{[^{}]*\}|(?<![\\a-zA-Z])[a-zA-Z]{2,}|(?![π])[^\W\d_a-zA-Z]|\. |&|\*\*|\\\\"
 )
-_ENDS_TERM = re.compile(_STARTS_TERM.pattern + r"|\\[)\]]|\\end|\.(?!\d)|;")
-_OPERATOR_BEFORE = re.compile(
+_ENDS_TERM = lazy(_STARTS_TERM.pattern + r"|\\[)\]]|\\end|\.(?!\d)|;")
+_OPERATOR_BEFORE = lazy(
     r"(?:\S\s*(?:[-+*/^×·÷]|\\(?:times|cdot|div))\s*[{(]?|[\d√π]|\d\.(?=$)|\\(?:sqrt(?:\[\d\])?"
     r"|[dt]?frac|pi|ln|log|sin|cos"
     r"|tan)\s*[{(]?|\}\{|\d\\[,;!])\s*$"
 )
-_OPERATOR_AFTER = re.compile(
+_OPERATOR_AFTER = lazy(
     r"\s*(?:[-+*/×·÷]|\\(?:times|cdot|div))\s*[\d\\a-z(]|\^(?!\{?\\circ)|[²³]|\s*(?:π|√"
     r"|\\[dt]?frac)"
     r"|[\dix]$|\.\d|[ix]\s*[-+]"
 )
-_WORD_BEFORE = re.compile(
+_WORD_BEFORE = lazy(
     r"\b(?:twice|double|half(?: of)?|(?:root|reciprocal|inverse|square|cube) of"
     r"|\d+ (?:times|plus|minus|over|divided by|(?:more|less) than)) (?:\$|\\\()?$",
     re.I,
 )
-_WORD_AFTER = re.compile(
+_WORD_AFTER = lazy(
     r"(?:\$|\\\))?(?: |\\[, ])*(?:\\text\{ ?)?(?:(?P<scale>(?:thousand|[mb]illion|hundred|dozen)\b"
     r"|[万萬亿億만])"
     r"|squared|cubed|factorial|or (?:more|less|fewer)|(?:times|plus|minus|divided by) \d"
     r"|to the power)"
 )
 _PLAIN_OPENINGS = ("\n", "= ", "=", "is $", "is \\(", "is ", ": ", ": $", "\\[ ", "$$")
-_FACTORIAL = re.compile(r"!(?:\$|\s*\\[)\]])")
+BOUNDED_UNKNOWN = lazy(r"(?:^|\$|\\[(\[]|[a-z]{2} ) ?([a-z]) ?([<>]) ?$")
+_FACTORIAL = lazy(r"!(?:\$|\s*\\[)\]])")
 
 
 def sign_before(text: str, start: int) -> str:
@@ -56,6 +58,9 @@ def whole_term(content: str, before: str, after: str) -> str | None:
     r"""The expression that the box is a part of, as in `2\sqrt{\boxed{3}}`, if there is one."""
     if not after.strip(" \n.$*\\)]") and before.endswith(_PLAIN_OPENINGS):
         return None
+    if bound := BOUNDED_UNKNOWN.search(before[-12:]):
+        # It may also fill the blank of "x > __", so the box comes first, as a second reading.
+        return f"{content} {'<' if bound[2] == '>' else '>'} {bound[1]}"
     if _FACTORIAL.match(after):
         return f"({content})!"
     if (found := _WORD_AFTER.match(after)) and (scale := found["scale"]):

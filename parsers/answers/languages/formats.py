@@ -2,17 +2,16 @@
 
 import re
 
+from ..patterns import lazy
 from .table import LANGUAGES
 from .words import language_of
 
-_NUMBER = re.compile(
-    r"(?<![\d.,])\d+(?:(?:[.,']|\{,\}|(?:\\,|[ \u00a0\u202f])(?=\d{3}(?!\d)))\d+)+"
-)
-_GROUPED = re.compile(r"([1-9]\d{0,2}(?:[.' ]\d{3})+),(\d+)")
-_WHOLE = re.compile(r"[1-9]\d{0,2}(?:(?:\.\d{3}){2,}|(?:'\d{3})+)|[1-9]\d?(?:,\d\d)+,\d{3}")
-_EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_NUMBER = lazy(r"(?<![\d.,])\d+(?:(?:[.,']|\{,\}|(?:\\,|[ \u00a0\u202f])(?=\d{3}(?!\d)))\d+)+")
+_GROUPED = lazy(r"([1-9]\d{0,2}(?:[.' ]\d{3})+),(\d+)")
+_WHOLE = lazy(r"[1-9]\d{0,2}(?:(?:\.\d{3}){2,}|(?:'\d{3})+)|[1-9]\d?(?:,\d\d)+,\d{3}")
+_EITHER_WAY = lazy(r"[1-9]\d{0,2}[.,]\d{3}")
 _SHORT_DECIMAL = r"(?<![\d.,])\d+{}\d\d?(?![.,]?\d)"
-MAY_BE_LOCAL = re.compile(r"\d(?:[,']\d|\{,\}|\.\d{3}(?!\d))")
+MAY_BE_LOCAL = lazy(r"\d(?:[,']\d|\{,\}|\.\d{3}(?!\d))")
 
 
 def number_readings(text: str, context: str, is_prose: bool) -> tuple[str, str]:

@@ -9,13 +9,17 @@ from .table import LANGUAGES
 from .words import pattern
 
 _PUNCTUATION = str.maketrans("，、،؛；：（）．٫٬－−＋＝／％٪！？؟।۔’", ",,,;;:()..,--+=/%%!??..'")
-_NATIVE_DIGIT = re.compile(r"(?![0-9])\d")
+_NATIVE_DIGIT = re.compile(r"[^\D0-9]")
+_ASCII = bytes(range(128))
 _PARTS_OF = re.compile(r"(.+?) ?(?:分之|分の|분의) ?(.+)")
 _LONGEST = 80
 
 
 def with_ascii_digits(text: str) -> str:
     if text.isascii():
+        return text
+    # A long solution has few characters beyond ASCII, and only those need searching.
+    if not _NATIVE_DIGIT.search(text.encode(errors="ignore").translate(None, _ASCII).decode()):
         return text
     return _NATIVE_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), text)
 

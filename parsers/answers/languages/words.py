@@ -21,7 +21,7 @@ def any_of(*fields: str, english: bool = True) -> str:
             words = filter(None, (getattr(language, field) for field in fields))
             (unspaced if name in _UNSPACED else spaced).extend(words)
     whole_word = rf"(?<!{_SPACED_LETTER})(?<!\\)(?:{'|'.join(spaced)})(?!{_SPACED_LETTER})"
-    return f"(?:{'|'.join([whole_word, *unspaced])})"
+    return f"(?:{'|'.join([whole_word, *unspaced] if spaced else unspaced)})"
 
 
 @cache
@@ -33,7 +33,7 @@ def pattern(template: str) -> re.Pattern[str]:
     """
     return re.compile(
         re.sub(
-            r"(?<!\?P)<(-?)([a-z,]+)>",
+            r"(?<!\?P)<(-?)([a-z_,]+)>",
             lambda slot: any_of(*slot[2].split(","), english=not slot[1]),
             template,
         ),

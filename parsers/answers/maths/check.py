@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import lru_cache
 
 from .. import limits
+from ..languages.phrases import in_english
+from ..languages.table import ENGLISH
 from ..limits import TooLargeError, UnreadableError
 from ..verdict import Finding
 from . import arithmetic
@@ -25,7 +27,8 @@ from .restated import unfinished
 from .tree import Bracketed, Call, Listing, Node, Number, Quantity, Words, variables, walk
 from .working import conclusion, is_asked
 
-_MAY_BE_WORKING = re.compile(r"=|\\text|arrow|implies|\\therefore|[⇒⟹∴]")
+_MAY_BE_WORKING = re.compile(r"=|\\text|arrow|implies|\\iff|\\therefore|[⇒⟹⇔⟺∴]")
+_WORDS_BEFORE_EQUATION = re.compile(r"[-\d.]+ ?\\text\{[^{}]*\} ?[a-zA-Z] ?=")
 
 
 @lru_cache(maxsize=4096)  # A group shares its reference.
@@ -89,6 +92,7 @@ def check_maths(
     def compare(text: str) -> Finding:
         return _compare(want, text, Comparison(prompt, rounding, same, tolerance))
 
+    answer = in_english(answer, prompt)
     if len(answer) > limits.WORKING or not _MAY_BE_WORKING.search(answer):
         return compare(answer)
     several = len(parts_of(want.tree)) > 1 or looks_like_region(want.tree)
@@ -132,6 +136,9 @@ def _compare(want: Reading, answer: str, check: Comparison) -> Finding:
         got = read(answer)
     except TooLargeError as error:
         return False, "parse", str(error)
+    is_joined = not got.remark and "=" in answer and _WORDS_BEFORE_EQUATION.match(answer)
+    if is_joined and not isinstance(got.tree, Listing):
+        return None, "parse", "unknown words join a value to an equation"
     try:
         with arithmetic.lock:
             want, got = _as_one_value(want, check), _as_one_value(got, check)
@@ -144,6 +151,8 @@ def _compare(want: Reading, answer: str, check: Comparison) -> Finding:
         return None, check.step, str(error) or "its value cannot be worked out"
     if result and want.tree != got.tree and (why := unfinished(want.tree, got.tree, check.prompt)):
         return False, check.step, why
+    if result and not got.remark and "\\text" in answer and re.search(ENGLISH.rejected, answer):
+        return None, check.step, "it may reject its own value"
     if result is None and is_words(got.tree) and not is_words(want.tree):
         raise UnreadableError("it is words, not mathematics")
     if result is not None and (why := _why_unsure(want, got, result, check.prompt)):

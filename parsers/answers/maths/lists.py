@@ -3,17 +3,12 @@
 import re
 from itertools import chain
 
+from ..order import asks_for_order
 from .comparison import Comparison, all_same, any_same
 from .names import split_name, without_name
 from .parameters import same_angles
 from .signs import both_signs
 from .tree import Bracketed, Listing, Node, Relation, Symbol, Words, children
-
-_ORDERED = re.compile(
-    r"(?:\b(?:ascending|descending|(?:in|de)creasing) order|respectively|in (?:that|this) order"
-    r"|from (?:least|smallest|greatest|largest) to)[^.?]*\W*$",
-    re.I,
-)
 
 
 def parts_of(node: Node) -> list[Node]:
@@ -45,7 +40,7 @@ def same_parts(want: Node, got: Node, check: Comparison) -> bool | None:
             is_interval = isinstance(one, Bracketed) and (one.brackets, len(items)) == ("[]", 2)
             if not _tuple_items(children(many)[0]) and not is_interval:
                 return check.in_order(*((items, given) if one is want else (wanted, items)))
-    if len(wanted) == len(given) and _ORDERED.search(check.prompt[-200:]):
+    if len(wanted) == len(given) > 1 and wanted != given and asks_for_order(check.prompt):
         if _is_joined(want, ",") and len(children(want)) == len(wanted):
             return check.in_order(wanted, given)
     return _in_any_order(wanted, given, check)

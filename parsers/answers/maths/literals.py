@@ -6,7 +6,7 @@ from .. import limits
 from ..limits import TooLargeError
 from ..number_words import SCALES
 from .cursor import Cursor
-from .tree import Node, Number, Numeral, call
+from .tree import Node, Number, Numeral, call, integer
 
 _SCALES = SCALES | {"dozen": 12}
 
@@ -18,7 +18,7 @@ def read_number(cursor: Cursor, may_be_mixed: bool) -> Node:
     elif may_be_mixed and (part := _proper_fraction(cursor)):
         number = Number(int(text) + part)
     else:
-        number = Number(Fraction(int(text)))
+        number = integer(int(text))
     for _ in range(3 if cursor.next.kind == "word" else 0):
         if scale := _SCALES.get(cursor.next.text.lower()):
             cursor.take()

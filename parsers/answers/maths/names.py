@@ -37,6 +37,8 @@ def split_name(node: Node) -> Named | None:
     operands = node.operands
     exact = operands[: max(2, node.signs.index("≈") + 1)] if "≈" in node.signs else operands
     first, last = operands[0], exact[-1]
+    if len(exact) > 2 and len({x for x in exact if type(x) is Number and _is_whole(x)}) > 1:
+        return None  # `x = 7 = 6` is two guesses.
     if is_name(first) and (not variables(first) & variables(last) or not isinstance(first, Symbol)):
         solved = _is_function(first) or not variables(first) & variables(last)
         return Named(first, last) if solved else None
@@ -48,6 +50,10 @@ def split_name(node: Node) -> Named | None:
             return None  # `11 = 12` is two guesses.
         return None if variables(last) else Named(None, first if node.signs[0] == "≈" else last)
     return None
+
+
+def _is_whole(number: Number) -> bool:
+    return number.value.denominator == 1 and not number.last_place
 
 
 def without_name(node: Node) -> Node:

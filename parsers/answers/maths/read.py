@@ -49,6 +49,7 @@ _SAID_TWICE = r"([^:]*(?:[<>≤≥]|\\[gl]e)[^:{|]*):\s*([(\[][^:]*,[^:]*[)\]])"
 _LABEL = re.compile(
     r"(^|[,;\n]| and) ?(?:\\text\{)?([A-Za-z]{3,20}(?: [a-z]{1,20})?)\}?: ?\}?(?= ?[-\d\\])"
 )
+_INDEXED_FACTOR = re.compile(r"(?<![\\a-zA-Z])([a-zA-Z]_(?:\d|\{\d\})) (?=\d+\^)")  # `c_1 2^n`.
 _PART_LABEL = re.compile(r"(?:^|\s)\(?(?:[a-d1-4]|i{1,3})\):? ")
 _KIND_OF_NUMBER = (
     r"(?:an? |any |some |all |each |every |arbitrary )*(?:integer|constant|real number)s?"
@@ -96,6 +97,8 @@ def _reading(text: str, parameters: frozenset[str]) -> Reading:
         text = f"({_PART_LABEL.sub(',', text)[1:]})"  # Parts keep their order.
     if ":" in text:
         text = _LABEL.sub(r"\1 \\text{\2} = ", text)
+    if "_" in text:
+        text = _INDEXED_FACTOR.sub(r"\1 * ", text)
     joined = without_thousands_commas(text)
     as_list = _attempt(text) if joined != text else None
     unit = (

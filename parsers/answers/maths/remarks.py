@@ -3,7 +3,11 @@
 import re
 from typing import Literal, NamedTuple
 
+from ..languages.numerals import number_in_words
+from ..languages.table import ENGLISH
+from ..languages.words import pattern
 from ..markup import unwrap
+from ..number_words import with_digits
 
 
 class Remark(NamedTuple):
@@ -18,21 +22,23 @@ DOUBT = (
     r"|impossible|contradiction|absurd|fails?|ignore|retract\w*)\b|\?|\\(?:lor|vee)\b"
 )
 _TEXT = r"(?:\\text\w{0,6}\{ ?)?"
-_ABOUT = r"(?:\\approx|≈|\\sim\b|approx(?:imately|\.)?|about|roughly|around)"
+_ABOUT = rf"(?:\\approx|≈|\\sim\b|{ENGLISH.about})"
 _APPROXIMATION = (
     rf"(?:,? ?{_TEXT}\( ?{_TEXT}(?:(?:or|i\.e\.|that is),? )?{_ABOUT}"
     rf"|(?<![=≈]),? ?{_TEXT},? ?\b(?:or|i\.e\.|that is|which is),? ?\}}? ?{_ABOUT}"
-    rf"|, ?{_TEXT}{_ABOUT}| \((?=-?\d+\.\d+\)$)) ?\}}? ?(?=-?\.?\d)"
+    rf"|(?:, ?{_TEXT}| ?\\text\{{ ?, ?){_ABOUT}| \((?=-?\d+\.\d+\)$)) ?\}}? ?(?=-?\.?\d)"
 )
+_DECIMAL_COMMA = r"^(-?0|-?\d+(?!\D+\d{3}\b))(?:,|\{,\})(?=\d)"
 _PLACES = (
     rf"[ ,]*{_TEXT}[ ,(]*{_TEXT}(?:rounded |correct )?to (?:the nearest \w+|\w+ "
     r"(?:decimal places?|d\.? ?p|significant (?:figures|digits)|s\.? ?f))[.)} ]*$"
 )
 _OPENING = (
     rf"(?<=\S)(?:[ ,;]*\\text\w{{0,6}}\{{[ ,;]*\(?|[,;]? \(?{_TEXT})"
+    r"(?:(?:the )?m(?:in|ax)(?:imum)?,? )?"
     r"(?:(?P<reason>because|since)|(?:(?:which |and |this )?(?:is )?(?:attained|achieved|reached"
     r"|obtained|occur(?:s|ring)|valid|with equality|equality holds) )?"
-    r"(?:at|when|whenever|for|where|with|iff|(?<=ed )by|e\.g|for example))\b"
+    r"(?:at|taking|when|whenever|for|where|with|iff|(?<=ed )by|e\.g|for example))\b"
     r"|(?<=\S),? ?\(?\\forall\b|(?<=\S) \((?=[a-z] ?(?:[=<>≤≥≠]|\\(?:[gl]eq?|neq?|in)\b))"
 )
 _IN_CONDITIONS = (
@@ -46,7 +52,13 @@ _EXPLAINS = (
     r"|and .*\\neq?|these|they|to(?= \d+ [a-z])|for|per|each|rounded|the \w+s\b)\b"
 )
 _NO_ASIDE = r"(?i)\bbase\b|^no\W*$|(?:\bnot|n.t) (?:right|correct|true|sure|it|the answer)"
-_REJECTS = r"[^,;]*\b(?:extraneous|rejected|discarded|excluded|spurious|invalid|not valid)$"
+_REJECTS = rf"(?:we )?(?:{ENGLISH.rejected}) ([^,;]+)|([^,;]*?)(?: is)? *(?:{ENGLISH.rejected})"
+_CHANGES_VALUE = (
+    r"<retracts>|<-either,maybe,denies>|^<negative,exceeds,bounds,alters>(?! \w+ \w)"
+    r"|\b(?:bound|but|another|doubt"
+    r"|squared|cubed|doubled|halved|factorial|negated|falsch|faux|falso)\b"
+    r"|^(?:hundred|thousand|[mb]illion)$"
+)
 _IS_MATHS = r"sin|cos|tan|log|ln|exp|sqrt|pi|[a-z]{2}\b(?<!in|to|as|by|of|no)|[A-Z]{2}"
 _MAY_HAVE_ONE = re.compile(r" \(|\\text|\\forall|, ?(?:\\approx|≈)|[ (][a-z]{2,}\b")
 
@@ -58,8 +70,9 @@ def split_remark(text: str) -> tuple[str, Remark | None]:
     if " to " in text or "(to " in text or "{to " in text:
         if places := re.compile(_PLACES).search(text, max(1, len(text) - 70)):
             text = balanced(text[: places.start()])
-    if (found := re.search(_APPROXIMATION, text)) and found.start():
-        rest = balanced(text[found.end() :])
+    may_be_rounded = re.search(rf"{_ABOUT}|\(-?\d+\.\d", text)
+    if may_be_rounded and (found := re.search(_APPROXIMATION, text)) and found.start():
+        rest = re.sub(_DECIMAL_COMMA, r"\1.", balanced(text[found.end() :]))
         return f"{balanced(text[: found.start()])} or {rest}", Remark("approximation", rest)
     if (found := re.search(_OPENING, text)) and (split := _condition(text, found)):
         return split
@@ -91,11 +104,14 @@ def _condition(text: str, found: re.Match[str]) -> tuple[str, Remark] | None:
     if re.search(r"\b(?:so|then|thus|hence|therefore)\b|arrow|implies", value, re.I):
         return None  # Working is cut into statements first.
     rest = rest if found["reason"] else re.sub(r" +or +", " and ", rest)
+    if found["reason"] and pattern("<-either,maybe,retracts>").search(rest):
+        return None
     if re.search(DOUBT, rest) or not re.search(r"[\d\\^]|= ?[a-z]|^[a-z]$", unwrap(value)):
         return None
     if found["reason"]:
         goes_on = re.search(r"\b(?:so|then|thus|hence|therefore|but|answer)\b|arrow|implies", rest)
-        return None if goes_on else (balanced(value), Remark("aside", rest))
+        is_lone = re.fullmatch(r" *-?[\d.]+ *", rest)
+        return None if goes_on or is_lone else (balanced(value), Remark("aside", rest))
     plain = re.sub(_IN_CONDITIONS, " ", rest).strip()
     # Any other word, or a value that stands alone, may open a second case.
     if re.search(
@@ -115,14 +131,22 @@ def _aside(text: str, value: str, aside: str) -> tuple[str, Remark | None]:
     """`5 (in total)` is 5, but `5 (or 6)` is a hedge, and so is `5 (oder 6)`."""
     words = unwrap(aside)
     if words.startswith("or "):
-        return f"{value} {words}", Remark("aside", "")
+        return f"{value} or {pattern('^<maybe> ').sub('', words[3:])}", Remark("aside", "")
     if exact := re.fullmatch(r"(?:in fact|exactly|precisely),? (.+)", words):
         if re.search(r"\\approx|≈", value):
             return exact[1], Remark("aside", value)
     if re.search(DOUBT, words) or re.search(_NO_ASIDE, words):
         return text, None
-    if re.fullmatch(_REJECTS, words):
-        is_aside = words.split(" is ")[0].replace(" ", "") not in value.replace(" ", "")
+    if words.startswith(("plus ", "minus ", "times ")):
+        return f"{value} {words}", Remark("aside", "")
+    number = number_in_words(words) or with_digits(words).rpartition(" ")[2]
+    if number.isdigit() and number not in words and not words.endswith(" one"):
+        return f"{value} or {number}", Remark("aside", "")
+    if pattern(_CHANGES_VALUE).search(words):
+        return text, None
+    if rejects := re.fullmatch(_REJECTS, words):
+        what = re.sub(r"^[a-z]=", "", (rejects[1] or rejects[2]).replace(" ", ""))
+        is_aside = what not in ("", "it", "this", *re.split("[=,]|or", value.replace(" ", "")))
     elif value.isdecimal() and len(value) < 3 and 2 < int(value) == words.count(",") + 1:
         is_aside = True  # It lists what was counted.
     elif re.search(r"\d", words):

@@ -5,6 +5,7 @@ from collections import Counter
 from fractions import Fraction
 from functools import lru_cache
 
+from ..languages.words import pattern
 from ..limits import TooLargeError, UnreadableError
 from ..markup import undress
 from .copies import is_copy
@@ -22,10 +23,10 @@ from .tree import (
     walk,
 )
 
-_TASK = re.compile(
+_TASK = (
     r"\b(?:compute|evaluate|calculate|simplify|factor\w*|expand|rationali[sz]e|reduce|express|convert"
-    r"|write|solve|multiply|add|subtract|divide|work out|find|determine|what is|what's|value of)\b",
-    re.I,
+    r"|write|solve|multiply|add|subtract|divide|work out|find|determine|what is|what's|value of)\b"
+    r"|<-asks>"
 )
 _SPAN = re.compile(
     r"\$\$?([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]"
@@ -51,7 +52,7 @@ def asked_expressions(prompt: str) -> tuple[Node, ...]:
     """What directly follows "compute", "find" and their like."""
     found: list[Node] = []
     prompt = prompt[-2000:]
-    for task in list(_TASK.finditer(prompt))[-4:]:
+    for task in list(pattern(_TASK).finditer(prompt))[-4:]:
         span = _SPAN.search(prompt, task.end(), task.end() + _LONGEST_TASK)
         if span and span.start() - task.end() <= (40 if span[4] else 90):
             try:

@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from ..tolerance import FLOAT_DIGITS, stated_tolerance
+from ..tolerance import FLOAT_DIGITS, stated_margin, stated_tolerance
 from .arithmetic import Value, close, inexact, is_infinite, is_real, whole, within
 from .comparison import Comparison
 from .tree import Call, Node, Number
@@ -43,7 +43,10 @@ def near_enough(
         return check.says(True, "they differ only by the noise of floating-point arithmetic")
     same = _rounds_to(want, wanted, got, given, check)
     if same is False and check.tolerance is None:
-        if (stated := stated_tolerance(check.prompt)) and within(wanted, given, stated):
+        stated, margin = stated_tolerance(check.prompt), stated_margin(check.prompt)
+        if (stated and within(wanted, given, stated)) or (
+            margin and abs(inexact(wanted) - inexact(given)) <= margin * 1.000001
+        ):
             return check.says(None, "it is within a margin that the question mentions")
     return same
 

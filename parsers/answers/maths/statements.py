@@ -71,7 +71,9 @@ def with_commas(text: str) -> str:
     if text.count("=") < 2:
         return text
     text = re.sub(r"(?<![\w\\])([a-zA-Z]{1,2} ?= ?-?[\d.]*\d) +(?=[a-zA-Z]{1,2} ?=)", r"\1, ", text)
-    return re.sub(r"(?<![\w\\])(([a-zA-Z]) ?=[^=,]{0,60}[\d}]) +(?=\2 ?=)", r"\1, ", text)
+    return re.sub(
+        r"(?<![\w\\])(([a-zA-Z]) ?=(?:(?!\(\\text)[^=,]){0,60}[\d}]) +(?=\2 ?=)", r"\1, ", text
+    )
 
 
 def sides(maths: str) -> list[str]:

@@ -29,7 +29,7 @@ meter metre м 米 | meter,3 Km KM км 千米 公里 | meter,-2 CM см 厘米 
 meter,-6 micron | meter,-10 Å angstrom | inch in inches | foot ft feet | yard yd | mile mi
 light_year ly lightyear | astronomical_unit AU au | second sec с 秒 | minute min мин 分钟
 hour h hr hrs ч 小时 | day 天 | week | month | gram г 克 | gram,3 Kg KG кг 千克 公斤 | gram,-6 mcg
-tonne ton 吨 | pound lb lbs | ounce oz | dalton amu | liter litre л 升 | liter,-3 cc мл 毫升
+tonne t ton 吨 | pound lb lbs | ounce oz | dalton amu | liter litre л 升 | liter,-3 cc мл 毫升
 gallon gal | quart | pint | cup | hectare | acre | mile_per_hour mph | kilometer_per_hour kph kmh
 knot | hertz hz HZ Гц | newton Н | force_pound lbf | dyne dyn | joule Дж | joule,3 KJ kj кДж | erg
 electron_volt ev electronvolt | hartree | Btu | calorie,3 Cal | watt Вт | watt,3 KW Kw kw кВт

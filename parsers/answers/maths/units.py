@@ -14,7 +14,6 @@ from .unit_sizes import rare_name, size_of
 _ZEROS = {"degree_Celsius": Fraction("273.15"), "degree_Fahrenheit": Fraction("459.67") * 5 / 9}
 _POWERS = {"square": 2, "sq": 2, "cubic": 3}
 _HIGHEST_POWER = 9
-UNIT_GRAMMAR = frozenset({*_POWERS, "per"})
 _PART = re.compile(r"(/|per\b)|\^ ?(-?\d+)|([^\s/^*()]+)")
 _RESPELT = [
     (r"(?i)(?:° ?|\bdeg(?:rees?)? )c(?:elsius|entigrade)?\b", " celsius"),

@@ -10,7 +10,7 @@ def _table(entries: str) -> dict[str, str]:
 
 SIGNS = _table(
     r"""* cdot times ast cdotp; / div; ± pm; ∓ mp; ≤ le leq leqslant leqq; ≥ ge geq geqslant geqq;
-    < lt; > gt; ≠ ne neq; ≈ approx simeq; = equiv equal;
+    < lt; > gt; ≠ ne neq; ≈ approx simeq doteq fallingdotseq; = equiv equal;
     + plus; - minus; pmod pmod; ∈ in; ∉ notin; ∪ cup bigcup; ∩ cap bigcap;
     ∖ setminus backslash smallsetminus; ∅ emptyset varnothing; | vert lvert rvert mid;
     ⟨ langle; ⟩ rangle; ⌊ lfloor llcorner; ⌋ rfloor lrcorner;

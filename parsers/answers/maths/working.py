@@ -2,6 +2,7 @@
 
 import re
 
+from ..languages.words import pattern
 from ..markup import undress, unwrap
 from .remarks import DOUBT, split_remark
 from .statements import CONCLUDING, Statement, sides, statements
@@ -23,7 +24,8 @@ _CONFIRMING = frozenset(
     which works checks out satisfies all both condition conditions equation equations maximum
     minimum smallest largest possible attainable achievable done qed so hence thus""".split()
 )
-_ASKS = r"(?i)\b(?:find|compute|determine|evaluate|calculate|what|which|how|solve for)\b"
+_ASKS = r"\b(?:find|compute|determine|evaluate|calculate|what|which|how|solve for)\b|<-asks>"
+_BOUND = r"([a-zA-Z]) ?(?:[<>≤≥]|\\[gl]eq?) ?-?[\d.]+"
 
 
 def conclusion(text: str, prompt: str, several: bool) -> str | None:
@@ -36,7 +38,7 @@ def conclusion(text: str, prompt: str, several: bool) -> str | None:
         return None
     steps = _without_remark(steps, start)
     last = steps[start:]
-    if any(map(_is_denied, last)):
+    if any(map(_is_denied, last)) or (start and _does_not_follow(steps[start - 1], last[0])):
         return None
     if several:
         is_list = all(re.fullmatch(r"(?:,|and| )*", s.lead) for s in last[1:])
@@ -57,7 +59,7 @@ def conclusion(text: str, prompt: str, several: bool) -> str | None:
 def is_asked(name: str, prompt: str) -> bool:
     """Whether the question closes by asking for this."""
     question = prompt[-300:]
-    starts = [found.start() for found in re.finditer(_ASKS, question)]
+    starts = [found.start() for found in pattern(_ASKS).finditer(question)]
     if not starts or not (name := _compact(name)):
         return False
     question = question[starts[-1] :]
@@ -86,11 +88,26 @@ def _is_tentative(steps: list[Statement], start: int) -> bool:
 def _is_denied(step: Statement) -> bool:
     """In "the cube's volume is" the word "cube" is harmless, but not in "it is the cube of"."""
     lead = step.lead.rpartition(".")[2].lower()
+    if pattern("<-denies,maybe,either>$").search(lead[-24:]):
+        return True
     if step.maths[0] == "=":
         return bool(re.search(rf"(?:{_CHANGES})(?: be)?$", lead)) and " is " in lead
     clause = re.split(rf"\b(?:{CONCLUDING})\b", lead)[-1]
     after_verb = re.split(r"\b(?:is|are|equals)\b", clause)[-1]
     return bool(re.search(rf"{_NEGATION}|\bbound\b", clause) or re.search(_CHANGES, after_verb))
+
+
+def _does_not_follow(before: Statement, step: Statement) -> bool:
+    """Two results that only look like working: `3+4=7 ⇒ 3+3=6`, or `x<4 ⇒ x<3`."""
+    if step.lead != "⇒":
+        return False
+    first, second = (re.fullmatch(_BOUND, s.maths) for s in (before, step))
+    if first and second:
+        return first[1] == second[1] and "." not in first[0] and not re.search("[≤≥e]", second[0])
+    chain = sides(before.maths)
+    if len(chain) < 2 or "=" not in step.maths or _letters(before.maths + step.maths):
+        return False
+    return "\\text" not in step.maths and _is_number(chain[-1]) and chain[-1] not in step.maths
 
 
 def _compact(text: str) -> str:
@@ -159,6 +176,11 @@ def _chosen(last: list[Statement], prompt: str) -> Statement | None:
     name = _name(final)
     is_solved = len(name) == 1 and all(name in _letters(step.maths) for step in before)
     is_derived = len(sides(final.maths)) > 2 or re.search(_ASSUMES, before[-1].lead)
+    # `a_10` follows from a formula for `a_n`, and `f(2)` from one for `f(x)`.
+    general = re.sub(r"(?<=[_(])\d+", "#", name)
+    is_derived = is_derived or (
+        general != name and general == re.sub(r"(?<=[_(])[a-z]\b", "#", _name(before[-1]))
+    )
     if not (is_solved or is_derived or re.search(r"answer|result|total", name)):
         return None
     # One unknown word between two statements may be another language's "or".
