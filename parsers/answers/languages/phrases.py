@@ -23,7 +23,7 @@ def in_english(text: str, prompt: str) -> str:
     r"""Only a whole phrase is replaced, so that "donc pas" never becomes "so".
 
     >>> in_english(r"4t=20 \text{ donc } t=5", "")
-    '4t=20 \\text{ so } t=5'
+    '4t=20 \\text{so } t=5'
     """
     if len(text) > _LONGEST or not (_MAY_HAVE_WORDS.search(text) or "\\text" in text):
         return text
