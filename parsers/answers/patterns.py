@@ -10,7 +10,7 @@ class _Lazy:
         self._flags = flags
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
+        if name.startswith("_") or not hasattr(re.Pattern, name):
             raise AttributeError(name)
         member = getattr(re.compile(self.pattern, self._flags), name)
         setattr(self, name, member)  # Later uses find it without this call.

@@ -56,8 +56,9 @@ def verify(
     if tolerance is not None and not is_tolerance(tolerance):
         raise ValueError(f"tolerance is a share from 0 to below 1, such as 0.01; got {tolerance!r}")
     references = read_references(reference)
-    if not require and "<" in completion and any(completion.strip() == r.given for r in references):
-        return verify_visible(completion, references, Rules("", kind, False, rounding))
+    for one in references if not require and "<" in completion else ():
+        if completion.strip() == one.given:
+            return verify_visible(completion, references, Rules("", kind, False, rounding))
     rules = Rules(prompt or "", kind, text_match == "contains", rounding, tolerance)
     return verify_ending(visible_ending(completion, prompt), references, rules, require)
 
