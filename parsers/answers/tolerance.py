@@ -22,6 +22,8 @@ def may_be_near(decimal: str, prompt: str, tolerance: float | None) -> bool:
 
 def stated_tolerance(prompt: str) -> float:
     """The 0.02 of "within 2%", or 0. It may be about something else, so it never earns credit."""
+    if "tol" in prompt and (named := re.search(r"\br(?:el_?)?tol\W{1,4}(0\.\d{1,9})", prompt)):
+        return float(named[1])
     return _stated(prompt) if "%" in prompt or "％" in prompt or "cent" in prompt else 0
 
 

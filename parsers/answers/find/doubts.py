@@ -44,6 +44,13 @@ _REPLACED = lazy(
     rf"({_NUMBER})",
     re.I,
 )
+_IF = lazy(r"\b(?:if|assume)\b", re.I)
+_REFUTES = lazy(
+    r"(?<!no )(?:contradi|contraddi|absurd|assurd|impossi|imposible|widerspr|unmöglich|противореч"
+    r"|невозможн|would (?:fail|break|violate|not)|cannot (?:be|hold)"
+    r"|矛盾|不可能|모순|تناقض|विरोधाभास)",
+    re.I,
+)
 _NO_CONJUNCTION = lazy(r"\b(?:in|on|of|to|over|per|not|see|step|de|en|sur|su|из)\W*$")
 _PLAIN_LEADS = (" is", " are", " get", "So", " so", "Thus", "Hence", "Therefore", "=", ":", "\n")
 _OPERATOR = lazy(r"[-+^(\\]|\d[a-z]\b")
@@ -151,12 +158,12 @@ def _is_withdrawn(own: set[str], lead: str, after: str) -> bool:
     if (found := pattern(_OBJECTS).search(after)) and not _CONFIRMS.search(after, found.end()):
         if not own & set(NUMBER.findall(after, found.end())[-1:]):
             return True
+    if _REFUTES.search(after) and (pattern("<supposes>").search(lead) or _IF.search(lead)):
+        return True
     if not (found := pattern("<contrasts>").search(after, 0, 60)):
         return False
     is_replaced = set(NUMBER.findall(after, found.end())) - own
-    return bool(
-        pattern("<supposes>").search(lead) or (is_replaced and re.search(r"(?i)\bif\b", lead))
-    )
+    return bool(pattern("<supposes>").search(lead) or (is_replaced and _IF.search(lead)))
 
 
 def _has_shape_of_hedge(own: set[str], earlier: str, lead: str, after: str, prompt: str) -> bool:

@@ -27,6 +27,13 @@ _REPEATING = lazy(
 _UNIT = r"(?:\\(?:text|mathrm)\{(?:[^{}]|\{-?\d\})+\}(?:\^\{?-?\d\}?)?(?: |\\cdot)*)+"
 # Each has a piece of text without which it cannot apply, since most answers need none of them.
 _REWRITES = [
+    ("\\SI", r"\\SI\{([^{}]+)\}\{([^{}\\]+)\}", r"\1 \\text{\2}"),
+    ("\\qty", r"\\qty\{([^{}]+)\}\{([^{}\\]+)\}", r"\1 \\text{\2}"),
+    ("\\si", r"\\si(?=\{[^{}\\]+\})", r"\\text"),
+    ("\\num", r"\\num(?=\{)", ""),
+    ("\\oslash", r"^\\oslash$", "∅"),
+    ("circ}", r"\^\\text\{\\circ\}", "°"),
+    ("const", r"(?<=\+) ?(?:\\(?:text|mathrm)\{ ?)?const(?:ant)?\.?\}?$", " C"),
     ("^", r"\^ ?(?:\{ ?(?:\\(?:text)?circ|°|o) ?\}|\\(?:text)?circ|°)", "°"),
     (
         "prime",

@@ -38,7 +38,8 @@ _OPENING = (
     r"(?:(?:the )?m(?:in|ax)(?:imum)?,? )?"
     r"(?:(?P<reason>because|since)|(?:(?:which |and |this )?(?:is )?(?:attained|achieved|reached"
     r"|obtained|occur(?:s|ring)|valid|with equality|equality holds) )?"
-    r"(?:at|taking|when|whenever|for|where|with|iff|(?<=ed )by|e\.g|for example))\b"
+    r"(?:at|taking|when|whenever|provided(?: that)?|as long as|for|where|with|iff"
+    r"|(?<=ed )by|e\.g|for example))\b"
     r"|(?<=\S),? ?\(?\\forall\b|(?<=\S) \((?=[a-z] ?(?:[=<>≤≥≠]|\\(?:[gl]eq?|neq?|in)\b))"
 )
 _IN_CONDITIONS = (

@@ -11,6 +11,7 @@ from fairturn.parsers import verify
     ("name", "text_match", "accuracy", "false_credit", "agreement"),
     [
         ("gsm8k_solutions", "exact", 0.999, 0.001, 0.97),
+        ("frontier", "exact", 0.985, 0, 0.99),
         ("mrben_choice", "exact", 0.99, 0.005, 0.97),
         ("verifybench_hard", "exact", 0.91, 0.02, 0.97),
         ("hardverify_math", "exact", 0.86, 0.015, 0.92),
