@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from .._support.extras import needs_extra
 from ..judge import Judge, load
-from ..judge.spec import Spec
+from ..judge.spec import RECORDED, Spec
 from ..parsers import DataError
 from ..parsers.data.source import Source
 from .gold.records import Gold, Kind
 from .gold.scale import with_range
 from .gold.split import Part, select
 from .scoring.entries import Entry, Progress, run_judge
-from .scoring.recorded import PREFIX, recorded
+from .scoring.recorded import recorded
 from .suites.reader import read_gold
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def bench(
         raise DataError(f"{gold.name} has been read already: give steps to read_gold")
     chosen = select(with_range(gold, label_range), split, sample, seed)
     stored = {
-        one: recorded(one.removeprefix(PREFIX), chosen) for one in loaded if isinstance(one, str)
+        one: recorded(one.removeprefix(RECORDED), chosen) for one in loaded if isinstance(one, str)
     }
     entries: list[Entry] = []
     for spec, judge in zip(specs, loaded, strict=True):
@@ -89,7 +89,7 @@ def _scores_turns(judge: object) -> bool:
 
 
 def _is_recorded(spec: object) -> bool:
-    return isinstance(spec, str) and spec.startswith(PREFIX)
+    return isinstance(spec, str) and spec.startswith(RECORDED)
 
 
 def _name(spec: object, judge: Judge) -> str:

@@ -18,6 +18,8 @@ from .types import known_types, type_path
 
 SPEC_VERSION = 1
 FOLDER_SPEC = "fairturn.yaml"
+RECORDED = "recorded:"
+"""Followed by a column's name, this is short for a `recorded` judge."""
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _including: ContextVar[tuple[Path, ...]] = ContextVar("including", default=())
@@ -60,11 +62,13 @@ def _read(path: Path) -> tuple[Any, Path]:
 
 
 def _is_inline(text: str) -> bool:
+    if text.startswith(RECORDED):
+        return False
     return text.lstrip().startswith("{") or ": " in text or "\n" in text
 
 
 def _names_a_file(text: str) -> bool:
-    if type_path(text):
+    if type_path(text) or text.startswith(RECORDED):
         return False
     if os.path.exists(text):
         return True
@@ -78,6 +82,8 @@ def _build(spec: Any, folder: Path) -> Judge:
         return spec()
     if callable(spec):
         spec = {"type": "function", "call": spec}
+    if isinstance(spec, str) and spec.startswith(RECORDED):
+        spec = {"type": "recorded", "column": spec.removeprefix(RECORDED).strip()}
     if isinstance(spec, str) and _names_a_spec(spec, folder):
         return _included(folder / spec)
     if isinstance(spec, str):

@@ -1,44 +1,13 @@
-"""Labels as people write them."""
+"""Labels on turns, as people write them."""
 
 import json
-import math
 from typing import Any
 
 from ...parsers import DataError
+from ...parsers.data.labels import is_word, read_label
 
 NEUTRAL = 0.5
 """The word, as a turn label. The number 0 may mean either that or bad."""
-
-_GOOD = "true t yes y correct right pass passed good accepted resolved success ✓"
-_BAD = "false f no n incorrect wrong fail failed bad rejected unresolved failure ✗"
-_WORDS: dict[str, float] = {
-    word: float(word in _GOOD.split()) for word in f"{_GOOD} {_BAD}".split()
-}
-_BLANK = frozenset({"", "null", "none", "nan", "n/a", "na"})
-
-
-def read_label(value: Any) -> float | None:
-    """A number as it stands, 1 or 0 for a word, or None for a blank."""
-    if isinstance(value, str):
-        text = value.strip().casefold()
-        if text in _BLANK or text in _WORDS:
-            return _WORDS.get(text)
-        value = text.replace(",", ".")
-    elif value is None or value != value:
-        return None
-    try:
-        if math.isfinite(number := float(value)):
-            return number
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise DataError(
-        f"the label {value!r:.60} is not true/false, 1/0, yes/no, correct/incorrect or a number"
-    )
-
-
-def is_word(value: Any) -> bool:
-    """Whether a label is a word or a boolean, which no grade could be."""
-    return str(value).strip().casefold() in _WORDS
 
 
 def read_turn_labels(value: Any) -> list[float | None]:
@@ -50,10 +19,9 @@ def read_turn_labels(value: Any) -> list[float | None]:
 
 
 def _turn_label(value: Any) -> float | None:
-    word = str(value).strip().casefold()
-    if word == "neutral":
+    if str(value).strip().casefold() == "neutral":
         return NEUTRAL
-    label = 2 * _WORDS[word] - 1 if word in _WORDS else read_label(value)
+    label = (read_label(value) or -1.0) if is_word(value) else read_label(value)
     if label not in (1, 0, -1, None):
         raise DataError(f"the turn label {value!r:.60} is not 1, 0, -1, true, false or null")
     return label

@@ -19,6 +19,7 @@ from ...parsers.data.columns import (
     plain_name,
 )
 from ...parsers.data.formats import read_records
+from ...parsers.data.labels import is_word, read_label
 from ...parsers.data.layout import Layout, Layouts
 from ...parsers.data.record import Record
 from ...parsers.data.responses import each_response, response_id
@@ -27,7 +28,7 @@ from ...parsers.data.step_columns import CUT, how_cut
 from ...parsers.errors import located, require_known
 from ...parsers.rollouts.step_starts import BLANK_LINE
 from ..disk_list import DiskList
-from .labels import decoded, is_word, read_label, read_turn_labels
+from .labels import decoded, read_turn_labels
 from .records import Case, Gold, Kind, PackedRollouts
 from .scale import on_unit_scale
 

@@ -1,40 +1,48 @@
-"""Verdicts that a file already holds, benchmarked like a judge's."""
+"""The `recorded` judge, with what only a whole gold file shows: its names, kind and scale."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any
 
 from ..._support.errors import suggest
 from ...judge import Score
+from ...judge.domains.columns import structured
+from ...judge.rules.recorded import (
+    ABSENT,
+    NO_VERDICT,
+    Scale,
+    dotted_names,
+    find_record,
+    read_verdict,
+    record_names,
+)
 from ...parsers import DataError
+from ...parsers.data.labels import read_label
 from ..disk_list import DiskList
-from ..gold.labels import decoded, read_label, read_turn_labels
+from ..gold.labels import read_turn_labels
 from ..gold.records import Case, Gold
-from ..gold.scale import has_three_ways, turn_values
+from ..gold.scale import has_three_ways
 from .baselines import fixed
 from .entries import Entry
 
-PREFIX = "recorded:"
 _ORDERS = ("chosen_first", "rejected_first")
-_NO_VERDICT = Score.failed("it gave no verdict")
-_ABSENT = object()
 
 
 def recorded(pattern: str, gold: Gold) -> list[Entry]:
     """The judges in the rows' `recorded` mapping whose names fit, or else the column so named."""
-    known: dict[str, Any] = {}
-    columns: set[str] = set()
+    judges: dict[str, Any] = {}
+    nested: dict[str, None] = {}
     for meta in _metas(gold):
-        known.update(_mapping(meta))
-        columns.update(meta)
-    names = [name for name in known if name == pattern] or [
-        n for n in known if fnmatchcase(n, pattern)
-    ]
-    if not names and pattern not in columns:
-        raise DataError(
-            f"{gold.name} has no recorded judge {pattern!r}; {suggest(pattern, [*known, *columns])}"
-        )
+        if isinstance(found := structured(meta.get("recorded")), Mapping):
+            judges.update(found)
+            nested.update(dict.fromkeys(dotted_names(found)))
+    fitting = ([name for name in known if fnmatchcase(name, pattern)] for known in (judges, nested))
+    names = [pattern] if pattern in judges else next(filter(None, fitting), [])
+    if not names and all(given is ABSENT for given in _records(pattern, gold)):
+        known = {name: None for meta in _metas(gold) for name in record_names(meta)}
+        raise DataError(f"{gold.name} has no recorded judge {pattern!r}; {suggest(pattern, known)}")
     return [_entry(name, gold) for name in names or [pattern]]
 
 
@@ -42,30 +50,28 @@ def _metas(gold: Gold) -> Iterator[Mapping[str, Any]]:
     return (case.rollouts[0].meta for case in gold.cases)
 
 
-def _mapping(meta: Mapping[str, Any]) -> Mapping[str, Any]:
-    found = decoded(meta.get("recorded"))
-    return found if isinstance(found, Mapping) else {}
-
-
 def _records(name: str, gold: Gold) -> Iterator[Any]:
-    return (decoded(_mapping(meta).get(name, meta.get(name, _ABSENT))) for meta in _metas(gold))
+    return (find_record(meta, name) for meta in _metas(gold))
 
 
 def _entry(name: str, gold: Gold) -> Entry:
     # A table pads its rows with nulls, so a null in place of a whole record was never judged.
     is_padded = any(isinstance(given, list | Mapping) for given in _records(name, gold))
     three_way = any(0.5 in case.turn_labels for case in gold.cases)
+    scale = _scale(name, gold)
     scores: DiskList[Sequence[Score]] = DiskList()
     orders = []
     for case, given in zip(gold.cases, _records(name, gold), strict=True):
         own, order = [fixed(None)] * len(case.labels), None
         try:
-            if given is _ABSENT or (is_padded and given in (None, "")):
+            if given is ABSENT or (is_padded and given in (None, "")):
                 pass
             elif gold.kind == "pairs":
                 own, order = _pair(given, case)
+            elif gold.kind == "turns":
+                own = [_turns(given, case, three_way)]
             else:
-                own = [_turns(given, case, three_way) if gold.kind == "turns" else _outcome(given)]
+                own = [read_verdict(given, scale)]
         except DataError as error:
             raise DataError(f"{gold.where(case)}: recorded judge {name!r}: {error}") from None
         scores.append(own)
@@ -73,22 +79,21 @@ def _entry(name: str, gold: Gold) -> Entry:
     return Entry(name, "recorded", scores, orders)
 
 
-def _outcome(given: Any) -> Score:
-    if isinstance(given, Mapping) and "status" in given:  # As in a reward function's log.
-        return Score(
-            value=given.get("value"), status=given["status"], reason=given.get("reason") or ""
-        )
-    if (value := read_label(given)) is not None and not 0 <= value <= 1:
-        raise DataError(f"its verdict {value:g} is not from 0 to 1")
-    return _NO_VERDICT if value is None else fixed(value)
+def _scale(name: str, gold: Gold) -> Scale | None:
+    """Verdicts that pass 0 to 1 are grades, on the scale of the labels."""
+    for given in _records(name, gold) if gold.score_range else ():
+        with suppress(DataError):
+            if not 0 <= (read_label(given) or 0) <= 1:
+                return gold.score_range
+    return None
 
 
 def _turns(given: Any, case: Case, three_way: bool) -> Score:
     labels = read_turn_labels(given)
     if len(labels) != len(case.turn_labels):
         raise DataError(f"it has {len(labels)} verdicts for {len(case.turn_labels)} turns")
-    values = turn_values(labels, three_way or has_three_ways(labels))
-    return Score.skipped(turns=[_NO_VERDICT if x is None else fixed(x) for x in values])
+    scale = (-1, 1) if three_way or has_three_ways(labels) else None
+    return Score.skipped(turns=[read_verdict(one, scale) for one in given])
 
 
 def _pair(given: Any, case: Case) -> tuple[list[Score], tuple[float, float] | None]:
@@ -110,7 +115,7 @@ def vote(name: str, best_first: Sequence[Entry]) -> Entry:
 
     def majority(votes: Sequence[Score]) -> Score:
         counted = Counter(score.value for score in votes if score.value is not None)
-        return fixed(counted.most_common(1)[0][0]) if counted else _NO_VERDICT
+        return fixed(counted.most_common(1)[0][0]) if counted else NO_VERDICT
 
     def voted(judged: Sequence[Sequence[Score]]) -> list[Score]:
         turns = zip(*(score.turns for [score] in judged if score.turns), strict=True)
