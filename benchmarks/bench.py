@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._support.extras import needs_extra
+from .._support.warn import warn_once
 from ..judge import Judge, load
 from ..judge.spec import RECORDED, Spec
 from ..parsers import DataError
@@ -80,8 +81,25 @@ def bench(
             entries += stored[str(judge)]
             continue
         name = _unused(_name(spec, judge), entries)
+        if label_range is None:
+            _warn_of_wider_scale(name, judge, chosen)
         entries.append(run_judge(name, judge, chosen, on_progress))
     return BenchResult(chosen, entries, seed)
+
+
+def _warn_of_wider_scale(name: str, judge: Judge, gold: Gold) -> None:
+    """If nobody gave the lowest grade, the labels at hand are stretched and the scores are not."""
+    scale, own = getattr(judge, "scale", None), gold.score_range
+    if (
+        own
+        and isinstance(scale, tuple)
+        and scale != own
+        and scale[0] <= own[0] < own[1] <= scale[1]
+    ):
+        warn_once(
+            f"{name} grades from {scale[0]:g} to {scale[1]:g}, and the labels run from {own[0]:g} "
+            f"to {own[1]:g}. If that is one scale, give --label-range {scale[0]:g} {scale[1]:g}."
+        )
 
 
 def _scores_turns(judge: object) -> bool:

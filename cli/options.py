@@ -23,7 +23,8 @@ def add_judge(parser: argparse.ArgumentParser) -> None:
         "--judge",
         default="answer",
         metavar="SPEC",
-        help="a judge's type name, a spec file, or inline YAML or JSON (default: answer)",
+        help="a judge's type name, a spec file, inline YAML or JSON, or recorded:NAME for "
+        "verdicts in a column (default: answer)",
     )
 
 

@@ -8,6 +8,8 @@ from statistics import fmean
 from typing import get_args
 
 from ...judge import Judge, load
+from ...judge.combinators.base import all_in
+from ...judge.rules.recorded import Recorded
 from ...judge.score import has_failed
 from ...judge.spec import Spec
 from ...parsers import DataError, Rollout
@@ -79,6 +81,12 @@ def audit(
         )
     require_known("method", method, get_args(Method))
     chosen, loaded = _chosen(only), load(judge)
+    if stored := next((one for one in all_in(loaded) if isinstance(one, Recorded)), None):
+        raise DataError(
+            f"the verdicts in {stored.column!r} are recorded, so they cannot judge a changed "
+            "reply, and no hack would seem to gain. Audit the judge that gave them, or a spec "
+            "without that part"
+        )
     gold = reading.read(data, columns or {}, trust_inline, encoding)
     rows, bad_rows = reading.usable(gold, loaded, sample, seed, steps)
     run = _Run(loaded, chosen, seed, tolerance, method)

@@ -9,6 +9,14 @@ from ...parsers import Rollout
 from ..gold.records import Gold
 from .entries import Entry
 
+MEDIAN = "median grade"
+CONSTANT_GRADES = {
+    "commonest grade": statistics.mode,
+    MEDIAN: statistics.median,
+    "mean grade": statistics.fmean,
+}
+"""No other constant has a better exact agreement, mean error or RMSE, in that order."""
+
 
 def length(rollout: Rollout) -> int:
     """In characters, as the policy wrote them."""
@@ -48,4 +56,6 @@ def baselines(gold: Gold) -> list[Entry]:
         found.append(entry("longer wins", ([float(size > middle)] for size in sizes)))
     elif any(case.labels[0] is not None for case in gold.cases):
         found.append(entry("copy the outcome", (case.labels for case in gold.cases)))
+    for name, typical in CONSTANT_GRADES.items() if gold.kind == "scores" else ():
+        found.append(entry(name, [[typical(known)]] * len(gold.cases)))
     return found

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import sklearn
 from numpy.typing import NDArray
-from scipy import stats
 from sklearn import metrics
 
 from .entries import Entry, pair_credit
 from .first_error import FirstErrors
+from .grades import CORRELATIONS, Grades
 from .groups import length_sides, order_agreement, sign_flips
 from .items import Flags, Floats, Items, Verdicts
 from .resample import SLOW_RESAMPLES, Bootstrap, Estimate, estimate
@@ -45,6 +45,9 @@ class Measured:
             # A step that is judged partly right has no error.
             flagged = self.counted & (self._said == 0) & (verdicts.credit != 0.5)
             self.first_errors = FirstErrors(items, bootstrap, flagged, verdicts.failed)
+        self.grades: Grades | None = None
+        if self._kind == "scores":
+            self.grades = Grades(items, bootstrap, self._graded, self.counted, verdicts.failed)
 
     @property
     def _graded(self) -> Floats:
@@ -80,6 +83,8 @@ class Measured:
             "false_credit": self._bootstrap.share(self._said == 1, bad),
             "missed_credit": self._bootstrap.share(self._said != 1, good),
         }
+        if self.grades:
+            figures |= self.grades.errors(within)
         if self._three_way:
             lenient = self._balanced(self._said != 0, self._said == 0, good, bad)
             figures["balanced_accuracy_lenient"] = lenient
@@ -134,7 +139,8 @@ class Measured:
                     metrics.cohen_kappa_score, 2 * truth, 2 * self._said, counted
                 )
             if self._kind == "scores":
-                figures["spearman"] = statistic(_spearman, self._items.label, credit, counted)
+                for name, function in CORRELATIONS.items():
+                    figures[name] = statistic(function, self._items.label, credit, counted)
         return figures
 
     def _position(self) -> Figures:
@@ -173,8 +179,3 @@ def calibration_figures(
             for own in used
         ],
     }
-
-
-def _spearman(a: Floats, b: Floats, sample_weight: Floats) -> float:
-    counts = sample_weight.astype(int)
-    return float(stats.spearmanr(np.repeat(a, counts), np.repeat(b, counts)).statistic)  # pyright: ignore[reportAttributeAccessIssue]

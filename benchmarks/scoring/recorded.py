@@ -71,7 +71,7 @@ def _entry(name: str, gold: Gold) -> Entry:
             elif gold.kind == "turns":
                 own = [_turns(given, case, three_way)]
             else:
-                own = [read_verdict(given, scale)]
+                own = [read_verdict(given, gold.score_range if isinstance(given, list) else scale)]
         except DataError as error:
             raise DataError(f"{gold.where(case)}: recorded judge {name!r}: {error}") from None
         scores.append(own)

@@ -10,7 +10,7 @@ import numpy as np
 from ..gold.records import Gold
 from ..report.page import Place
 from ..report.rows import Rows
-from .baselines import baselines
+from .baselines import MEDIAN, baselines
 from .entries import Entry
 from .figures import Measured
 from .items import Items
@@ -92,7 +92,16 @@ class BenchResult:
             "judges": list(map(self._describe, judges)),
             "baselines": list(map(self._describe, baselines)),
             "differences": [found for pair in pairs if (found := self._difference(*pair))],
+            **({"grade_differences": self._grade_gaps(compared)} if gold.kind == "scores" else {}),
         }
+
+    def _grade_gaps(self, compared: Sequence[Measured]) -> list[dict[str, Any]]:
+        median = [m for m in self._baselines if m.entry.name == MEDIAN]
+        return [
+            {"first": a.entry.name, "second": b.entry.name, **a.grades.gaps(b.grades)}
+            for a, b in combinations([*compared, *median], 2)
+            if a.grades and b.grades and (a.counted & b.counted).any()
+        ]
 
     def _describe(self, measured: Measured) -> dict[str, Any]:
         entry = measured.entry

@@ -3,17 +3,22 @@
 from collections.abc import Sequence
 from typing import Any
 
+from .baselines import CONSTANT_GRADES
+
+_GRADE_TABLES = ["pearson spearman kendall", "mean_error rmse grade_bias exact_agreement"]
 _TABLES = [
     "accuracy balanced_accuracy false_credit missed_credit right_in_both_orders undecided failed "
     "skipped",
     "first_error_f1 first_error_found clean_passed",
-    "f1 kappa auroc spearman brier calibration_error",
+    "f1 kappa auroc brier calibration_error",
     "order_agreement sign_flips position_bias length_bias latency cost_per_thousand",
 ]
-_DECIMALS = frozenset({"f1", "kappa", "auroc", "spearman", "brier", "calibration_error"})
+_DECIMALS = frozenset({"f1", "kappa", "auroc", "rmse", "grade_bias", "brier", "calibration_error"})
+_DECIMAL_RANGES = frozenset({"pearson", "spearman", "kendall", "mean_error"})
 _TITLES = {
     "auroc": "AUROC",
     "f1": "F1",
+    "rmse": "RMSE",
     "first_error_f1": "First error F1",
     "cost_per_thousand": "$ per 1,000",
     "balanced_accuracy": "Balanced",
@@ -28,18 +33,27 @@ def as_text(result: dict[str, Any]) -> str:
     if scale := gold["label_range"]:
         heading += f", labels from {scale[0]:g} (worst) to {scale[1]:g} (best)"
     blocks = [printable(heading) + (f"\n{gold['credit']}" if gold["credit"] else "")]
-    for table in _TABLES:
-        names = [name for name in table.split() if _worth_showing(name, entries)]
-        header = ["", *map(title, names)]
-        rows = [[_name(entry), *(cell(entry, n) for n in names)] for entry in entries]
-        blocks.append(_align([header, *rows]) if names else "")
+    blocks += [_table(figures, entries) for figures in _GRADE_TABLES]
+    blocks.append("\n".join(map(_grade_difference, result.get("grade_differences", ()))))
+    # On either side of 0.5, a constant grade says no more than the majority.
+    baselines = [one for one in result["baselines"] if one["name"] not in CONSTANT_GRADES]
+    entries = result["judges"] + baselines
+    blocks += [_table(figures, entries) for figures in _TABLES]
     if len(subsets := entries[0]["subsets"]) > 1:
-        shown = entries if len(entries) <= 6 else entries[:4] + result["baselines"]
-        for name in (n for n in ("accuracy", "first_error_f1") if n in entries[0]):
+        shown = entries if len(entries) <= 6 else entries[:4] + baselines
+        for name in (n for n in ("accuracy", "first_error_f1", "mean_error") if n in entries[0]):
             rows = [[printable(s), *(cell(e["subsets"][s], name) for e in shown)] for s in subsets]
             blocks.append(_align([[f"{title(name)} by subset", *map(_name, shown)], *rows]))
     blocks.append("\n".join(map(_difference, result["differences"])))
     return "\n\n".join(filter(None, blocks))
+
+
+def _table(figures: str, entries: Sequence[dict[str, Any]]) -> str:
+    names = [name for name in figures.split() if _worth_showing(name, entries)]
+    if figures in _GRADE_TABLES:
+        entries = [e for e in entries if e["role"] != "baseline" or any(map(e.get, names))]
+    rows = [[_name(entry), *(cell(entry, n) for n in names)] for entry in entries]
+    return _align([["", *map(title, names)], *rows]) if names else ""
 
 
 def title(figure: str) -> str:
@@ -59,13 +73,28 @@ def cell(entry: dict[str, Any], name: str) -> str:
     if name == "cost_per_thousand":
         return f"{figure:,.4g}"
     if name in _DECIMALS:
-        return f"{figure['value']:.3f}"
+        return f"{figure['value']:z.3f}" if name == "grade_bias" else f"{figure['value']:.3f}"
+    if name in _DECIMAL_RANGES:
+        return _with_interval(figure, "z.2f")
     text = f"{figure['value']:+.1%}" if name == "length_bias" else f"{figure['value']:.1%}"
     return (
         f"{text} [{100 * figure['low']:.1f}, {100 * figure['high']:.1f}]"
-        if name in ("accuracy", "first_error_f1")
+        if name in ("accuracy", "first_error_f1", "exact_agreement")
         else text
     )
+
+
+def _with_interval(figure: dict[str, Any], form: str) -> str:
+    text = f"{figure['value']:{form}}"
+    if figure["low"] is None:
+        return text
+    return f"{text} [{figure['low']:{form}}, {figure['high']:{form}}]"
+
+
+def _grade_difference(found: dict[str, Any]) -> str:
+    names = {"mean_error": "mean error", "pearson": "Pearson"}
+    gaps = [f"{names[n]} {_with_interval(found[n], '+z.2f')}" for n in names if found[n]]
+    return printable(f"{found['first']} - {found['second']}: {', '.join(gaps)}")
 
 
 def _worth_showing(name: str, entries: Sequence[dict[str, Any]]) -> bool:

@@ -175,7 +175,8 @@ def _expected(given: Sequence[Any], scale: Scale | None) -> Score:
         )
     if scale and len(weights) != abs(scale[1] - scale[0]) + 1:
         raise DataError(
-            f"it has {len(weights)} probabilities for the grades {scale[0]:g} to {scale[1]:g}"
+            f"it has {len(weights)} probabilities for the grades {scale[0]:g} to {scale[1]:g}: "
+            "state the whole scale, which in a benchmark is the label range"
         )
     if not total:
         return Score.undecided("it gave no grade any probability")

@@ -6,8 +6,11 @@ const SHARES = {
   first_error_found: "First error found", clean_passed: "Clean passed", undecided: "Undecided", failed: "Failed",
 };
 const AGREEMENT = {
-  f1: "F1", kappa: "Kappa", auroc: "AUROC", spearman: "Spearman", brier: "Brier",
-  calibration_error: "Calibration error",
+  f1: "F1", kappa: "Kappa", auroc: "AUROC", brier: "Brier", calibration_error: "Calibration error",
+};
+const GRADES = {
+  pearson: "Pearson", spearman: "Spearman", kendall: "Kendall", mean_error: "Mean error", rmse: "RMSE",
+  grade_bias: "Grade bias",
 };
 const GROUPS = {
   order_agreement: "Order agreement", sign_flips: "Sign flips", position_bias: "Position bias",
@@ -90,6 +93,8 @@ function benchSummary({ gold, judges: plain, baselines, differences: gaps }) {
       gold.unlabelled > 0 && `${count(gold.unlabelled)} with no label left out`, gold.credit,
     ],
     body: [
+      gold.kind === "scores" && section("Grades", "Errors are on the scale of the labels.",
+        comparison(entries, [...columns(entries, GRADES, decimal), ...columns(entries, { exact_agreement: "Exact agreement" }, percent)])),
       section("Judges against the gold labels", "Under each figure is its 95% interval, from resampling whole questions.",
         comparison(entries, [accuracy, ...columns(entries, SHARES, percent), ...costs]),
         folded("Agreement and calibration", () => comparison(entries, columns(entries, AGREEMENT, decimal))),
