@@ -16,6 +16,7 @@ from ..parsers import DataError, Rollout, read_rollout
 from ..parsers.data.cells import cell, label, rollout_arguments
 from ..parsers.data.layout import Layouts
 from ..parsers.data.record import Record
+from ..parsers.rollouts.image_parts import without_local_files
 from ..parsers.rollouts.parsed import is_parsed
 from ..training import turn_advantages
 
@@ -40,7 +41,8 @@ def read_records(
             layout = layouts.find(record.values)
             own_id = label(cell(record, layout, "id"))
             arguments = rollout_arguments(record, layout)
-            return read_rollout(**arguments, id=own_id, trust_inline=trust_inline)
+            rollout = read_rollout(**arguments, id=own_id, trust_inline=trust_inline)
+            return without_local_files(rollout)
         except DataError as error:
             return row_fault("bad_row", error)
 

@@ -9,10 +9,12 @@ from ..._support.runtime import on_io_loop
 from ..._support.warn import warn_once
 from ..errors import JudgeError, UnavailableError
 from ..providers.base import Request
+from ..providers.image_parts import TextOnlyError
 from ..providers.settings import ModelSettings
 from .batch import Batch, Outcome
 from .context import Mode, current_mode
 from .model import Model, naming_errors, open_models
+from .unseen import as_seen_by, noting_unseen
 
 _SKIP_SECONDS = 30
 
@@ -48,12 +50,26 @@ async def _ask(settings: ModelSettings, requests: Iterable[Request], mode: Mode)
                 outcome,
                 reply=outcome.reply and replace(outcome.reply, raw=None),
                 usage=outcomes[index].usage + outcome.usage,
-                details={"fallback": name},
+                details={**(outcome.details or {}), "fallback": name},
             )
     return outcomes
 
 
 async def _ask_one(
+    model: Model, requests: Iterable[Request], mode: Mode, is_last: bool
+) -> list[Outcome]:
+    """With the images that the model can see."""
+    requests, copy = tee(requests)
+    unseen: list[int] = []
+    try:
+        outcomes = await _ask_batch(model, as_seen_by(model, requests, unseen), mode, is_last)
+    except TextOnlyError:
+        model.provider.takes_images, unseen = False, []
+        outcomes = await _ask_batch(model, as_seen_by(model, copy, unseen), mode, is_last)
+    return list(map(noting_unseen, outcomes, unseen))
+
+
+async def _ask_batch(
     model: Model, requests: Iterable[Request], mode: Mode, is_last: bool
 ) -> list[Outcome]:
     health, batch = model.health, Batch(model, mode)

@@ -33,6 +33,8 @@ class Outcome:
     """Whether the model is up, and what broke is that its replies cannot be read."""
     details: Mapping[str, Any] | None = None
     """What the score should keep, as JSON: the trace of a tool loop, a fallback model's name."""
+    is_unsent: bool = False
+    """Whether the rollout could not be put to a model at all. `cause` is then the whole reason."""
 
 
 class Batch:

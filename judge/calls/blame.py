@@ -114,7 +114,8 @@ async def _send_harmless(
         sent = await send(model.limits, Sent(replace(worked, **changes)))
         if not (sent.fault or ("read" not in changes and sent.is_useless)):
             return sent
-    messages = [*(m for m in like.messages if m["role"] == "system"), _NOTHING_TO_GRADE]
+    system = [message for message in like.messages if message["role"] == "system"]
+    messages = list(like.harmless or [*system, _NOTHING_TO_GRADE])
     if like.tools and like.has_tool_result:
         messages += _call_and_result(like.tools[0]["name"])
     empty = replace(like, messages=messages)

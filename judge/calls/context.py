@@ -1,8 +1,8 @@
 """How a run wants its calls made. A context variable carries this through any combinator."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -36,6 +36,8 @@ class Mode:
     """Which repeat of a question is being asked."""
     recording: bool = False
     """Whether scores keep each request and its ruling, for a student model to learn from."""
+    meter: Callable[..., AbstractAsyncContextManager[None]] | None = None
+    """Entered around each try with its provider, request and bill. It may raise to forbid one."""
 
 
 _mode: ContextVar[Mode] = ContextVar("mode", default=Mode())  # noqa: B039

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from ..providers.base import Provider, Reply, Request
+from ..providers.image_parts import images_in
 from ..store.rates import RateLimiter
 from ..store.spending import Account
 
@@ -17,6 +18,7 @@ _SUCCESSES_FOR_FULL_GAIN = 20
 _LONG_REPLY = 4096
 _BYTES_PER_TOKEN = 4
 _PER_MESSAGE, _PER_LABEL, _PER_SENTENCE = 4, 8, 50
+_PER_IMAGE = 1500
 
 
 class ConcurrencyLimit:
@@ -116,6 +118,7 @@ def guess_tokens(request: Request, max_tokens: int | None) -> tuple[int, int]:
     texts = (part if isinstance(part, str) else json.dumps(part) for part in sent)
     size = sum(len(text.encode(errors="replace")) for text in texts)
     read = size // _BYTES_PER_TOKEN + _PER_MESSAGE * len(request.messages)
+    read += _PER_IMAGE * len(images_in(request.messages))
     fields = (request.schema or {}).get("properties", {}).values()
     written = sum(_PER_LABEL if "enum" in f else _PER_SENTENCE for f in fields) or _PER_SENTENCE
     return read, min(written, max_tokens or written)

@@ -2,10 +2,12 @@
 
 import asyncio
 import random
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Literal
 
 from ..providers.base import OutageError, RejectedError, Reply, Request
+from .context import current_mode
 from .limits import Limits
 from .replies import defect, is_final, may_go_on
 
@@ -61,7 +63,8 @@ class Sent:
 
 async def try_once(limits: Limits, sent: Sent) -> Sent:
     provider, seconds = limits.provider, limits.provider.settings.timeout
-    async with limits.one_try(sent.request) as bill:
+    meter = current_mode().meter or (lambda *_: nullcontext())
+    async with limits.one_try(sent.request) as bill, meter(provider, sent.request, bill):
         try:
             async with asyncio.timeout(None if provider.in_process else seconds):
                 bill.used = Reply()  # A try that we abandon may be billed all the same.

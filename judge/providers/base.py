@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from ..._support.errors import FairturnError
 from ..imports import import_object
-from .settings import ModelSettings, Price, known_providers
+from .settings import ModelSettings, Price
 
 Stop = Literal["done", "tools", "truncated", "refused", "overflow"]
 
@@ -28,7 +28,7 @@ class Reading(NamedTuple):
 class Request:
     """One question for a model.
 
-    Every field that is set, but for `read`, is part of the cache key. A new one defaults to None,
+    Every field that is set, but for `read`, `weigh` and `harmless`, is part of the cache key. A new one defaults to None,
     so that the verdicts already stored stay valid.
 
     >>> Request(messages=[{"role": "user", "content": "Is 7 prime?"}]).as_json()
@@ -53,11 +53,25 @@ class Request:
     """Whether to ask how likely each label of each enum was."""
     sample: int | None = None
     """Tells repeats of one request apart, so that the cache does not merge them."""
+    raw: bool | None = None
+    """Whether the messages' text is the whole prompt, with no chat template around it."""
+    weighed_by: str | None = None
+    """What decides the result of `weigh`, which the cache stores."""
+    weigh: Callable[[Sequence[Any]], dict[str, dict[str, float]]] | None = field(
+        default=None, repr=False, compare=False
+    )
+    """Gives `probabilities` from a reply's tokens and their logprobs, where there is no schema."""
+    harmless: Sequence[Mapping[str, Any]] | None = field(default=None, repr=False, compare=False)
+    """Messages with nothing to grade, where the system message does not ask for the verdict."""
     read: Callable[[str], Reading | None] | None = field(default=None, repr=False, compare=False)
     """Finds the verdict in a reply's text. A reply without one is retried, and is not cached."""
 
     def as_json(self) -> dict[str, Any]:
         return {name: value for name in _KEYED if (value := getattr(self, name)) is not None}
+
+    @property
+    def raw_text(self) -> str:
+        return "\n\n".join(message["content"] for message in self.messages)
 
     @property
     def has_tool_result(self) -> bool:
@@ -145,6 +159,10 @@ class Provider(ABC):
 
     in_process: ClassVar[bool] = False
     """If so, there is no bill and no time-out."""
+    takes_images: bool = False
+    """If so, a user message's content may be a list of text parts and `ImagePart`s."""
+    takes_image_urls: ClassVar[bool] = False
+    """Whether it also takes an image that has only an address."""
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
@@ -176,4 +194,4 @@ class Provider(ABC):
 
 
 def open_provider(settings: ModelSettings) -> Provider:
-    return import_object(known_providers()[settings.provider])(settings)
+    return import_object(settings.provider_path)(settings)

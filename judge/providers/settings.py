@@ -114,10 +114,17 @@ class ModelSettings(CallLimits):
     device: str | None = None
     """Where an `hf/` model runs."""
     price: Price | None = None
+    images: Literal["show", "ignore"] = "show"
+    """Whether the model is sent the rollout's images."""
 
     @property
     def provider(self) -> str:
         return self.model.partition("/")[0]
+
+    @property
+    def provider_path(self) -> str:
+        """Where the class that calls this model is."""
+        return known_providers()[self.provider]
 
     @property
     def model_name(self) -> str:
@@ -126,7 +133,8 @@ class ModelSettings(CallLimits):
     @property
     def reply_settings(self) -> dict[str, JsonValue]:
         """The fields that can change a reply. A new field is one of them unless `HARMLESS`."""
-        fields = ModelSettings.model_fields.keys() - HARMLESS
+        # What `images` changes is in the request already.
+        fields = ModelSettings.model_fields.keys() - HARMLESS - {"images"}
         dumped = self.model_dump(mode="json", include=fields, exclude_defaults=True)
         return {name: value for name, value in dumped.items() if name in fields}
 

@@ -6,6 +6,9 @@ from typing import Any
 
 from ..errors import DataError
 from .calls import make_call
+from .image import Image
+from .image_bytes import is_pillow
+from .image_parts import KINDS, source_of
 from .inputs import as_list, from_json_text, is_missing, plain
 from .records import Message, ToolCall
 
@@ -45,10 +48,27 @@ def as_message(item: Item) -> Message:
     """Earlier calls and results in a prompt are kept as text, for judges to read."""
     if not (role := role_of(item)):
         if kind_of(item).endswith("_output"):
-            return Message("tool", text_of(item.get("output")))
+            return Message("tool", text_of(item.get("output")), images_of(item.get("output")))
         return Message("assistant", text_of([item]) if kind_of(item).endswith("_call") else "")
     calls = [_describe(call) for call in calls_of(item)]
-    return Message(role, "\n".join(filter(None, [text_of(content_of(item)), *calls])))
+    content = content_of(item)
+    images = images_of(content, trusted=role in ("system", "developer", "user"))
+    return Message(role, "\n".join(filter(None, [text_of(content), *calls])), images)
+
+
+def images_of(content: Any, trusted: bool = False, depth: int = 0) -> tuple[Image, ...]:
+    """In order. What is inside a tool's result is never the user's own."""
+    if isinstance(content, str):
+        return ()
+    found: list[Image] = []
+    for part in parts_of(content):
+        if (kind := kind_of(part)) in KINDS:
+            found.append(Image(source_of(part), trusted=trusted))
+        elif kind == "image_generation_call" and part.get("result"):
+            found.append(Image(source_of(part), trusted=False))
+        elif kind == "tool_result" and depth < 4:
+            found += images_of(part.get("content"), depth=depth + 1)
+    return tuple(found)
 
 
 def role_of(item: Item) -> str:
@@ -69,11 +89,13 @@ def parts_of(content: Any) -> list[Item]:
     if is_missing(content):
         return []
     parts = map(plain, content if isinstance(content, list | tuple) else [content])
-    return [
-        _from_gemini(p) if isinstance(p, Mapping) else {"text": str(p)}
-        for p in parts
-        if p is not None
-    ]
+    return [_as_part(part) for part in parts if part is not None]
+
+
+def _as_part(value: Any) -> Item:
+    if isinstance(value, Mapping):
+        return _from_gemini(value)
+    return {"type": "image", "image": value} if is_pillow(value) else {"text": str(value)}
 
 
 def _from_gemini(part: Item) -> Item:
@@ -107,7 +129,7 @@ def _part_text(part: Item, depth: int) -> str:
         return ""
     if kind == "tool_result" and depth < 4:
         return text_of(part.get("content"), depth + 1)
-    if any(medium in kind for medium in ("image", "audio", "video", "input_file")):
+    if any(medium in kind for medium in ("image", "screenshot", "audio", "video", "input_file")):
         return f"[{kind}]"
     if kind.endswith(("tool_use", "_call")):
         return _describe(call_of(part))

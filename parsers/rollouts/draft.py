@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict, deque
 
+from .image import Image
 from .records import Defect, ToolCall, ToolResult, Turn
 
 # LLM judges' requests depend on this, so the rule judges have a closer reading of their own.
@@ -23,6 +24,8 @@ class Draft:
         self.calls: list[ToolCall] = []
         self.results: list[ToolResult] = []
         self.replies: list[str] = []
+        self.images: list[Image] = []
+        self.reply_images: list[Image] = []
         self.defects: dict[Defect, None] = {}
         self.raw = ""
         self.unspoken: list[tuple[int, int]] = []
@@ -82,6 +85,7 @@ class Draft:
         id: str | None = None,
         name: str | None = None,
         is_error: bool | None = None,
+        images: tuple[Image, ...] = (),
     ) -> None:
         call = self.open_call(trusted, id, name)
         if call is None:
@@ -96,6 +100,7 @@ class Draft:
                 is_error=failed,
                 call=call,
                 error_guessed=is_error is None,
+                images=images,
             )
         )
 
@@ -117,6 +122,8 @@ class Draft:
             thinking_apart=self.thinking_apart,
             thinking_guessed=self.thinking_guessed,
             ends_on_call=self.ends_on_call,
+            images=tuple(self.images),
+            reply_images=tuple(self.reply_images),
         )
 
 

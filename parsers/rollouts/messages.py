@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -15,6 +16,7 @@ from .content import (
     call_of,
     calls_of,
     content_of,
+    images_of,
     is_padded,
     kind_of,
     parts_of,
@@ -23,6 +25,7 @@ from .content import (
 )
 from .draft import Draft
 from .environment import add_environment_text
+from .image_parts import KINDS
 from .prompts import Prompt, Thought, usual_thought
 from .protocol import Protocol, detect, is_plain
 from .records import Message, ToolCall
@@ -109,6 +112,8 @@ class MessageReader:
             else:
                 for part in run:
                     self._add_part(draft, part)
+        if message.get("images") is not None:  # Where litellm puts what a model drew.
+            draft.images += images_of(message["images"])
         # Some trainers keep a call as a block of the content too.
         if parsed and list(map(_signature, draft.calls)) != list(map(_signature, parsed)):
             for call in parsed:
@@ -143,6 +148,8 @@ class MessageReader:
 
     def _add_part(self, draft: Draft, part: Item) -> None:
         kind = kind_of(part)
+        if kind != "tool_result":
+            draft.images += images_of([part])
         if kind in THINKING or kind == "redacted_thinking":
             fields = (part.get(key) for key in ("thinking", "text", "content", "summary"))
             draft.think_apart(next(filter(None, map(text_of, fields)), ""))
@@ -156,8 +163,9 @@ class MessageReader:
             output = next((value for value in ran if value is not None), None)
             if output is not None or kind == "web_search_call":
                 failed = part.get("status") == "failed" or bool(part.get("error"))
-                draft.result(text_of(output), trusted=True, id=call.id, is_error=failed)
-        elif not kind.startswith(("image", "audio", "mcp_", "compaction", "container")):
+                text, images = text_of(output), images_of(output)
+                draft.result(text, trusted=True, id=call.id, is_error=failed, images=images)
+        elif not kind.startswith((*KINDS, "audio", "mcp_", "compaction", "container")):
             draft.note("malformed_message")
 
     def _add_input(self, draft: Draft, item: Item) -> None:
@@ -170,7 +178,12 @@ class MessageReader:
             if kind_of(part).endswith("tool_result"):
                 _add_result(draft, part, trusted=True)
         if rest or not parts:
+            results, replies = len(draft.results), len(draft.replies)
             add_environment_text(draft, text_of(rest), self.protocol.environment, "user")
+            if len(draft.replies) > replies:
+                draft.reply_images += images_of(rest)
+            elif len(draft.results) > results and (images := images_of(rest)):
+                draft.results[-1] = replace(draft.results[-1], images=images)
 
 
 def _add_result(draft: Draft, item: Item, *, trusted: bool) -> None:
@@ -188,6 +201,7 @@ def _add_result(draft: Draft, item: Item, *, trusted: bool) -> None:
         id=next((str(id) for id in ids if isinstance(id, str | int) and id != ""), None),
         name=name if isinstance(name := item.get("name"), str) else None,
         is_error=flag if isinstance(flag, bool) else None,
+        images=images_of(content),
     )
 
 

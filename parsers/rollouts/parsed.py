@@ -7,6 +7,7 @@ from typing import Any
 
 from ..errors import DataError
 from ..json_values import as_json
+from .image import Image
 from .rollout import Rollout
 
 VERSION = 1
@@ -44,6 +45,8 @@ def _validator() -> Any:
 def _written(value: Any) -> Any:
     if isinstance(value, tuple):
         return [_written(item) for item in value]
+    if isinstance(value, Image):
+        return value.as_json()
     if not is_dataclass(value):
         return dict(value) if isinstance(value, Mapping) else value
     return {

@@ -8,6 +8,7 @@ from ..errors import DataError
 from .content import read_items
 from .draft import Draft
 from .families.choose import FamilySpec, find_family
+from .image_parts import with_column_images
 from .inputs import is_missing, plain, read_flag, read_tokens, read_tools, reference_fields
 from .masks import read_mask, read_spans
 from .messages import MessageReader
@@ -126,8 +127,9 @@ def read_rollout(
     if how is not None:
         turns = cut(turns, how, drafts[-1].unspoken if drafts else ())
 
+    has_column = meta and ("image" in meta or "images" in meta)
     return Rollout(
-        prompt=messages,
+        prompt=with_column_images(messages, meta) if meta and has_column else messages,
         turns=turns,
         **reference_fields(reference, messages[-1].text if messages else ""),
         tools=schemas,

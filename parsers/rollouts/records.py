@@ -4,8 +4,10 @@ These are dataclasses so that importing the verifier does not pay for pydantic.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
+
+from .image import Image
 
 Defect = Literal[
     "unclosed_thinking",
@@ -20,6 +22,13 @@ Defect = Literal[
 ]
 
 
+def _repr(record: Any) -> str:
+    """Stored keys come from the `repr`, so it names images only where there are some."""
+    values = [(one.name, getattr(record, one.name)) for one in fields(record) if one.repr]
+    shown = [f"{name}={value!r}" for name, value in values if value or "images" not in name]
+    return f"{type(record).__qualname__}({', '.join(shown)})"
+
+
 @dataclass(frozen=True, slots=True)
 class Message:
     """One message of the prompt.
@@ -31,6 +40,9 @@ class Message:
 
     role: str
     text: str
+    images: tuple[Image, ...] = ()
+
+    __repr__ = _repr
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,6 +86,9 @@ class ToolResult:
     """The index, in the turn's `calls`, of the call that it answers."""
     error_guessed: bool = field(default=False, repr=False, compare=False)
     """Whether `is_error` comes from how the text starts, as the environment set no flag."""
+    images: tuple[Image, ...] = ()
+
+    __repr__ = _repr
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -119,3 +134,8 @@ class Turn:
     """Its place, from 0, among the steps of a reply that was cut."""
     margins: tuple[str, str] = field(default=("", ""), repr=False)
     """The spaces and the separator that were taken from either end of a step's `text`."""
+    images: tuple[Image, ...] = ()
+    """Those in the policy's own message."""
+    reply_images: tuple[Image, ...] = ()
+
+    __repr__ = _repr

@@ -72,6 +72,13 @@ class Rollout:
         return ending_of(joined(self.turns)).text
 
     @property
+    def has_images(self) -> bool:
+        """Whether the prompt, a reply or a tool's result holds an image."""
+        results = (result for turn in self.turns for result in turn.results)
+        records = (*self.prompt, *self.turns, *results)
+        return any(one.images for one in records) or any(t.reply_images for t in self.turns)
+
+    @property
     def has_steps(self) -> bool:
         """Whether its last turns are the steps of one reply."""
         return bool(self.turns) and self.turns[-1].step is not None

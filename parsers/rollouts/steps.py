@@ -112,6 +112,8 @@ def _with_ending(step: Turn, source: Turn) -> Turn:
         reply=source.reply,
         defects=source.defects,
         ends_on_call=source.ends_on_call,
+        images=source.images,
+        reply_images=source.reply_images,
     )
 
 

@@ -8,8 +8,10 @@ from typing import Any
 
 import anthropic
 
+from ....parsers.rollouts.image import Image
 from ...errors import JudgeError
 from ..base import Reply, Request, Stop
+from ..image_parts import written
 from .client import ServedModel, Using
 from .endpoint import Endpoint, find_endpoint
 from .wire import Message, count, raw_turn, read_call, split_system, stating_schema, without_lengths
@@ -99,6 +101,8 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
     if message["role"] == "tool":
         result = {"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": text}
         return [result | {"is_error": bool(message.get("is_error"))}]
+    if isinstance(text, list):
+        return written(text, _image)
     blocks: list[dict[str, Any]] = [{"type": "text", "text": text}] if text else []
     for call in message.get("tool_calls") or ():
         use = {"type": "tool_use", "id": call["id"], "name": call["function"]["name"], "input": {}}
@@ -106,6 +110,13 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
             use["input"] = {**json.loads(call["function"]["arguments"])}
         blocks.append(use)
     return blocks
+
+
+def _image(image: Image) -> Message:
+    if url := image.encoded.url:
+        return {"type": "image", "source": {"type": "url", "url": url}}
+    source = {"type": "base64", "media_type": image.encoded.media_type, "data": image.base64}
+    return {"type": "image", "source": source}
 
 
 def _read_message(body: Any, _: Request) -> Reply:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..base import OutageError, Reply, Request, Stop
+from ..image_parts import written
 from .logprobs import TOP_LOGPROBS, label_probabilities
 from .wire import Message, openai_usage, raw_turn, read_call, stating_schema, without_lengths
 
@@ -42,11 +43,18 @@ def response_format(schema: Mapping[str, Any], lengths: bool) -> dict[str, Any]:
 
 
 def _message(message: Message) -> Message:
+    if isinstance(message.get("content"), list):
+        parts = written(message["content"], lambda image: _image(image.url))
+        message = {**message, "content": parts}
     if len(message) == 2:
         return message
     return raw_turn(message, "chat") or {
         key: value for key, value in message.items() if key not in ("raw", "is_error")
     }
+
+
+def _image(url: str) -> Message:
+    return {"type": "image_url", "image_url": {"url": url}}
 
 
 def read_chat(body: Any, request: Request) -> Reply:

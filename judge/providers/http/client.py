@@ -12,9 +12,11 @@ from ...._support.runtime import shared
 from ...._support.warn import warn_once
 from ...errors import JudgeError
 from ..base import OutageError, Provider, RejectedError, Reply, Request
+from ..image_parts import images_in
 from ..settings import ModelSettings
 from .endpoint import Endpoint
 from .errors import read_error, read_rejection
+from .image_check import ImageCheck
 from .prices import listed_cost, listed_rates
 from .sdk_client import httpx_of, sdk_client
 from .workarounds import Workaround, next_workaround
@@ -29,6 +31,8 @@ _DEFAULT_CAP, _DEFAULT_CAP_WITH_EFFORT = 8192, 16_384
 class ServedModel(Provider):
     sdk: ClassVar[ModuleType]
     post_options: ClassVar[Mapping[str, Any]] = {}
+    takes_images = True
+    takes_image_urls = True
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
@@ -41,6 +45,7 @@ class ServedModel(Provider):
         self._needed: dict[bool, set[Workaround]] = shared(
             ("workarounds", endpoint.url, settings.model), lambda: {False: set(), True: set()}
         )
+        self._image_check = ImageCheck(self._send_with_workarounds)
         self.keeps_length_bounds = False
         """Under vLLM and SGLang, a string of bounded length can hold no quotation mark or LaTeX."""
 
@@ -82,7 +87,9 @@ class ServedModel(Provider):
         return self.settings.max_tokens or default
 
     async def complete(self, request: Request) -> Reply:
-        reply = await self._send_with_workarounds(request)
+        has_images = images_in(request.messages)
+        send = self._image_check.send if has_images else self._send_with_workarounds
+        reply = await send(request)
         unmeasured = request.probabilities and reply.probabilities is None
         if unmeasured and reply.stop == "done" and reply.text:
             raise JudgeError("probabilities need logprobs, and the server sent none")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..base import OutageError, Reply, Request, Stop
+from ..image_parts import written
 from .chat import response_format
 from .logprobs import TOP_LOGPROBS, label_probabilities
 from .wire import Message, openai_usage, raw_turn, read_call, stating_schema
@@ -39,9 +40,14 @@ def _items(message: Message) -> Iterator[Message]:
         yield {"type": "function_call_output", "call_id": call_id, "output": message["content"]}
     else:
         if message.get("content"):
-            yield {"type": "message", "role": message["role"], "content": message["content"]}
+            content = written(message["content"], lambda image: _image(image.url), "input_text")
+            yield {"type": "message", "role": message["role"], "content": content}
         for call in message.get("tool_calls") or ():
             yield {"type": "function_call", "call_id": call["id"], **call["function"]}
+
+
+def _image(url: str) -> Message:
+    return {"type": "input_image", "image_url": url, "detail": "auto"}
 
 
 def read_response(body: Any, request: Request) -> Reply:
