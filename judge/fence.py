@@ -70,7 +70,7 @@ def fence_slots(slots: Mapping[str, Sequence[Section]]) -> dict[str, str]:
     No text can hold its own hash, so none can close a section or open another. Unlike a random
     tag, it is the same each time, and so is the cache key.
     """
-    safe = {name: [(s.title, _marked(s)) for s in slot] for name, slot in slots.items()}
+    safe = {name: [(s.title, marked(s)) for s in slot] for name, slot in slots.items()}
     whole = "\0".join([text for slot in safe.values() for _, text in slot])
     tag = hashlib.sha256(whole.encode()).hexdigest()[:16]
     return {
@@ -79,7 +79,8 @@ def fence_slots(slots: Mapping[str, Sequence[Section]]) -> dict[str, str]:
     }
 
 
-def _marked(section: Section) -> str:
+def marked(section: Section) -> str:
+    """The text made inert, with a mark for each image."""
     text = _inert(section.text)
     if not section.images:
         return text

@@ -55,18 +55,23 @@ def image_problem(settings: ModelSettings, sections: Iterable[Section]) -> str |
     return broken and f"an image {broken.encoded.problem}"
 
 
+def without_images(case: Case) -> Case:
+    slots = {name: [s._replace(images=()) for s in slot] for name, slot in case.slots.items()}
+    return replace(case, slots=slots)
+
+
 def _sections(case: Case) -> list[Section]:
     return [section for slot in case.slots.values() for section in slot]
 
 
 def _visible(settings: ModelSettings, case: Case) -> tuple[Case, int]:
     """The case with only the images that can be sent, and how many others it had."""
+    if settings.images == "ignore":
+        return without_images(case), 0
     own = unseen = 0
 
-    def shown(image: Image) -> Image | None:
+    def shown(image: Image) -> Image:
         nonlocal own, unseen
-        if settings.images == "ignore":
-            return None
         own += image.trusted
         is_surplus = image.trusted and own > MAX_IMAGES
         problem = f"comes after the first {MAX_IMAGES}" if is_surplus else image.encoded.problem
@@ -77,7 +82,7 @@ def _visible(settings: ModelSettings, case: Case) -> tuple[Case, int]:
         return _GAP
 
     slots = {
-        name: [s._replace(images=tuple(filter(None, map(shown, s.images)))) for s in slot]
+        name: [s._replace(images=tuple(map(shown, s.images))) for s in slot]
         for name, slot in case.slots.items()
     }
     return replace(case, slots=slots), unseen
