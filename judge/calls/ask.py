@@ -14,7 +14,7 @@ from ..providers.settings import ModelSettings
 from .batch import Batch, Outcome
 from .context import Mode, current_mode
 from .model import Model, naming_errors, open_models
-from .unseen import as_seen_by, noting_unseen
+from .unseen import TEXT_ONLY, as_seen_by, noting_unseen, warn_of_unseen
 
 _SKIP_SECONDS = 30
 
@@ -63,7 +63,8 @@ async def _ask_one(
     unseen: list[int] = []
     try:
         outcomes = await _ask_batch(model, as_seen_by(model, requests, unseen), mode, is_last)
-    except TextOnlyError:
+    except TextOnlyError as error:
+        warn_of_unseen(model.settings, f"the images, as it takes only text ({error})", TEXT_ONLY)
         model.provider.takes_images, unseen = False, []
         outcomes = await _ask_batch(model, as_seen_by(model, copy, unseen), mode, is_last)
     return list(map(noting_unseen, outcomes, unseen))

@@ -58,7 +58,8 @@ def kind_of(request: Request) -> Hashable:
     """What the set-up decides of a request. A server may break on one kind and take the others."""
     tools = tuple(tool["name"] for tool in request.tools or ())
     options = (request.must_call, request.probabilities, request.has_tool_result)
-    return request.messages[0]["content"], tools, options
+    opening = (request.harmless or request.messages)[0]["content"]
+    return opening if isinstance(opening, str) else "", tools, options
 
 
 class ModelHealth:

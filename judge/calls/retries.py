@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Literal
 
+from ..errors import JudgeError
 from ..providers.base import OutageError, RejectedError, Reply, Request
 from .context import current_mode
 from .limits import Limits
@@ -63,6 +64,8 @@ class Sent:
 
 async def try_once(limits: Limits, sent: Sent) -> Sent:
     provider, seconds = limits.provider, limits.provider.settings.timeout
+    if sent.request.raw and not provider.takes_raw:
+        raise JudgeError("this prompt takes no chat template: use an openai/ server, or hf/")
     meter = current_mode().meter or (lambda *_: nullcontext())
     async with limits.one_try(sent.request) as bill, meter(provider, sent.request, bill):
         try:

@@ -11,6 +11,7 @@ from .batch import Outcome
 from .model import Model
 
 UNSEEN = "unseen_images"
+TEXT_ONLY = "text only"
 
 
 def as_seen_by(model: Model, requests: Iterable[Request], unseen: list[int]) -> Iterator[Request]:
@@ -23,7 +24,7 @@ def as_seen_by(model: Model, requests: Iterable[Request], unseen: list[int]) -> 
                 request = without_images(request)
             elif request.raw or not provider.takes_images:
                 request, lost = without_images(request), len(images)
-                warn_of_unseen(settings, "the images, as it takes only text", "text only")
+                warn_of_unseen(settings, "the images, as it takes only text", TEXT_ONLY)
             elif not provider.takes_image_urls:
                 request = without_images(request, keep=lambda image: image.encoded.data)
                 if lost := len(images) - len(images_in(request.messages)):

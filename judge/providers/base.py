@@ -28,8 +28,8 @@ class Reading(NamedTuple):
 class Request:
     """One question for a model.
 
-    Every field that is set, but for `read`, `weigh` and `harmless`, is part of the cache key. A new one defaults to None,
-    so that the verdicts already stored stay valid.
+    Every field that is set, but for `read`, `weigh` and `harmless`, is part of the cache key. A
+    new one defaults to None, so that the verdicts already stored stay valid.
 
     >>> Request(messages=[{"role": "user", "content": "Is 7 prime?"}]).as_json()
     {'messages': [{'role': 'user', 'content': 'Is 7 prime?'}]}
@@ -159,6 +159,8 @@ class Provider(ABC):
 
     in_process: ClassVar[bool] = False
     """If so, there is no bill and no time-out."""
+    takes_raw: ClassVar[bool] = False
+    """Whether it can send a prompt with no chat template."""
     takes_images: bool = False
     """If so, a user message's content may be a list of text parts and `ImagePart`s."""
     takes_image_urls: ClassVar[bool] = False

@@ -5,18 +5,27 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoTokenizer,
+)
+from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING
 
 from ...errors import JudgeError
 from ...loading import whole_weights
 from ..base import Call, RejectedError, Reply, Request
+from ..image_parts import TextOnlyError, images_in
 from ..settings import ModelSettings
 from .json_grammar import Filler, to_json
 from .prompt import AFTER_THINKING, Prompter, call_id
 from .steps import steps_for
+from .vision import ImageSteps, Vision, with_marks
 from .weights import Weights
 from .writer import Vocabulary, Writer, Writing
 
@@ -32,6 +41,7 @@ class LocalModel:
             tokenizer, model = _load(weights, device or _default_device())
         except Exception as error:
             raise JudgeError(f"the model cannot be loaded: {error}") from error
+        self._weights, self._model = weights, model
         self._vocabulary = Vocabulary(tokenizer)
         self._prompter = Prompter(tokenizer, self._vocabulary.special.values())
         self._steps = steps_for(model)
@@ -42,7 +52,12 @@ class LocalModel:
     @torch.inference_mode()
     def answer(self, questions: Sequence[tuple[Request, ModelSettings]]) -> list[Reply]:
         try:
-            replies = self._in_step([self._reply(*question) for question in questions])
+            texts = [self._reply(*q) for q in questions if not images_in(q[0].messages)]
+            answers = iter(self._in_step(texts, self._steps, self._context))
+            replies = [
+                self._about_images(*q) if images_in(q[0].messages) else next(answers)
+                for q in questions
+            ]
             self._steps.rest()
         except Exception as error:
             self._steps.forget()
@@ -52,7 +67,28 @@ class LocalModel:
             return replies
         raise RejectedError("the model ran out of memory")  # Out here, it holds no tensors.
 
-    def _in_step(self, writings: Sequence[Writing[Reply]]) -> list[Reply]:
+    @cached_property
+    def _vision(self) -> Vision | str:
+        """Or why it has none."""
+        if not hasattr(_config(self._weights), "vision_config"):
+            return "it is a text model"
+        try:
+            with torch.inference_mode(False), whole_weights():
+                return Vision(self._weights, self._model)
+        except Exception as error:
+            return f"its vision cannot be loaded: {' '.join(str(error).split()):.300}"
+
+    def _about_images(self, request: Request, settings: ModelSettings) -> Reply:
+        if isinstance(vision := self._vision, str):
+            raise TextOnlyError(vision)
+        prompt = vision.with_placeholders(self._prompt(with_marks(request), settings))
+        tokens = self._vocabulary.encode(prompt)
+        steps = ImageSteps(vision, prompt, tokens, images_in(request.messages))
+        writing = self._reply(request, settings, prompt)
+        [reply] = self._in_step([writing], steps, self._context - steps.added)
+        return replace(reply, input_tokens=reply.input_tokens and reply.input_tokens + steps.added)
+
+    def _in_step(self, writings: Sequence[Writing[Reply]], steps: Any, room: int) -> list[Reply]:
         replies = [_OVERFLOW] * len(writings)
         given: dict[int, Any] = dict.fromkeys(range(len(writings)))
         cached: dict[int, int] = {}
@@ -60,7 +96,7 @@ class LocalModel:
             asked = {}
             for i, logits in given.items():
                 try:
-                    if len(tokens := writings[i].send(logits)) <= self._context:
+                    if len(tokens := writings[i].send(logits)) <= room:
                         asked[i] = tokens
                 except StopIteration as done:
                     reused = min(cached.get(i, 0), done.value.input_tokens)
@@ -68,18 +104,20 @@ class LocalModel:
             if not asked:
                 return replies
             given = {}
-            results = self._steps.logits(list(asked.values()))
+            results = steps.logits(list(asked.values()))
             for i, (logits, reused) in zip(asked, results, strict=True):
                 if not logits.max().isfinite():  # argmax would pick the first label.
                     raise RejectedError("the model's logits are NaN or infinite")
                 given[i] = logits
                 cached.setdefault(i, reused)
 
-    def _reply(self, request: Request, settings: ModelSettings) -> Writing[Reply]:
-        budget = settings.thinking_budget
-        if budget and not self._prompter.thinks:
+    def _prompt(self, request: Request, settings: ModelSettings) -> str:
+        if settings.thinking_budget and not self._prompter.thinks:
             raise JudgeError("thinking_budget needs a model whose chat template uses <think>")
-        prompt = self._prompter.render(request, thinking=bool(budget))
+        return self._prompter.render(request, thinking=bool(settings.thinking_budget))
+
+    def _reply(self, request: Request, settings: ModelSettings, prompt: str = "") -> Writing[Reply]:
+        prompt, budget = prompt or self._prompt(request, settings), settings.thinking_budget
         seed = int.from_bytes(hashlib.sha256(f"{request.sample}{prompt}".encode()).digest()[:7])
         writer = Writer(self._vocabulary, prompt, settings.temperature or 0, seed)
         thinking = ""
@@ -125,18 +163,23 @@ def _default_device() -> str:
     return f"cuda:{rank % gpus}" if gpus else "cpu"
 
 
+def _config(weights: Weights) -> Any:
+    return AutoConfig.from_pretrained(weights.name, **weights.source)
+
+
 @whole_weights()
 def _load(weights: Weights, device: str) -> tuple[Any, Any]:
-    source: dict[str, Any] = {"revision": weights.revision, "trust_remote_code": False}
-    adapter = weights.adapter
+    source, adapter, config = weights.source, weights.adapter, _config(weights)
     if adapter and (adapter / "tokenizer_config.json").is_file():
         tokenizer = AutoTokenizer.from_pretrained(adapter, trust_remote_code=False)
     else:
         tokenizer = AutoTokenizer.from_pretrained(weights.name, **source)
     dtype = torch.float32 if device == "cpu" else "auto"
-    model: Any = AutoModelForCausalLM.from_pretrained(
-        weights.name, dtype=dtype, use_safetensors=True, **source
+    needs_vision = (
+        hasattr(config, "vision_config") and type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING
     )
+    kind = AutoModelForImageTextToText if needs_vision else AutoModelForCausalLM
+    model: Any = kind.from_pretrained(weights.name, dtype=dtype, use_safetensors=True, **source)
     if adapter:
         from peft import PeftModel
 

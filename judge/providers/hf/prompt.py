@@ -40,6 +40,10 @@ class Prompter:
         self._own_call = self._find_call_format()
         self.thinks = "think>" in str(tokenizer.chat_template)
 
+    @cached_property
+    def _adds_bos(self) -> bool:
+        return self._tokenizer.encode("?")[0] == self._tokenizer.bos_token_id
+
     def call_opening(self, name: str) -> str:
         """A call of this tool, up to its arguments."""
         return name.join(self._own_call[:2] if self._own_call else _OUR_CALL)
@@ -60,6 +64,8 @@ class Prompter:
 
     def render(self, request: Request, thinking: bool) -> str:
         """If `thinking`, the prompt ends inside `<think>`; otherwise never."""
+        if request.raw:
+            return (self._tokenizer.bos_token or "") * self._adds_bos + self.plain(request.raw_text)
         tools = self.plain(list(request.tools or ()))
         messages = self.plain(list(request.messages))
         if self._own_call:

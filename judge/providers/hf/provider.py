@@ -24,6 +24,8 @@ _MOST_UNEQUAL = 1.5
 
 class HuggingFace(Provider):
     in_process = True
+    takes_images = True
+    takes_raw = True
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)

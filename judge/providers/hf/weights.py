@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ...._support.extras import needs_extra
 from ...._support.runtime import shared
@@ -20,6 +21,11 @@ class Weights:
     """Changes whenever the files do."""
     revision: str | None = None
     adapter: Path | None = None
+
+    @property
+    def source(self) -> dict[str, Any]:
+        """The keywords of `from_pretrained`."""
+        return {"revision": self.revision, "trust_remote_code": False}
 
 
 def find_weights(name: str) -> Weights:

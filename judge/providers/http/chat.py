@@ -5,7 +5,7 @@ from typing import Any
 
 from ..base import OutageError, Reply, Request, Stop
 from ..image_parts import written
-from .logprobs import TOP_LOGPROBS, label_probabilities
+from .logprobs import TOP_LOGPROBS, probabilities_for
 from .wire import Message, openai_usage, raw_turn, read_call, stating_schema, without_lengths
 
 _STOPS: dict[str, Stop] = {"length": "truncated", "content_filter": "refused"}
@@ -79,7 +79,7 @@ def read_chat(body: Any, request: Request) -> Reply:
         raw = {"chat": {"role": "assistant", "content": "", **turn}}
     elif stop == "done" and request.probabilities:
         tokens = (choice.get("logprobs") or {}).get("content")
-        probabilities = label_probabilities(tokens, request.schema)
+        probabilities = probabilities_for(request, tokens)
     return Reply(
         text=text.strip(),
         stop=stop,

@@ -8,10 +8,20 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+from ..base import Request
+
 TOP_LOGPROBS = 20
 """The most that OpenAI and vLLM give."""
 
 Token = Mapping[str, Any]
+
+
+def probabilities_for(
+    request: Request, tokens: Sequence[Token] | None
+) -> dict[str, dict[str, float]] | None:
+    if request.weigh and tokens and any(token.get("top_logprobs") for token in tokens):
+        return request.weigh(tokens)
+    return label_probabilities(tokens, request.schema)
 
 
 def label_probabilities(

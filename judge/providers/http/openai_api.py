@@ -13,16 +13,19 @@ from ..base import Reply, Request
 from ..settings import ModelSettings
 from .chat import chat_body, read_chat
 from .client import ServedModel, Using
+from .completions import read_completion
 from .endpoint import Endpoint, find_endpoint
 from .responses import read_response, responses_body
 from .wire import split_system
 from .workarounds import Workaround
 
 _FIRST_WITH_BREAKPOINTS = (5, 6)
+_RAW_CAP = 1024
 
 
 class OpenAI(ServedModel):
     sdk = openai
+    takes_raw = True
     post_options = {"security": {"bearer_auth": True}}  # noqa: RUF012
 
     def __init__(self, settings: ModelSettings) -> None:
@@ -44,6 +47,10 @@ class OpenAI(ServedModel):
 
     async def send(self, request: Request, using: Using) -> Reply:
         enforce, hosted = Workaround.SCHEMA_IN_PROMPT not in using, self.endpoint.hosted
+        if request.raw:  # Without a cap, this API stops after 16 tokens.
+            cap = self.cap(using)
+            body = self._common | {"prompt": request.raw_text, "max_tokens": cap or _RAW_CAP}
+            return await self.post("/completions", body, read_completion, request)
         if self._needs_responses(request):
             return await self._respond(request, enforce, self.cap(using))
         body = chat_body(request, enforce, hosted, self.keeps_length_bounds) | self._common

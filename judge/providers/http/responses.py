@@ -6,7 +6,7 @@ from typing import Any
 from ..base import OutageError, Reply, Request, Stop
 from ..image_parts import written
 from .chat import response_format
-from .logprobs import TOP_LOGPROBS, label_probabilities
+from .logprobs import TOP_LOGPROBS, probabilities_for
 from .wire import Message, openai_usage, raw_turn, read_call, stating_schema
 
 
@@ -69,7 +69,7 @@ def read_response(body: Any, request: Request) -> Reply:
     probabilities = None
     if stop == "done" and request.probabilities:
         tokens = [token for part in parts for token in part.get("logprobs") or ()]
-        probabilities = label_probabilities(tokens, request.schema)
+        probabilities = probabilities_for(request, tokens)
     return Reply(
         text="".join(part["text"] for part in parts if part["type"] == "output_text").strip(),
         stop=stop,
