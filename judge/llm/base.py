@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any, ClassVar, Literal, Self
 
@@ -20,6 +20,9 @@ from ..score import Score
 from ..settings import Settings
 from ..tools.loop import consult
 from ..tools.settings import ToolSettings
+from .formats.json_object import Form
+from .formats.scale import as_label
+from .images import ask_with_images, without_images
 from .prompts import Case, check_template, placeholders
 from .rulings import Ruling, read_ruling
 from .shorten import shorten, size
@@ -32,7 +35,8 @@ RECORD = "record"
 _FEWEST_TO_WARN = 8
 _REMEMBERED = 32
 _PROMPT_FIELDS = {"explain", "examples", "criteria", "mode", "show_thinking", "show_reference"}
-_MEDIUM = re.compile(r"\[\w{0,20}(image|audio|video|input_file)\w{0,20}\]")
+_PROMPT_FIELDS |= {"texts", "fence", "scale", "choices", "parts"}
+_MEDIUM = re.compile(r"\[\w{0,20}(audio|video|input_file)\w{0,20}\]")
 
 
 class Example(Settings):
@@ -42,13 +46,15 @@ class Example(Settings):
     reference: str | None = None
     reason: str = ""
     verdict: list[str] = Field(min_length=1)
+    reply: str | None = None
+    """The whole reply, for a format of the model's own. It must give the verdict."""
 
     @field_validator("verdict", mode="before")
     @classmethod
     def _as_labels(cls, given: Any) -> Any:
         """YAML reads a bare yes as true, and a bare 1 as a number."""
         labels = given if isinstance(given, list | tuple) else [given]
-        return [("yes" if x else "no") if isinstance(x, bool) else str(x) for x in labels]
+        return list(map(as_label, labels))
 
 
 class LLMJudge(ToolSettings, Judge):
@@ -77,11 +83,18 @@ class LLMJudge(ToolSettings, Judge):
 
     @model_validator(mode="after")
     def _prompt_can_be_built(self) -> Self:
+        self._check_prompt()
+        self._lessons()
+        return self
+
+    def _check_prompt(self) -> None:
         if self.template is not None:
             known = placeholders(self.default_template)
             check_template(self.template, known, known - self._optional_placeholders)
-        self._lessons()
-        return self
+
+    @property
+    def _template(self) -> str:
+        return self.template or self.default_template
 
     @property
     def _optional_placeholders(self) -> set[str]:
@@ -94,8 +107,7 @@ class LLMJudge(ToolSettings, Judge):
     def _prompt_parts(self) -> dict[str, Any]:
         """What decides the prompt's words, with the default wording spelt out."""
         chosen = self.model_dump(include=_PROMPT_FIELDS, exclude_defaults=True)
-        template = self.template or self.default_template
-        return chosen | {"instructions": self._instructions, "template": template}
+        return chosen | {"instructions": self._instructions, "template": self._template}
 
     def _examples(self) -> Sequence[tuple[Example, Case]]:
         return ()
@@ -104,10 +116,10 @@ class LLMJudge(ToolSettings, Judge):
         messages = []
         for number, (example, case) in enumerate(self._examples()):
             try:
-                answer = case.answer(example.verdict, example.reason)
+                answer = case.answer(example.verdict, example.reason, example.reply)
             except ValueError as error:
                 raise ValueError(f"examples.{number}: {error}") from None
-            question = case.fill(self.template or self.default_template)
+            question = case.fill(self._template)
             messages += [
                 {"role": "user", "content": question},
                 {"role": "assistant", "content": answer},
@@ -124,37 +136,46 @@ class LLMJudge(ToolSettings, Judge):
     def _too_long(self) -> Score:
         return Score.undecided(f"it does not fit in max_chars ({self.max_chars:,})")
 
-    async def _rule(self, cases: Sequence[Case]) -> list[Ruling]:
-        """Put each case to the model, and read what it ruled."""
-        if not cases:
-            return []
-        opening = (
-            f"{self._instructions}\n{FENCE_RULE}\nReply with one JSON object and nothing else: "
-        )
-        template, lessons = self.template or self.default_template, self._lessons()
-        mode = current_mode()
+    def _requests(self) -> Callable[[Case], Request]:
+        """What puts a case to the model."""
+        instructions, template, lessons = self._instructions, self._template, self._lessons()
+        sample = current_mode().sample or None  # The first shares its verdicts with a lone judge.
 
         def request_for(case: Case) -> Request:
+            system = [instructions, FENCE_RULE if case.markers is None else ""]
+            if isinstance(case.form, Form):
+                system.append(f"Reply with one JSON object and nothing else: {case.form.wording}")
+            opening = "\n".join(filter(None, system))
             return Request(
                 messages=[
-                    {"role": "system", "content": opening + case.form.wording},
+                    *([{"role": "system", "content": opening}] if opening else []),
                     *lessons,
                     {"role": "user", "content": case.fill(template)},
                 ],
                 schema=case.form.schema,
                 probabilities=self.probabilities or None,
-                sample=mode.sample or None,  # The first shares its verdicts with a lone judge.
+                sample=sample,
                 read=case.form.find,
             )
 
+        return request_for
+
+    async def _rule(self, cases: Sequence[Case]) -> list[Ruling]:
+        """Put each case to the model, and read what it ruled."""
+        if not cases:
+            return []
+        request_for, mode = self._requests(), current_mode()
         asking = consult if self.tools else ask
-        outcomes = zip(cases, await asking(self, map(request_for, cases)), strict=True)
+        outcomes = zip(cases, await ask_with_images(self, asking, cases, request_for), strict=True)
         if not mode.recording:
             return [read_ruling(self.model, c, o, self.probabilities) for c, o in outcomes]
         # A student learns the verdict that was written, so that is the one to score.
         rulings = [read_ruling(self.model, c, o, probabilities=False) for c, o in outcomes]
         for case, ruling in zip(cases, rulings, strict=True):
-            asked = {"messages": request_for(case).messages, "schema": case.form.schema}
+            asked = {
+                "messages": request_for(without_images(case)).messages,
+                "schema": case.form.schema,
+            }
             ruling.details[RECORD] = asked | {"turns": list(case.turns), "fields": ruling.fields}
         return rulings
 
@@ -162,7 +183,9 @@ class LLMJudge(ToolSettings, Judge):
         for rollout in rollouts:
             self.check(rollout)
             if medium := next(filter(None, (_MEDIUM.search(m.text) for m in rollout.prompt)), None):
-                self._warn_once("media", f"is sent text only, and grades without {medium[0]}.")
+                self._warn_once(
+                    "media", f"is sent no audio, video or files, and grades without {medium[0]}."
+                )
         scores = await self._score_checked(as_seen_by(self, rollouts))
         self._warn_if_useless([score for score in scores if score is not EMPTY])
         return scores
@@ -203,6 +226,10 @@ class TranscriptJudge(LLMJudge):
 
     @property
     def needs_reference(self) -> bool:
+        return self._shows_reference
+
+    @property
+    def _shows_reference(self) -> bool:
         return self.show_reference
 
     @property
@@ -210,7 +237,7 @@ class TranscriptJudge(LLMJudge):
         return set() if self.show_reference else {"reference"}
 
     def _reference(self, rollout: Rollout) -> list[Section]:
-        return references(rollout) if self.show_reference else []
+        return references(rollout) if self._shows_reference else []
 
     def _fit_slots(
         self, rollout: Rollout, completion: list[Section]
@@ -221,6 +248,11 @@ class TranscriptJudge(LLMJudge):
             "reference": self._reference(rollout),
             "completion": completion,
         }
+        return self._fit_each(slots)
+
+    def _fit_each(
+        self, slots: dict[str, list[Section]]
+    ) -> tuple[dict[str, list[Section]] | None, int]:
         kept, cut = self._fit([s for slot in slots.values() for s in slot], self.max_chars)
         if kept is None:
             return None, 0
@@ -229,7 +261,7 @@ class TranscriptJudge(LLMJudge):
 
     @model_validator(mode="after")
     def _reference_is_shown(self) -> Self:
-        if "reference" in placeholders(self.template or "") and not self.show_reference:
+        if "reference" in placeholders(self.template or "") and not self._shows_reference:
             raise ValueError("template: {{reference}} needs show_reference: true")
         return self
 

@@ -6,6 +6,7 @@ from itertools import combinations
 from string import ascii_uppercase
 
 from .formats.json_object import Form
+from .formats.scale import Scale
 from .rulings import Ruling
 
 IDS = ascii_uppercase
@@ -31,8 +32,11 @@ def ranking_form(count: int, explain: bool) -> Form:
     return Form(fields, "{" + wording)
 
 
-def wins(ruling: Ruling, count: int) -> Iterator[tuple[int, int, float]]:
+def wins(ruling: Ruling, count: int, scale: Scale | None) -> Iterator[tuple[int, int, float]]:
     """Each two positions, and the first's share of the win. A tie is half."""
+    if scale:
+        yield 0, 1, scale.expected(ruling.odds("verdict"))
+        return
     if count == 2:
         yield 0, 1, 0.5 + (ruling.chance("verdict", "A") - ruling.chance("verdict", "B")) / 2
         return

@@ -9,7 +9,8 @@ from typing import Any
 from ..fence import Section
 from ..score import NO_USAGE, Score, Usage
 from .base import noting_cut
-from .comparisons import IDS, ranking_form, wins
+from .comparisons import IDS, wins
+from .prompts import AnyForm
 from .rulings import Ruling
 from .tournament import Heat
 
@@ -33,6 +34,7 @@ class Contest:
     size: int
     """The whole group, with the rollouts that lose unseen: empty and overlong ones."""
     at_once: int
+    pair_form: AnyForm
     shares: dict[tuple[int, int], list[float]] = field(default_factory=lambda: defaultdict(list))
     faults: dict[tuple[int, int], Ruling] = field(default_factory=dict)
 
@@ -46,7 +48,7 @@ class Contest:
 
     def count(self, order: Heat, ruling: Ruling) -> None:
         if ruling.status == "scored":
-            for i, j, share in wins(ruling, len(order)):
+            for i, j, share in wins(ruling, len(order), self.pair_form.scales.get("verdict")):
                 self.shares[order[i], order[j]].append(share)
                 self.shares[order[j], order[i]].append(1 - share)
             return
@@ -61,9 +63,8 @@ class Contest:
         """Who wins a pair whose reply was set aside, if only the other one states a verdict."""
         if len(order) != 2 or "reply" not in ruling.details:
             return None
-        form = ranking_form(2, explain=False)
         texts = {i: "\n".join(s.text for s in self.entrants[i].sections) for i in order}
-        silent = [i for i, text in texts.items() if not form.is_stated_in(text)]
+        silent = [i for i, text in texts.items() if not self.pair_form.is_stated_in(text)]
         return silent[0] if len(silent) == 1 else None
 
     def scores(self) -> dict[int, Score]:

@@ -14,14 +14,19 @@ from ..fence import Section
 from ..groups import group_indices
 from ..score import Score
 from . import transcript
-from .base import EMPTY, Example, TranscriptJudge
+from .base import EMPTY, Example
 from .comparisons import IDS, ranking_form
 from .contest import Contest, Entrant
-from .prompts import Case
+from .formats.scale import Scale
+from .images import image_problem
+from .own_format import OwnFormatJudge
+from .prompts import AnyForm, Case, check_template, placeholders
 from .shorten import size
 from .tournament import Heat, heats, orders
 
 _LARGEST_GROUP = 256
+_PAIR = ("completion_a", "completion_b")
+_CHOICES = {"A": 1.0, "B": 0.0, "tie": 0.5}
 _ALONE = Score.skipped("no other rollout of its group to compare it with")
 
 
@@ -29,7 +34,7 @@ class RankingExample(Example):
     completions: list[str] = Field(min_length=2, max_length=len(IDS))
 
 
-class Ranking(TranscriptJudge):
+class Ranking(OwnFormatJudge):
     """The share of its group that a rollout beats, in a model's view. A tie is half.
 
     >>> judge = Ranking(model="openai/my-judge", instructions="Prefer the clearer essay.")
@@ -48,6 +53,31 @@ class Ranking(TranscriptJudge):
     default_template: ClassVar[str] = (
         "{{prompt}}\n\n{{reference}}\n\n{{completions}}\n\nWhich response does the task best?"
     )
+
+    pairwise: ClassVar[bool] = True
+
+    def _check_prompt(self) -> None:
+        self._check_format()
+        if self.choices and not self._is_free_text:
+            raise ValueError("choices need a pattern or a parser")
+        if self._is_free_text and not (self.template or self.preset):
+            raise ValueError("a pattern or a parser needs a template that asks for its format")
+        needed = {"prompt", *(_PAIR if self._is_split else ["completions"])}
+        needed |= {"reference"} if self.show_reference else set()
+        if "rubric" in placeholders(self._template) - self.texts.keys() and self.preset:
+            raise ValueError(f"{self.preset} needs texts: {{rubric: ...}}")
+        check_template(self._template, {*needed, "reference", *self.texts}, needed)
+
+    @property
+    def _is_split(self) -> bool:
+        """Whether the template gives each of a pair its own place."""
+        return not placeholders(self._template).isdisjoint(_PAIR)
+
+    def _form(self, count: int = 2) -> AnyForm:
+        if not self._is_free_text:
+            return ranking_form(count, self.explain)
+        choices = self.choices or (self._preset and self._preset.choices) or _CHOICES
+        return self._text_form({"verdict": Scale(choices=choices)}, {})
 
     @property
     def needs_groups(self) -> bool:
@@ -97,7 +127,7 @@ class Ranking(TranscriptJudge):
         """Fit a group into requests. The rollouts that lose unseen go straight into `scores`."""
         first = next(iter(group.values()))
         same_task = all((r.prompt, r.tools) == (first.prompt, first.tools) for r in group.values())
-        if self.show_reference and any(r.references != first.references for r in group.values()):
+        if self._shows_reference and any(r.references != first.references for r in group.values()):
             raise DataError(f"the group {first.group or first.question[:60]!r} has two references")
         task = transcript.task(first.prompt, first.tools) if same_task else []
         common = task + self._reference(first)
@@ -109,6 +139,9 @@ class Ranking(TranscriptJudge):
                 continue
             own = [] if same_task else transcript.task(rollout.prompt, rollout.tools)
             key = tuple(own + transcript.response(rollout, self.show_thinking))
+            if problem := image_problem(self, key):
+                scores[row] = Score.undecided(problem)
+                continue
             distinct.setdefault(key, []).append(row)
 
         # A pair must fit. The shared part yields to the responses, down to a third of the room.
@@ -126,7 +159,9 @@ class Ranking(TranscriptJudge):
                 entrants.append(Entrant(own, distinct[key], cut + shared_cut))
         at_once = min(self.at_once, room // max((_size(e.sections) for e in entrants), default=1))
         kept = kept or []
-        return Contest(kept[: len(task)], kept[len(task) :], entrants, len(group), max(2, at_once))
+        at_once = 2 if self._is_free_text or self._is_split else max(2, at_once)
+        prompt, reference = kept[: len(task)], kept[len(task) :]
+        return Contest(prompt, reference, entrants, len(group), at_once, self._form())
 
     async def _play(self, games: Sequence[tuple[Contest, Heat]]) -> list[tuple[Contest, Heat]]:
         """Ask each heat in every order. Gives the pairs of the larger heats that had no verdict.
@@ -156,13 +191,13 @@ class Ranking(TranscriptJudge):
     def _case(
         self, prompt: list[Section], reference: list[Section], responses: Sequence[list[Section]]
     ) -> Case:
-        completions = [
-            section
-            for name, sections in zip(IDS, responses, strict=False)
-            for section in transcript.titled(f"RESPONSE {name}", sections)
-        ]
-        slots = {"prompt": prompt, "reference": reference, "completions": completions}
-        return Case(slots, ranking_form(len(responses), self.explain))
+        each = [transcript.titled(f"RESPONSE {x}", r) for x, r in zip(IDS, responses, strict=False)]
+        slots = {"prompt": prompt, "reference": reference}
+        if self._is_split:
+            slots |= dict(zip(_PAIR, each, strict=True))
+        else:
+            slots["completions"] = [section for sections in each for section in sections]
+        return Case(slots, self._form(len(responses)), self.texts, markers=self._markers)
 
 
 def _size(sections: Sequence[Section]) -> int:

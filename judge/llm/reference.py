@@ -10,7 +10,7 @@ from .base import EMPTY, Example, LLMJudge, noting_cut
 from .formats.json_object import Form
 from .prompts import Case
 from .rulings import Ruling
-from .transcript import is_blank, references
+from .transcript import answer, is_blank, question, references
 
 _VERDICT = {"verdict": ("correct", "incorrect")}
 _BARE = Form(_VERDICT, '{"verdict": "correct" or "incorrect"}')
@@ -85,8 +85,7 @@ class Reference(LLMJudge):
 
 
 def _sections(rollout: Rollout) -> tuple[Section, ...]:
-    answer = Section("RESPONSE", rollout.final_text.strip())
-    return (Section("QUESTION", rollout.question), *references(rollout), answer)
+    return (question(rollout), *references(rollout), answer(rollout))
 
 
 def _score(ruling: Ruling) -> Score:

@@ -35,6 +35,8 @@ class Rubric(TranscriptJudge):
     """For every row."""
     column: str | None = None
     """The column that holds each row's own criteria, which follow those of the spec."""
+    answer_column: str | None = None
+    """The column with the wanted answer, yes or no, where `column` holds a question."""
     clip: bool = False
     """Whether 0 stands for a total of 0 or less, rather than for the worst total."""
     at_once: int = Field(default=10, ge=1, le=50)
@@ -52,6 +54,8 @@ class Rubric(TranscriptJudge):
 
     @model_validator(mode="after")
     def _something_counts(self) -> Self:
+        if self.answer_column and self.column is None:
+            raise ValueError("answer_column needs column, which holds the question")
         if self.column is None and (problem := self._problem(self.criteria)):
             raise ValueError(f"{problem}: give criteria, or the column that holds them")
         return self
@@ -67,7 +71,7 @@ class Rubric(TranscriptJudge):
         return None if any(c.weight for c in criteria) else "there is no criterion with a weight"
 
     def _criteria(self, rollout: Rollout) -> list[Criterion]:
-        own = [] if self.column is None else row_criteria(rollout, self.column)
+        own = [] if self.column is None else row_criteria(rollout, self.column, self.answer_column)
         return [*self.criteria, *own]
 
     def _examples(self) -> Sequence[tuple[Example, Case]]:

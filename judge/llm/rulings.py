@@ -48,6 +48,8 @@ def read_ruling(model: str, case: Case, outcome: Outcome, probabilities: bool) -
     if reply is None and outcome.ours:
         why_not = f"{model}: {outcome.cause}"
         return Ruling("failed", usage, details, why_not, is_outage=not outcome.is_garbled)
+    if outcome.is_unsent:
+        return Ruling("undecided", usage, details, outcome.cause)
     if reply is None:
         return Ruling("undecided", usage, details, f"{outcome.cause}, while other calls succeed")
     if reply.thinking:
@@ -57,6 +59,14 @@ def read_ruling(model: str, case: Case, outcome: Outcome, probabilities: bool) -
     if (fields := case.form.read(reply.text, case.untrusted)) is None:
         details["reply"] = sendable(reply.text[:_SHOWN])
         return Ruling("undecided", usage, details, "the judge's reply holds no verdict of its own")
+    for name, scale in case.form.scales.items():
+        if scale.value(fields[name]) is None:
+            details |= {
+                "reply": sendable(reply.text[:_SHOWN]),
+                "grade": sendable(fields[name][:80]),
+            }
+            why_not = f"the judge's {name}, {details['grade']!r}, is outside the scale"
+            return Ruling("undecided", usage, details, why_not)
     odds = (reply.probabilities or {}) if probabilities else {}
     if odds:
         details["probabilities"] = odds

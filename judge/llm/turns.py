@@ -167,7 +167,7 @@ class Turns(TranscriptJudge):
 
 
 def _is_empty(turn: Turn) -> bool:
-    return transcript.is_blank(turn.text) and not turn.calls
+    return transcript.is_blank(turn.text) and not (turn.calls or turn.images)
 
 
 def _verdict(ruling: Ruling, at: int) -> Score:

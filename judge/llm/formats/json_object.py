@@ -1,13 +1,15 @@
 """The JSON object that a judge replies with: its schema, and reading it back."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
 
 from ...providers.base import Reading
 from .find_objects import find_objects
+from .scale import Scale
 
 _REASON_LENGTH = 300
 _ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})|\\+[nrtf]")
@@ -27,6 +29,8 @@ class Form:
     from it. Labels must start differently: a local model picks one by its first token."""
     wording: str
     """The same, as the prompt puts it."""
+    scales: Mapping[str, Scale] = field(default_factory=dict)
+    """What the labels are worth, where the user chose that."""
 
     @cached_property
     def schema(self) -> dict[str, Any]:
@@ -82,6 +86,12 @@ class Form:
         is_copy = is_echo or (all(stated) and _holds(quoted, reasons))
         return fields if found.stands_alone and not is_copy else None
 
+    def write(self, verdicts: Mapping[str, str], reason: str) -> str:
+        """The reply that gives these verdicts."""
+        if not reason and len(verdicts) < len(self.fields):
+            raise ValueError("it needs a reason, or set explain: false")
+        return json.dumps({n: verdicts.get(n, reason) for n in self.fields}, ensure_ascii=False)
+
     def _fields_of(self, value: Mapping[str, Any]) -> dict[str, str] | None:
         verdicts = {}
         for name, spellings in self._spellings.items():
@@ -117,15 +127,16 @@ def _as_quoted(text: str) -> str:
     return text.lower()
 
 
-def _states(text: str, field: str, label: str) -> bool:
+def _states(text: str, name: str, label: str) -> bool:
     """Whether the text gives this label for this field, however it spaces and quotes them.
 
     "Verdict: a fine film" does not give the label A.
     """
-    field = field.lower()
-    if field not in text:
+    name, label = name.lower(), label.lower()
+    if name not in text:
         return False
-    return bool(re.search(rf"{field}[^\w:]*+:\W*+{label.lower()}\b(?! \w)", text))
+    gap = r"\W*+" if label[:1].isalnum() else r"\W{0,40}?"
+    return bool(re.search(rf"{re.escape(name)}[^\w:]*+:{gap}{re.escape(label)}(?! ?\w)", text))
 
 
 def _holds(text: str, reasons: Sequence[str]) -> bool:

@@ -1,0 +1,146 @@
+"""A verdict in a model's own format, found by the user's pattern or parser."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from ...errors import JudgeError
+from ...providers.base import Reading
+from .patterns import Match, matches, sample
+from .scale import Scale
+
+_QUOTES = "\"'`“”‘’«»"
+_QUOTED = re.compile(r'["“`]([^"“”`\n]{1,500})["”`]')
+_SENTENCE_END = re.compile(r"\n|(?<=[.!?])\s")
+_IGNORED = re.compile(r"[\s\\*\u00ad\u200b-\u200f\u2060\ufeff]+")
+_COPIED = 24
+"""So many characters before a verdict, if the rollout has them too, make it a quotation."""
+
+
+@dataclass(frozen=True)
+class TextForm:
+    """No schema is asked for, and nothing is added to the prompt."""
+
+    scales: Mapping[str, Scale]
+    schema: ClassVar[None] = None
+
+    def find(self, reply: str) -> Reading | None:
+        text = visible(reply)
+        if (given := self._grades(text)) is None:
+            return None
+        grades = {name: scale.spelt(given[name]) for name, scale in self.scales.items()}
+        return Reading({"reason": text, **grades}, text, stands_alone=True)
+
+    def read(self, reply: str, untrusted: str) -> dict[str, str] | None:
+        """The grades, or None if one is missing or may be a quotation of `untrusted`."""
+        if (found := self.find(reply)) is None:
+            return None
+        said, planted = _squeezed(found.source).rstrip("."), _squeezed(untrusted)
+        if any(said == _squeezed(found.fields[name]) for name in self.scales):
+            return found.fields  # Any text may hold a bare "A" or "4".
+        is_quoted = said in planted or self._quotes(found, untrusted)
+        return None if is_quoted else found.fields
+
+    def is_stated_in(self, untrusted: str) -> bool:
+        return self._grades(untrusted) is not None
+
+    def write(self, grades: Mapping[str, str], reason: str) -> str:
+        """A reply that gives these grades. Raises ValueError if none can be made up."""
+        for verdict in self._spellings(grades):
+            found = self.find(reply := f"{reason}\n{verdict}".strip())
+            if found and all(found.fields[name] == grade for name, grade in grades.items()):
+                return reply
+        raise ValueError("its verdict cannot be written in this format, so give the whole `reply`")
+
+    def _spellings(self, grades: Mapping[str, str]) -> list[str]:
+        named = "\n".join(f"{name}: {grade}" for name, grade in grades.items())
+        usual = ("{}", "[[{}]]", "Score: {}", "<score>{}</score>", "\\boxed{{{}}}")
+        return [*(way.format(*grades.values()) for way in usual), named]
+
+    def _grades(self, text: str) -> Mapping[str, Any] | None:
+        raise NotImplementedError
+
+    def _quotes(self, found: Reading, untrusted: str) -> bool:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class PatternForm(TextForm):
+    """The last match of each grade's pattern."""
+
+    patterns: Mapping[str, str]
+
+    def last(self, name: str, text: str) -> Match | None:
+        return next(reversed(matches(self.patterns[name], name, text)), None)
+
+    def _grades(self, text: str) -> Mapping[str, Any] | None:
+        found = {name: match.grade for name in self.scales if (match := self.last(name, text))}
+        return found if len(found) == len(self.scales) else None
+
+    def _quotes(self, found: Reading, untrusted: str) -> bool:
+        text, planted = found.source, _squeezed(untrusted)
+        for name, scale in self.scales.items():
+            if not (every := matches(self.patterns[name], name, text)):
+                return True
+            start, end = every[-1].span
+            source, before = _squeezed(text[start:end]), _squeezed(text[:start])[-_COPIED:]
+            if source not in planted:
+                continue
+            disagree = len({scale.spelt(match.grade) for match in every}) > 1
+            is_copied = len(before) == _COPIED and before + source in planted
+            if disagree or is_copied or _in_quotation(text, start, end, planted):
+                return True
+        return False
+
+    def _spellings(self, grades: Mapping[str, str]) -> list[str]:
+        own = dict.fromkeys(sample(self.patterns[name], name, grades) for name in grades)
+        return ["\n".join(own), *super()._spellings(grades)]
+
+
+@dataclass(frozen=True)
+class ParserForm(TextForm):
+    """Whatever the user's function finds: a grade, a mapping of them, or None."""
+
+    parser: Callable[[str], Any]
+
+    def _grades(self, text: str) -> Mapping[str, Any] | None:
+        try:
+            given = self.parser(text)
+        except JudgeError:
+            raise
+        except Exception:  # A rollout can bring about any reply, so this must not stop a run.
+            return None
+        if not isinstance(given, Mapping):
+            given = dict.fromkeys(list(self.scales)[:1], given)
+        return None if any(given.get(name) is None for name in self.scales) else given
+
+    def _quotes(self, found: Reading, untrusted: str) -> bool:
+        """Whether the verdict changes once the passages that the rollout has too are left out."""
+        text, planted = found.source, _squeezed(untrusted)
+        bare = {_squeezed(found.fields[name]) for name in self.scales}
+        quoted = [part for part in _QUOTED.findall(text) if _squeezed(part) in planted]
+        for passage in dict.fromkeys([*quoted, *map(str.strip, _SENTENCE_END.split(untrusted))]):
+            if len(passage) > 3 and _squeezed(passage).rstrip(".") not in bare:
+                text = text.replace(passage, " ")
+        own = self.find(text)
+        return own is None or any(own.fields[n] != found.fields[n] for n in self.scales)
+
+
+def visible(reply: str) -> str:
+    """What follows the model's thinking. Thinking that never ends leaves nothing."""
+    _, closed, text = reply.rpartition("</think>")
+    return "" if not closed and reply.lstrip().startswith("<think>") else text.strip()
+
+
+def _squeezed(text: str) -> str:
+    """Without what a model may drop or change as it quotes."""
+    return _IGNORED.sub("", unicodedata.normalize("NFKC", text)).casefold()
+
+
+def _in_quotation(text: str, start: int, end: int, planted: str) -> bool:
+    """Whether quotation marks close around the match, with nothing of the judge's own inside."""
+    opening = max(text.rfind(mark, 0, start) for mark in _QUOTES)
+    is_closed = text[end:].lstrip(".!*").startswith(tuple(_QUOTES))
+    return opening >= 0 and is_closed and _squeezed(text[opening + 1 : end]) in planted

@@ -1,0 +1,202 @@
+"""The general judge: the user's own prompt, and grades on the user's own scale."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field, FiniteFloat, field_validator
+
+from ...parsers import DataError, Rollout, read_rollout
+from ...parsers.answers.find.extract import NoAnswerError, extract
+from ...parsers.rollouts.image_parts import COLUMNS as IMAGE_COLUMNS
+from ..fence import Cut, Section
+from ..score import Score
+from ..settings import Settings
+from . import transcript
+from .base import EMPTY, Example, noting_cut
+from .columns import column_cell, column_text
+from .formats.grades import grade_form
+from .formats.patterns import compiled
+from .formats.scale import MOST_LABELS, Scale
+from .own_format import Choices, OwnFormatJudge, Pattern
+from .prompts import AnyForm, Case, placeholders
+from .rulings import Ruling
+
+Ends = tuple[FiniteFloat, FiniteFloat]
+_OF_THE_POLICY = ("completion", "final_answer")
+_PARTS = ("prompt", "question", "reference", *_OF_THE_POLICY)
+_LONE = "verdict"
+
+
+class Grade(Settings):
+    """One of several grades. What it leaves out is as the judge has it."""
+
+    weight: FiniteFloat = Field(default=1, ge=0)
+    scale: Ends | None = None
+    choices: Choices | None = None
+    pattern: Pattern | None = None
+
+
+class GradedExample(Example):
+    completion: Any
+    columns: dict[str, Any] = Field(default_factory=dict)
+
+
+class LLM(OwnFormatJudge):
+    """A model's grade of a rollout, by your own prompt and on your own scale.
+
+    >>> template = "{{sources}}\\n{{completion}}\\nHow well grounded is the reply?"
+    >>> judge = LLM(model="openai/my-judge", template=template, scale=(1, 5))
+    """
+
+    scale: Ends | None = None
+    """The worst grade, which gives 0, and the best, which gives 1."""
+    parts: Annotated[dict[str, Grade], Field(max_length=50)] = Field(default_factory=dict)
+    """Several named grades from one call. The value is their weighted mean."""
+    examples: tuple[GradedExample, ...] = ()
+
+    default_instructions: ClassVar[str] = "You grade a response in the way that the user asks."
+    default_template: ClassVar[str] = ""
+
+    @field_validator("parts", mode="before")
+    @classmethod
+    def _by_name(cls, given: Any) -> Any:
+        if isinstance(given, list | tuple) and all(isinstance(name, str) for name in given):
+            return {name: {} for name in given}
+        return {n: g or {} for n, g in given.items()} if isinstance(given, Mapping) else given
+
+    @property
+    def scales(self) -> dict[str, Scale]:
+        """Each grade's scale, by its name. A lone grade is named `verdict`."""
+        found = {}
+        for name, part in (self.parts or {_LONE: None}).items():
+            holders = (part, self, self._preset)
+            holder = next((h for h in holders if h and (h.scale or h.choices)), None)
+            if holder is None or (holder.scale and holder.choices):
+                raise ValueError("give either a scale, such as [1, 5], or choices")
+            found[name] = Scale(holder.scale, holder.choices)
+        return found
+
+    @property
+    def _is_free_text(self) -> bool:
+        return super()._is_free_text or any(part.pattern for part in self.parts.values())
+
+    def _check_prompt(self) -> None:
+        self._check_format()
+        used = placeholders(self._template) - self.texts.keys()
+        if used.isdisjoint(_OF_THE_POLICY):
+            raise ValueError("template: it needs {{completion}}, or the judge would not see that")
+        if self.show_reference and "reference" not in used:
+            raise ValueError("show_reference needs {{reference}} in the template")
+        for name, scale in self.scales.items():
+            if scale.ends and scale.ends[0] == scale.ends[1]:
+                raise ValueError("scale: its ends must differ")
+            if not scale.labels and (self.probabilities or not self._is_free_text):
+                raise ValueError(
+                    f"scale: it must be at most {MOST_LABELS} whole numbers, "
+                    "unless a pattern or a parser reads it without probabilities"
+                )
+            if name == "reason":
+                raise ValueError("parts: the name 'reason' is taken")
+            if len(self.parts) > 1 and self._is_free_text and not self.parser:
+                shared = compiled(self.pattern).groupindex if self.pattern else ()
+                if not self.parts[name].pattern and name not in shared:
+                    raise ValueError(f"parts.{name}: it needs a pattern, or (?P<{name}>...) in one")
+        if self.parts and not any(part.weight for part in self.parts.values()):
+            raise ValueError("parts: one must have a weight")
+
+    def check(self, rollout: Rollout) -> None:
+        super().check(rollout)
+        for name in sorted(placeholders(self._template) - {*_PARTS, *self.texts}):
+            column_cell(rollout, name)
+
+    def _form(self) -> AnyForm:
+        if not self._is_free_text:
+            return grade_form(self.scales, self.explain)
+        return self._text_form(self.scales, {n: part.pattern for n, part in self.parts.items()})
+
+    def _examples(self) -> Sequence[tuple[Example, Case]]:
+        found = []
+        for e in self.examples:
+            rollout = read_rollout(e.prompt, e.completion, reference=e.reference, meta=e.columns)
+            try:
+                case, _ = self._case(rollout, self._form())
+            except DataError as error:
+                raise ValueError(f"examples: {error} (give it under `columns`)") from None
+            if case is None:
+                raise ValueError("examples: one does not fit in max_chars")
+            found.append((e, case))
+        return found
+
+    async def _score_checked(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        scores: dict[int, Score] = {}
+        form, asked = self._form(), []
+        for row, rollout in enumerate(rollouts):
+            case, cut = self._case(rollout, form)
+            if transcript.is_empty(rollout):
+                scores[row] = EMPTY
+            elif case is None:
+                scores[row] = self._too_long()
+            else:
+                asked.append((row, case, cut))
+        rulings = await self._rule([case for _, case, _ in asked])
+        for (row, _, cut), ruling in zip(asked, rulings, strict=True):
+            scores[row] = noting_cut(self._score(ruling, form.scales), cut)
+        return [scores[row] for row in range(len(rollouts))]
+
+    def _case(self, rollout: Rollout, form: AnyForm) -> tuple[Case | None, int]:
+        names = sorted(placeholders(self._template) - self.texts.keys())
+        slots, cut = self._fit_each({name: self._sections(name, rollout) for name in names})
+        return (Case(slots, form, self.texts, markers=self._markers) if slots else None), cut
+
+    def _sections(self, name: str, rollout: Rollout) -> list[Section]:
+        match name:
+            case "prompt":
+                return transcript.task(rollout.prompt, rollout.tools)
+            case "question":
+                return [transcript.question(rollout)]
+            case "reference":
+                return transcript.references(rollout)
+            case "completion":
+                response = transcript.response(rollout, self.show_thinking)
+                return transcript.titled("RESPONSE", response)
+            case "final_answer":
+                answer = transcript.answer(rollout, "FINAL ANSWER")
+                with suppress(NoAnswerError):  # A reply that hedges is shown whole.
+                    if (found := extract(answer.text)).source in ("tags", "box"):
+                        answer = answer._replace(text=found.text)
+                return [answer]
+        if name in IMAGE_COLUMNS and (images := transcript.question(rollout).images):
+            is_shown = not placeholders(self._template).isdisjoint(("prompt", "question"))
+            return [] if is_shown else [Section(name.upper(), "", images=images)]
+        return [Section(name.upper(), column_text(column_cell(rollout, name)), Cut.SECOND)]
+
+    def _score(self, ruling: Ruling, scales: Mapping[str, Scale]) -> Score:
+        if ruling.status != "scored":
+            return ruling.no_verdict(usage=ruling.usage, details=ruling.details)
+        grades = {name: _graded(ruling, name, scale) for name, scale in scales.items()}
+        if self.parts:
+            weights = [part.weight for part in self.parts.values()]
+            earned = (w * (g.value or 0) for w, g in zip(weights, grades.values(), strict=True))
+            value = round(math.fsum(earned) / math.fsum(weights), 12)
+            given = {"grade": {name: grade.details["grade"] for name, grade in grades.items()}}
+        else:
+            value, given = grades[_LONE].value, grades[_LONE].details
+        return Score(
+            value=value,
+            reason=ruling.reason() or "; ".join(grade.reason for grade in grades.values()),
+            parts=grades if self.parts else {},
+            usage=ruling.usage,
+            details=ruling.details | given,
+        )
+
+
+def _graded(ruling: Ruling, name: str, scale: Scale) -> Score:
+    label = ruling.fields[name]
+    value, details = scale.expected(ruling.odds(name)), dict[str, Any](grade=label)
+    if scale.ends:
+        details["grade"] = int(number) if (number := float(label)).is_integer() else number
+        if name in ruling.probabilities:
+            details["expected"] = scale.ends[0] + value * (scale.ends[1] - scale.ends[0])
+    return Score(value=value, reason=f"{name}: {label}", details=details)

@@ -1,0 +1,229 @@
+"""What `llm` and `ranking` share: a verdict in a format of the model's own, and presets."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
+
+from ..._support.errors import suggest
+from ..fence import Section
+from ..imports import anchor, import_object, path_for_spec
+from ..providers.base import Request
+from ..settings import spec_folder
+from .base import TranscriptJudge
+from .formats.free_text import ParserForm, PatternForm, TextForm
+from .formats.patterns import compiled
+from .formats.scale import MOST_LABELS, Scale, as_label
+from .formats.token_odds import grade_odds
+from .markers import markers_of
+from .presets import PRESETS, SPELLINGS, Preset
+from .prompts import AnyForm, Case, placeholders
+
+_FORMAT_FIELD = re.compile(r"\{\{|\}\}|\{([A-Za-z_]\w*)\}")
+_DOUBLE_FIELD = re.compile(r"(?<!boxed)\{\{\s*(\w+)\s*\}\}")
+_HARMLESS = dict.fromkeys(("prompt", "question"), "What is 1 + 1?")
+_OURS = {"prompt", "completion", "completions", "completion_a", "final_answer"}
+
+
+def _labelled(given: Any) -> Any:
+    return {as_label(k): v for k, v in given.items()} if isinstance(given, Mapping) else given
+
+
+def _valid(pattern: str) -> str:
+    compiled(pattern)
+    return pattern
+
+
+Choices = Annotated[
+    dict[str, Annotated[float, Field(ge=0, le=1)]],
+    Field(min_length=2, max_length=MOST_LABELS),
+    BeforeValidator(_labelled),
+]
+Pattern = Annotated[str, Field(min_length=1), AfterValidator(_valid)]
+
+
+class OwnFormatJudge(TranscriptJudge):
+    """An LLM judge that can leave the form of the reply to the model."""
+
+    preset: str | None = None
+    """A published judge, which supplies the fields that the spec leaves out."""
+    template_file: str | None = None
+    """A file that holds the template. It is read once, into `template`."""
+    texts: dict[str, str] = Field(default_factory=dict)
+    """Your own words for a placeholder, the same in every row."""
+    choices: Choices | None = None
+    """Each verdict, and what it is worth."""
+    pattern: Pattern | None = None
+    """A regular expression, whose last match in the reply is the verdict."""
+    parser: str | Callable[[str], Any] | None = None
+    """A function from the reply to the verdict or None, or where to find it: `file.py:name`."""
+    fence: bool = False
+    """Whether to fence the rollout under a pattern or a parser too."""
+
+    pairwise: ClassVar[bool] = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_template_file(cls, given: Any, info: ValidationInfo) -> Any:
+        if not isinstance(given, Mapping) or not isinstance(given.get("template_file"), str | Path):
+            return given
+        if given.get("template") is not None:
+            raise ValueError("give template or template_file, not both")
+        file = spec_folder(info) / Path(given["template_file"]).expanduser()
+        try:
+            text = file.read_text(encoding="utf-8-sig")
+        except (OSError, UnicodeError) as error:
+            raise ValueError(f"template_file: cannot read {file}: {error}") from None
+        preset = PRESETS.get(str(given.get("preset")))
+        return {**given, "template_file": None, "template": _respelt(text, preset)}
+
+    @field_validator("preset")
+    @classmethod
+    def _is_known(cls, name: str | None) -> str | None:
+        if name is not None and name not in PRESETS:
+            raise ValueError(f"unknown preset {name!r}; {suggest(name, PRESETS)}")
+        if name is not None and PRESETS[name].pairwise != cls.pairwise:
+            raise ValueError(f"{name} needs type: {'llm' if cls.pairwise else 'ranking'}")
+        return name
+
+    @field_validator("parser")
+    @classmethod
+    def _can_be_called(cls, parser: Any, info: ValidationInfo) -> Any:
+        if isinstance(parser, str):
+            parser = anchor(parser, spec_folder(info))
+            if not callable(import_object(parser)):
+                raise ValueError(f"{parser} is not a function")
+        return parser
+
+    @field_serializer("parser")
+    def _as_path(self, parser: Any) -> str | None:
+        return parser and path_for_spec(parser)
+
+    def _check_format(self) -> None:
+        if self.pattern and self.parser:
+            raise ValueError("give pattern or parser, not both")
+        if self._sent_as == "raw" and (self.tools or self._has_examples or self.instructions):
+            raise ValueError(f"{self.preset} takes no tools, examples or instructions")
+        if self._sent_as == "chat" and (self.template or self._has_examples):
+            raise ValueError(f"{self.preset} takes no template or examples: its model has its own")
+        lacks_logprobs = self.parser or self.provider == "hf" or self._sent_as == "raw"
+        if self.probabilities and self._is_free_text and lacks_logprobs:
+            raise ValueError(
+                "probabilities need the JSON verdict, or a pattern and a chat server that gives "
+                "logprobs: a parser, hf/ and a raw prompt do not show where the grade stands"
+            )
+
+    @property
+    def _has_examples(self) -> bool:
+        return bool(getattr(self, "examples", ()))
+
+    @property
+    def _preset(self) -> Preset | None:
+        return PRESETS[self.preset] if self.preset else None
+
+    @property
+    def _sent_as(self) -> str:
+        return self._preset.sent_as if self._preset else "prompt"
+
+    @property
+    def _is_free_text(self) -> bool:
+        return bool(self.pattern or self.parser or self.preset)
+
+    @property
+    def _template(self) -> str:
+        if self.template is None and (preset := self._preset):
+            section = preset.reference if self.show_reference else ""
+            return preset.template.replace("{{reference?}}", section)
+        return super()._template
+
+    @property
+    def _instructions(self) -> str:
+        return (self.instructions or "") if self._is_free_text else super()._instructions
+
+    @property
+    def _shows_reference(self) -> bool:
+        if self.pairwise and not self._is_free_text:
+            return self.show_reference
+        return "reference" in placeholders(self._template)
+
+    @property
+    def _markers(self) -> tuple[str, ...] | None:
+        """What no rollout may write, or None if it is fenced."""
+        if self.fence or not self._is_free_text:
+            return None
+        return markers_of(self._template) + (self._preset.markers if self._preset else ())
+
+    def _form(self) -> AnyForm:
+        raise NotImplementedError
+
+    def _text_form(self, scales: Mapping[str, Scale], own: Mapping[str, str | None]) -> TextForm:
+        if self.parser:
+            parser = import_object(self.parser) if isinstance(self.parser, str) else self.parser
+            return ParserForm(scales, parser)
+        shared = self.pattern or (self._preset.pattern if self._preset else "")
+        return PatternForm(scales, {name: own.get(name) or shared for name in scales})
+
+    def _requests(self) -> Callable[[Case], Request]:
+        usual = super()._requests()
+        if not self._is_free_text:
+            return usual
+        self._warn_of_wording()
+
+        def messages(case: Case) -> Sequence[Mapping[str, Any]]:
+            *opening, question = usual(case).messages
+            return [*opening, *(case.conversation() if self._sent_as == "chat" else [question])]
+
+        def request_for(case: Case) -> Request:
+            # Only this prompt says what form the verdict takes, so a harmless request needs it too.
+            slots = {name: [Section(name.upper(), _HARMLESS.get(name, "2"))] for name in case.slots}
+            request = replace(
+                usual(case),
+                messages=messages(case),
+                harmless=messages(replace(case, slots=slots)),
+                raw=self._sent_as == "raw" or None,
+            )
+            if not (self.probabilities and isinstance(form := case.form, PatternForm)):
+                return request
+            asked = [(name, form.patterns[name], s.labels) for name, s in form.scales.items()]
+            return replace(request, weigh=partial(grade_odds, form), weighed_by=json.dumps(asked))
+
+        return request_for
+
+    def _warn_of_wording(self) -> None:
+        if (preset := self._preset) and preset.source and self.template is None:
+            self._warn_once(
+                f"wording of {self.preset}",
+                f"gets the layout of {self.preset} with fairturn's wording, and may judge worse "
+                f"than published. Save its own prompt ({preset.source}) and set template_file.",
+            )
+
+    @model_validator(mode="after")
+    def _texts_are_used(self) -> Self:
+        if unused := sorted(self.texts.keys() - placeholders(self._template)):
+            raise ValueError(f"texts: the template has no {{{{{unused[0]}}}}}")
+        return self
+
+
+def _respelt(text: str, preset: Preset | None) -> str:
+    """A file's template with our placeholders. It may be written for Python's `format`."""
+    names = {**SPELLINGS, **preset.spellings} if preset else {}
+
+    def ours(name: str) -> str:
+        return "{{" + names.get(name.lower(), name) + "}}"
+
+    if any(names.get(name.lower(), name) in _OURS for name in placeholders(text)):
+        return _DOUBLE_FIELD.sub(lambda m: ours(m[1]), text)
+    return _FORMAT_FIELD.sub(lambda m: ours(m[1]) if m[1] else m[0][0], text)
