@@ -126,5 +126,5 @@ def find_groups(
 
 
 def _question(rollout: Rollout) -> Hashable:
-    # The reference tells apart questions whose text is the same, as when they are about images.
+    # The reference tells apart questions whose text is the same, as when images were left out.
     return rollout.prompt, rollout.references

@@ -12,6 +12,7 @@ from verl.experimental.reward_loop.reward_manager.base import RewardManagerBase
 
 from ..parsers.data.columns import column_names, find_column
 from ..parsers.rollouts.families.choose import find_family
+from ..parsers.rollouts.image_parts import COLUMNS as IMAGE_COLUMNS
 from .policy import Policy
 from .token_rows import Sampled, is_cut_off
 from .verl import compute_score as default_score
@@ -36,7 +37,10 @@ class RewardManager(RewardManagerBase):
         ids = item.batch["responses"][is_token[-width:]].tolist()
         opened = policy.opens_thinking(policy.decode(prompt_ids))
         is_full = len(ids) >= self.config.actor_rollout_ref.rollout.response_length
-        info = dict(columns.get("extra_info") or {}) | dict(columns.get("tool_extra_fields") or {})
+        # A path in an image column is read, so that column must not come from the rollout.
+        added = dict(columns.get("tool_extra_fields") or {}).items()
+        info = dict(columns.get("extra_info") or {})
+        info |= {name: value for name, value in added if name not in IMAGE_COLUMNS}
         if "raw_prompt" in columns:
             info["prompt"] = list(columns["raw_prompt"])
         elif not find_column("prompt", column_names(info)):

@@ -49,7 +49,8 @@ def observations_of(rollout: Rollout) -> list[bytes]:
     for turn in rollout.turns[:-1]:
         heard = [result.text for result in turn.results if result.trusted]
         heard += [] if turn.reply is None else [turn.reply]
-        keys.append(_digest(heard or (keys[-1], turn.raw)))
+        shown = [image for result in turn.results if result.trusted for image in result.images]
+        keys.append(_digest([*heard, *shown, *turn.reply_images] or (keys[-1], turn.raw)))
     return keys
 
 

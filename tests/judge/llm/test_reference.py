@@ -240,12 +240,12 @@ def test_no_familys_header_or_end_token_arrives_whole():
     assert not [token for token in tokens if token in fence(response=token)]
 
 
-def test_an_image_that_is_left_out_is_warned_of(scripted, warnings):
-    parts = [{"type": "image_url", "image_url": {"url": "data:,"}}, {"type": "text", "text": "?"}]
+def test_audio_that_is_left_out_is_warned_of(scripted, warnings):
+    parts = [{"type": "input_audio", "input_audio": {"data": ""}}, {"type": "text", "text": "?"}]
     load(scripted.spec).run(
         [read_rollout([{"role": "user", "content": parts}], "A", reference="A")]
     )
-    assert ["image" in text for text in warnings()] == [True]
+    assert ["[input_audio]" in text for text in warnings()] == [True]
 
 
 PROSE = st.text(st.characters(exclude_characters="{}[]<`"), max_size=40)
