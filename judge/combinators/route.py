@@ -1,6 +1,7 @@
 """A different judge for each domain of a mixed data set."""
 
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from typing import Any
 
 from pydantic import Field, field_validator
@@ -8,6 +9,8 @@ from pydantic import Field, field_validator
 from ..._support.errors import suggest
 from ..._support.runtime import gather
 from ...parsers import DataError, Rollout
+from ...parsers.data.cells import spelt_list
+from ...parsers.rollouts.inputs import is_missing, plain
 from ..base import Judge
 from ..score import Score
 from ..spec import Child
@@ -30,15 +33,31 @@ class Route(Combinator):
     column: str = Field(min_length=1)
     """The column's name; `a.b` reaches into a column that holds a mapping."""
     routes: dict[str, Child] = Field(min_length=1)
+    """Judges by value, where `*` stands for any text. Or a list of `{match, judge}`."""
     default: Child | None = None
     """The judge for any other value. Without it, another value is an error."""
 
     @field_validator("routes", mode="before")
     @classmethod
     def _keys_are_text(cls, routes: Any) -> Any:
-        if not isinstance(routes, Mapping):
+        if isinstance(routes, Mapping):
+            pairs = list(routes.items())
+        elif isinstance(routes, list | tuple):
+            if not all(isinstance(r, Mapping) and r.keys() == {"match", "judge"} for r in routes):
+                raise ValueError("each item of a list needs match and judge, and nothing else")
+            pairs = [(route["match"], route["judge"]) for route in routes]
+        else:
             return routes
-        return {str(value): judge for value, judge in routes.items()}
+        found = {}
+        for match, judge in pairs:
+            values = match if isinstance(match, list | tuple) else [match]
+            if not values or any(isinstance(value, Mapping | list) for value in values):
+                raise ValueError(f"match takes a value or a list of values, got {match!r:.80}")
+            for value in map(str, values):
+                if value in found:
+                    raise ValueError(f"{value!r} has two routes")
+                found[value] = judge
+        return found
 
     @property
     def children(self) -> Sequence[Judge]:
@@ -71,6 +90,15 @@ class Route(Combinator):
         for key in _spellings(value):
             if key in self.routes:
                 return key
+        items = plain(spelt_list(value))
+        items = items if isinstance(items, list | tuple) else [items]
+        names = [name for item in items if not is_missing(item) for name in _spellings(item)]
+        for key in self.routes:
+            if key in names:
+                return key
+        for key in self.routes:
+            if "*" in key and any(_fits(name, key) for name in names):
+                return key
         if self.default is None:
             problem = f"no route for {self.column} = {value!r:.80}"
             raise DataError(f"{problem}; {suggest(value, self.routes)}")
@@ -98,6 +126,11 @@ def _spellings(value: Any) -> list[str]:
     if isinstance(value, float) and value.is_integer():
         return [str(value), str(int(value))]
     return [] if value is None else [str(value)]
+
+
+def _fits(name: str, pattern: str) -> bool:
+    """Only `*` is special, since names may hold brackets and question marks."""
+    return fnmatchcase(name, pattern.replace("[", "[[]").replace("?", "[?]"))
 
 
 def _the_only_part(parts: Mapping[str, Score]) -> Score:

@@ -26,12 +26,14 @@ class Part(Settings):
     """
 
     judge: Child
-    weight: float = Field(default=1.0, ge=0, le=1e9)
-    """With 0 the part is reported, and has no effect on the score even if it fails."""
+    weight: float = Field(default=1.0, ge=-1e9, le=1e9)
+    """Below 0 it is a penalty. With 0 it is only reported, and has no effect even if it fails."""
 
 
 class Weighted(Combinator):
     """The weighted mean of the parts that are not skipped. Undecided counts 0.
+
+    A penalty counts as 1 less its value, so the worst total is 0 and the best is 1.
 
     >>> from fairturn.parsers import read_rollout
     >>> judge = Weighted(parts={"right": Part(judge="answer", weight=3), "tidy": "format"})
@@ -51,7 +53,7 @@ class Weighted(Combinator):
     @model_validator(mode="after")
     def _something_counts(self) -> Self:
         if not any(part.weight for part in self.parts.values()):
-            raise ValueError("parts: at least one weight must be above 0")
+            raise ValueError("parts: at least one weight must be other than 0")
         return self
 
     @property
@@ -64,7 +66,11 @@ class Weighted(Combinator):
         named = list(zip(self.parts, columns, strict=True))
         details = {WEIGHTS: {name: part.weight for name, part in self.parts.items()}}
         each = ({name: column[i] for name, column in named} for i in everyone)
-        return [combine(parts, self._mean, details=details) for parts in each]
+        return [self._total(parts, details) for parts in each]
+
+    def _total(self, parts: dict[str, Score], details: dict[str, Any]) -> Score:
+        earned = {n: as_reward(p) if self.parts[n].weight < 0 else p for n, p in parts.items()}
+        return combine(earned, self._mean, details=details).model_copy(update={"parts": parts})
 
     def _mean(self, parts: Mapping[str, Score]) -> Score:
         counted = {n: p for n, p in parts.items() if p.status != "skipped" and self.parts[n].weight}
@@ -73,12 +79,44 @@ class Weighted(Combinator):
         for name, part in counted.items():
             if part.status == "failed":  # Leaving it out would raise the others' weight.
                 return verdict_of(name, part)
-        reason = "; ".join(_describe(name, part) for name, part in counted.items())
+        weights = {name: self.parts[name].weight for name in counted}
+        reason = "; ".join(_describe(n, part, weights[n] < 0) for n, part in counted.items())
         if all(part.status == "undecided" for part in counted.values()):
             return Score.undecided(reason)
-        earned = math.fsum(self.parts[n].weight * (p.value or 0) for n, p in counted.items())
-        possible = math.fsum(self.parts[name].weight for name in counted)
+        earned = math.fsum(abs(weights[n]) * (p.value or 0) for n, p in counted.items())
+        possible = math.fsum(map(abs, weights.values()))
         return Score(value=earned / possible, reason=reason)
+
+
+def as_reward(penalty: Score) -> Score:
+    """The share of a penalty that a rollout avoids. Where it is undecided, that is nothing."""
+
+    def avoided(own: Score, turn: int | None) -> Score:
+        if own.value is None:
+            return own
+        return own.model_copy(
+            update={"value": 0.0 if _hides_doubt(penalty, turn) else 1 - own.value}
+        )
+
+    turns = [avoided(own, turn) for turn, own in enumerate(penalty.turns)]
+    return avoided(penalty, None).model_copy(update={"turns": turns})
+
+
+def _hides_doubt(score: Score, turn: int | None) -> bool:
+    """Whether an undecided part was counted as 0 on the way to this value, at any depth."""
+    weights = score.details.get(WEIGHTS, {})
+    # A weighted judge, a panel and a gate do so. A cascade asks its next judge instead.
+    own = score if turn is None else score.turns[turn]
+    counts_as_zero = bool(weights) or "votes" in own.details or "then" in score.parts
+    for name, part in score.parts.items():
+        if weights.get(name) == 0 or (turn is not None and not part.turns):
+            continue
+        status = (part if turn is None else part.turns[turn]).status
+        if status == "undecided" and counts_as_zero:
+            return True
+        if status == "scored" and _hides_doubt(part, turn):
+            return True
+    return False
 
 
 def _is_judge(part: Any) -> bool:
@@ -87,6 +125,8 @@ def _is_judge(part: Any) -> bool:
     return isinstance(part, str | Judge) or callable(part)
 
 
-def _describe(name: str, part: Score) -> str:
-    result = part.status if part.value is None else f"{part.value:g}"
+def _describe(name: str, part: Score, is_penalty: bool) -> str:
+    result = part.status
+    if part.value is not None:
+        result = f"penalty {1 - part.value:g}" if is_penalty else f"{part.value:g}"
     return f"{name} {result} ({part.reason})" if part.reason else f"{name} {result}"

@@ -8,7 +8,7 @@ from statistics import stdev
 from ..._support.warn import warn_once
 from ...judge import Score
 from ...judge.combinators.route import ROUTE
-from ...judge.combinators.weighted import WEIGHTS
+from ...judge.combinators.weighted import WEIGHTS, as_reward
 from .compare import EPSILON, Group, Terms
 from .options import Options
 
@@ -20,9 +20,16 @@ _WHOLE = ""
 
 
 def parts_of(score: Score) -> Parts:
-    """A score that is not a `weighted` judge's is one part."""
+    """A score that is not a `weighted` judge's is one part.
+
+    No weight is negative: a penalty is given as the reward for avoiding it.
+    """
     if score.parts and (weights := score.details.get(WEIGHTS)):
-        return {name: (weights[name], part) for name, part in score.parts.items() if weights[name]}
+        return {
+            name: (abs(weight), as_reward(part) if weight < 0 else part)
+            for name, part in score.parts.items()
+            if (weight := weights[name])
+        }
     if score.parts and (route := score.details.get(ROUTE)):
         return parts_of(score.parts[route])
     return {_WHOLE: (1.0, score)}

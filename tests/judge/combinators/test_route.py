@@ -46,3 +46,36 @@ def test_a_reference_is_needed_only_on_the_route_that_uses_it(route, verdict, sc
     assert verdict(route, task="code", b="1") == "1"
     with pytest.raises(DataError, match="reference is missing"):
         verdict(route, task="math")
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("math_hard", "math_hard"),
+        ("math_easy", "math*"),
+        ("code_easy", "*_easy"),
+        ("set[1]?x", "set[1]?*"),
+        ("set1xx", "default"),
+        (2.0, "2"),
+        (["math_easy", "gsm8k"], "gsm8k"),
+        (("code_easy", "math_easy"), "math*"),
+        ("['other', 'gsm8k']", "gsm8k"),
+        ([], "default"),
+        (None, "default"),
+    ],
+)
+def test_exact_names_come_first_and_then_patterns_in_order(row, value, expected):
+    routes = [
+        {"match": ["math*", "gsm8k", 2], "judge": "format"},
+        {"match": "*_easy", "judge": "format"},
+        {"match": ["math_hard", "set[1]?*"], "judge": "format"},
+    ]
+    judge = load({"type": "route", "column": "source", "routes": routes, "default": "format"})
+    assert load(judge.model_dump(mode="json")) == judge
+    assert judge.run([row(source=value)])[0].details["route"] == expected
+
+
+def test_a_value_cannot_have_two_routes():
+    routes = [{"match": ["a", "b"], "judge": "format"}, {"match": "a", "judge": "answer"}]
+    with pytest.raises(ValueError, match="'a' has two routes"):
+        load({"type": "route", "column": "source", "routes": routes})
