@@ -2,57 +2,54 @@
 
 import asyncio
 import inspect
-import time
-from collections.abc import Awaitable, Callable, Iterator
+import math
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_serializer, field_validator
+from pydantic import (
+    Field,
+    FiniteFloat,
+    JsonValue,
+    ValidationInfo,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from ..._support.addresses import without_secrets
-from ..._support.runtime import on_io_loop, shared
+from ..._support.runtime import gather, on_io_loop, shared
 from ..._support.threads import call_for_future, in_daemon_thread
 from ..._support.warn import warn_once
 from ...parsers import DataError, Rollout
-from ..base import Judge
+from ...parsers.json_values import as_json
+from ...parsers.rollouts.inputs import is_missing, plain
+from ..base import Judge, as_seen_by
 from ..errors import FunctionError, JudgeError
 from ..imports import anchor, import_object, import_path, path_for_spec
 from ..score import Score, spread_fault
 from ..settings import spec_folder
+from .function_progress import Progress
+from .trainer_arguments import Keywords, Style, style_of
+
+_ROUNDING = 1e-6  # 0.1 + 0.2 is over 0.3, and float32 errs by more.
 
 
 class _TimedOutError(FunctionError):
     """The function ran past its `timeout`."""
 
 
-class Progress:
-    """The rollouts that wait for a function in this process. `fairturn serve` reads it."""
-
-    def __init__(self) -> None:
-        self._waiting: set[object] = set()
-        self._since = 0.0
-
-    @property
-    def seconds(self) -> float:
-        """For how long rollouts have waited, and none has been finished."""
-        return time.monotonic() - self._since if self._waiting else 0.0
-
-    @contextmanager
-    def waiting_for_one(self) -> Iterator[None]:
-        if not self._waiting:
-            self._since = time.monotonic()
-        self._waiting.add(token := object())
-        try:
-            yield
-        finally:
-            self._since = time.monotonic()
-            self._waiting.remove(token)
+class _RaisedError(FunctionError):
+    """The function raised an exception, which is this one's cause."""
 
 
 class Function(Judge):
     """Call a function, sync or async, from a `Rollout` to a number in [0, 1] or a `Score`.
+
+    A reward function that was written for TRL or verl is called as that trainer calls it.
 
     >>> from fairturn.parsers import read_rollout
     >>> brief = Function(call=lambda rollout: len(rollout.final_text) <= 5, timeout=10)
@@ -70,23 +67,74 @@ class Function(Judge):
     """Whether the function's scores have `turns`."""
     timeout: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     """Seconds for one call, after which its rollout earns no credit."""
+    style: Style | None = None
+    """How it is called. By default the names of its parameters tell."""
+    range: tuple[FiniteFloat, FiniteFloat] = (0.0, 1.0)
+    """Its lowest and highest values, which become 0 and 1."""
+    clip: bool = False
+    """Whether a value outside `range` counts as the nearer end, rather than as an error."""
+    arguments: dict[str, JsonValue] = Field(default_factory=dict)
+    """Further keywords for each call, as verl's `reward_kwargs`."""
+    reference_as: str | None = None
+    """The keyword under which a TRL function wants the reference, if not a usual name."""
+    completions: Literal["text", "messages"] | None = None
+    """What a TRL function is given. By default what its annotation says, or else the row had."""
+    tokenizer: str | None = None
+    """A folder or a Hub name, to make the `completion_ids` of a TRL function."""
 
     @field_validator("call")
     @classmethod
-    def _takes_a_rollout(cls, call: str | Callable[..., Any], info: ValidationInfo) -> Any:
+    def _can_be_imported(cls, call: str | Callable[..., Any], info: ValidationInfo) -> Any:
         if isinstance(call, str):
-            call = anchor(call, spec_folder(info))
-        function = import_object(call) if isinstance(call, str) else call
-        try:
-            with suppress(ValueError):  # A compiled function may have no signature to check.
-                inspect.signature(function).bind(None)
-        except TypeError as error:
-            raise ValueError(f"needs a function of one argument, a Rollout: {error}") from None
+            import_object(call := anchor(call, spec_folder(info)))
         return call
+
+    @field_validator("tokenizer")
+    @classmethod
+    def _beside_the_spec(cls, name: str | None, info: ValidationInfo) -> str | None:
+        path = spec_folder(info) / Path(name or "").expanduser()
+        return str(path.resolve()) if name and path.exists() else name
+
+    @model_validator(mode="after")
+    def _fits_the_function(self) -> Self:
+        if not 0 < self.range[1] - self.range[0] < math.inf:
+            raise ValueError("range: give the lowest value, and then a higher one")
+        try:
+            style = self._style
+            with suppress(ValueError):  # A compiled function may have no signature to check.
+                signature = inspect.signature(self._function)
+                if style == "rollout":
+                    signature.bind(None, **self.arguments)
+                else:
+                    signature.bind_partial(**self.arguments)
+        except TypeError as error:
+            raise ValueError(
+                "call: needs a function of one argument, a Rollout, or one for TRL or verl, "
+                f"that takes any arguments given: {error}"
+            ) from None
+        if style != "trl" and (self.reference_as or self.completions or self.tokenizer):
+            raise ValueError("reference_as, completions and tokenizer are for TRL's functions")
+        if style != "rollout" and self.turns:
+            raise ValueError(f"turns: a function for {style} scores only the outcome")
+        return self
 
     @field_serializer("call")
     def _as_path(self, call: str | Callable[..., Any]) -> str:
         return path_for_spec(call)
+
+    @property
+    def _function(self) -> Callable[..., Any]:
+        return import_object(self.call) if isinstance(self.call, str) else self.call
+
+    @property
+    def _style(self) -> Style:
+        return self.style or style_of(self._function)
+
+    @property
+    def _keywords(self) -> Keywords:
+        return Keywords(
+            self._function, self.arguments, self.reference_as, self.completions, self.tokenizer
+        )
 
     @property
     def _path(self) -> str:
@@ -105,29 +153,75 @@ class Function(Judge):
     def progress(self) -> Progress:
         return shared(("progress", self._path, self.threads, self.timeout), Progress)
 
+    def check(self, rollout: Rollout) -> None:
+        if (style := self._style) != "rollout":
+            self._keywords.check(rollout, style)
+
+    async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        if self._style != "trl" or type(self).score is not Function.score:
+            return await super().score_many(rollouts)
+        rollouts, scores = as_seen_by(self, rollouts), {}
+        for form, places in self._keywords.by_form(rollouts).items():
+            found = await self._score_batch([rollouts[place] for place in places], form)
+            scores.update(zip(places, found, strict=True))
+        return [scores[place] for place, _ in enumerate(rollouts)]
+
     async def score(self, rollout: Rollout) -> Score:
-        function = import_object(self.call) if isinstance(self.call, str) else self.call
+        if (style := self._style) == "trl":
+            [form] = self._keywords.by_form([rollout])
+            return (await self._score_batch([rollout], form))[0]
+        try:
+            if style == "verl":
+                result = await self._result(**self._keywords.for_verl(rollout))
+            else:
+                result = await self._result(rollout, **self.arguments)
+        except (_TimedOutError, _RaisedError) as error:
+            return self._after(error, rollout)
+        if style == "verl" and isinstance(result, Mapping) and "score" in result:
+            others = {str(name): value for name, value in result.items() if name != "score"}
+            return self._as_score(result["score"], rollout, returned=as_json(others))
+        return self._as_score(result, rollout)
+
+    async def _score_batch(self, rollouts: Sequence[Rollout], form: str) -> list[Score]:
+        try:
+            results = plain(await self._result(**self._keywords.for_trl(rollouts, form)))
+        except (_TimedOutError, _RaisedError) as error:
+            if len(rollouts) == 1:
+                return [self._after(error, rollouts[0])]
+            alone = await gather(self._score_batch([rollout], form) for rollout in rollouts)
+            return [score for [score] in alone]
+        if not isinstance(results, list | tuple) or len(results) != len(rollouts):
+            expected = f"expected a list with one value for each of {len(rollouts)} completions"
+            raise FunctionError(f"{self._path} returned {results!r:.80}; {expected}")
+        skipped = Score.skipped(f"{self.name} gave no value")
+        return [
+            skipped if is_missing(plain(result)) else self._as_score(result, rollout)
+            for result, rollout in zip(results, rollouts, strict=True)
+        ]
+
+    async def _result(self, /, *given: Any, **keywords: Any) -> Any:
+        function = self._function
         try:
             with self.progress.waiting_for_one():
-                result = await self._start(function, rollout)
-                if inspect.isawaitable(result):
-                    result = await self._within_timeout(result)
-        except _TimedOutError:
-            problem = f"timed out after {self.timeout:g} s"
-            warn_once(f"{self._path} {problem}. Each rollout on which it does earns no credit.")
-            return self._undecided(rollout, problem)
-        except (JudgeError, DataError):  # Faults of set-up, not of the rollout.
+                result = await self._start(function, partial(function, *given, **keywords))
+                return await self._within_timeout(result) if inspect.isawaitable(result) else result
+        except (JudgeError, DataError):  # A time-out, or a fault of set-up.
             raise
         except (Exception, SystemExit) as error:  # It may run the policy's code, which may exit.
             problem = f"raised {type(error).__name__}: {without_secrets(str(error))}"
-            if self.on_error == "undecided":
-                return self._undecided(rollout, problem)
-            advice = "set on_error: undecided to give such rollouts no credit"
-            raise self._error(rollout, f"{problem} ({advice})") from error
-        return self._as_score(result, rollout)
+            raise _RaisedError(problem) from error
 
-    async def _start(self, function: Callable[..., Any], rollout: Rollout) -> Any:
-        work = partial(function, rollout)
+    def _after(self, error: FunctionError, rollout: Rollout) -> Score:
+        if isinstance(error, _TimedOutError):
+            problem = f"timed out after {self.timeout:g} s"
+            warn_once(f"{self._path} {problem}. Each rollout on which it does earns no credit.")
+            return self._undecided(rollout, problem)
+        if self.on_error == "undecided":
+            return self._undecided(rollout, str(error))
+        advice = "set on_error: undecided to give such rollouts no credit"
+        raise self._error(rollout, f"{error} ({advice})") from error.__cause__
+
+    async def _start(self, function: Callable[..., Any], work: Callable[[], Any]) -> Any:
         if self.timeout and not inspect.iscoroutinefunction(function):
             return await on_io_loop(self._in_own_thread(work))
         if not self.threads:
@@ -155,15 +249,21 @@ class Function(Judge):
         score = Score.undecided(f"{self.name} {problem}")
         return spread_fault(score, rollout) if self.turns else score
 
-    def _as_score(self, result: Any, rollout: Rollout) -> Score:
+    def _as_score(self, result: Any, rollout: Rollout, **details: Any) -> Score:
         if isinstance(result, Score):
             return result
+        (low, high), value = self.range, math.nan
         with suppress(TypeError, ValueError, OverflowError, RuntimeError):
             # __float__ admits NumPy and torch scalars, and keeps out text.
-            if hasattr(result, "__float__") and 0 <= (value := float(result)) <= 1:
-                return Score(value=value, reason=f"{self.name} gave {value:g}")
-        problem = f"returned {result!r:.80}; expected a number from 0 to 1, or a Score"
-        raise self._error(rollout, problem)
+            value = float(result) if hasattr(result, "__float__") else value
+        slack = 0 if self.range == (0, 1) and self._style == "rollout" else _ROUNDING * (high - low)
+        if low - slack <= value <= high + slack or (self.clip and math.isfinite(value)):
+            share = min(1.0, max(0.0, (value - low) / (high - low)))
+            details |= {} if share == value else {"raw": value}
+            return Score(value=share, reason=f"{self.name} gave {value:g}", details=details)
+        problem = f"returned {result!r:.80}; expected a number from {low:g} to {high:g}, or a Score"
+        advice = " (state its range, or set clip: true)" * math.isfinite(value)
+        raise self._error(rollout, problem + advice)
 
     def _error(self, rollout: Rollout, problem: str) -> JudgeError:
         where = "" if rollout.id is None else f"rollout {rollout.id}: "
