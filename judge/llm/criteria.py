@@ -12,7 +12,10 @@ from ..settings import Settings
 
 MOST_CRITERIA = 200
 
-_TEXT_KEYS = ("criterion", "text", "description")
+_QUESTION, _WANTED = "target_question", "pass_criteria"  # As MultiChallenge names them.
+_SIGNS = {"yes": 1, "true": 1, "1": 1, "1.0": 1, "no": -1, "false": -1, "0": -1, "0.0": -1}
+_STATEMENT_KEYS = ("criterion", "text", "description")
+_TEXT_KEYS = (*_STATEMENT_KEYS, "question", _QUESTION)
 _WEIGHT_KEYS = ("weight", "points")
 _ID_KEY = re.compile(r"(.*[_ ])?(id|idx|index)", re.IGNORECASE)
 _LIKE_A_WEIGHT = re.compile(r"weight|point|score|importance|severity|priority", re.IGNORECASE)
@@ -45,11 +48,20 @@ class Criterion(Settings):
 _CRITERIA = TypeAdapter(list[Criterion])
 
 
-def row_criteria(rollout: Rollout, column: str) -> list[Criterion]:
-    """The criteria in a column: a list, its JSON text, or one plain criterion."""
+def row_criteria(
+    rollout: Rollout, column: str, answer_column: str | None = None
+) -> list[Criterion]:
+    """The criteria in a column: a list, its JSON text, one plain criterion, or one question."""
     if column not in rollout.meta:
         raise DataError(f"there is no {column!r} column of criteria, only {list(rollout.meta)}")
     cell = rollout.meta[column]
+    if answer_column is None and column == _QUESTION and _WANTED in rollout.meta:
+        answer_column = _WANTED
+    if answer_column is not None and isinstance(cell, str) and cell.strip():
+        if answer_column not in rollout.meta:
+            known = list(rollout.meta)
+            raise DataError(f"there is no {answer_column!r} column of answers, only {known}")
+        return [Criterion(criterion=cell, weight=_sign(rollout.meta[answer_column], answer_column))]
     if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
         try:
             cell = json.loads(cell)
@@ -59,6 +71,8 @@ def row_criteria(rollout: Rollout, column: str) -> list[Criterion]:
         cell = cell.tolist()  # pyright: ignore[reportAttributeAccessIssue]
     if cell is None or cell == "":
         return []
+    if answer_column is not None:
+        raise DataError(f"with {answer_column!r}, the {column!r} column must hold one question")
     items = cell if isinstance(cell, list | tuple) else [cell]
     if len(items) > MOST_CRITERIA:
         raise DataError(f"the {column!r} column has over {MOST_CRITERIA} criteria")
@@ -70,14 +84,28 @@ def row_criteria(rollout: Rollout, column: str) -> list[Criterion]:
         raise DataError(f"the {column!r} column, item {place}: {first['msg']}") from None
 
 
+def _sign(wanted: Any, name: str) -> int:
+    """A question that should be answered no is a penalty."""
+    if (sign := _SIGNS.get(str(wanted).strip().lower())) is None:
+        raise DataError(f"{name!r} must be yes or no, got {wanted!r:.40}")
+    return sign
+
+
 def _in_our_words(item: Any) -> Any:
     """Data sets name the two fields variously, and add others such as tags."""
     if not isinstance(item, Mapping):
         return item
-    found = {}
+    found, wanted = {}, item.get(_WANTED)
+    is_question = all(item.get(key) is None for key in _STATEMENT_KEYS)
     for name, keys in (("criterion", _TEXT_KEYS), ("weight", _WEIGHT_KEYS)):
         if values := [item[key] for key in keys if item.get(key) is not None]:
             found[name] = values[0]
+    if "criterion" in found and (is_question or str(wanted).strip().lower() == "no"):
+        sign = _sign(wanted, _WANTED)
+        if "weight" not in found:
+            return found | {"weight": sign}
+        if is_question:
+            raise DataError(f"a question with {_WANTED} takes no weight: write it as a criterion")
     # A weight under another name may be a penalty, which a default of 1 would turn into a reward.
     weighed, negative = "weight" in found, str(found.get("weight")).lstrip().startswith("-")
     for key, value in item.items():
