@@ -25,6 +25,13 @@ class Encoder:
             raise ValueError(f"max_length ({max_length}) leaves no room for the text")
 
     def encode(self, rows: Sequence[Texts]) -> list[Encoded]:
+        return self._fit(rows)[1]
+
+    def chats(self, rows: Sequence[Texts]) -> list[str]:
+        """The templated texts whose tokens `encode` gives, for a server to tokenise."""
+        return self._templated(self._fit(rows)[0])
+
+    def _fit(self, rows: Sequence[Texts]) -> tuple[list[Texts], list[Encoded]]:
         longest = self._max_length * CHARS_PER_TOKEN
         rows = [
             Texts(*(as_text(_ends(text, longest), self._special) for text in row)) for row in rows
@@ -34,20 +41,21 @@ class Encoder:
             room = self._room
             # A cut can split a word into more tokens, so it may take a second try.
             while (excess := len(encoded[index]["input_ids"]) - self._max_length) > 0 and room > 0:
-                [encoded[index]] = self._tokenise([self._cut(row, room)])
+                rows[index] = self._cut(row, room)
+                [encoded[index]] = self._tokenise([rows[index]])
                 room -= max(min(excess, room // 4), 1)
-        return encoded
+        return rows, encoded
+
+    def _templated(self, rows: Sequence[Texts]) -> list[str]:
+        chats = [[_message("user", r.question), _message("assistant", r.response)] for r in rows]
+        return self._tokenizer.apply_chat_template(chats, tokenize=False)
 
     def _tokenise(self, rows: Sequence[Texts]) -> list[Encoded]:
         if not rows:
             return []
         tokenizer, options = self._tokenizer, {"return_attention_mask": False, "verbose": False}
         if self._inputs == "plain" and tokenizer.chat_template:
-            chats = [
-                [_message("user", r.question), _message("assistant", r.response)] for r in rows
-            ]
-            texts = tokenizer.apply_chat_template(chats, tokenize=False)
-            batch = tokenizer(texts, add_special_tokens=False, **options)
+            batch = tokenizer(self._templated(rows), add_special_tokens=False, **options)
         elif self._inputs == "plain":
             batch = tokenizer([r.question for r in rows], [r.response for r in rows], **options)
         else:

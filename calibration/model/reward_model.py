@@ -1,4 +1,4 @@
-"""The judge for a scalar reward model, run in this process."""
+"""The judge for a scalar reward model, run in this process or by a server."""
 
 import asyncio
 import math
@@ -12,9 +12,11 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from ..._support.extras import needs_extra
 from ..._support.runtime import shared
+from ..._support.warn import warn_once
 from ...judge import Judge, JudgeError, Score
 from ...judge.llm.transcript import is_blank, is_empty
 from ...judge.loading import one_at_a_time
+from ...judge.score import total_usage
 from ...judge.settings import spec_folder
 from ...judge.spec import FOLDER_SPEC
 from ...judge.spec_file import read_spec_file
@@ -22,6 +24,7 @@ from ...parsers import DataError, Rollout
 from .encoding import Encoder, Inputs
 from .non_answers import is_bare_list, only_echoes
 from .provenance import weights_digest
+from .served import ServedSettings, served_logits
 from .step_inputs import LAYOUTS, Solution, StepInputs, encode, without_marks
 from .texts import Texts, encodable, step_of, texts_of
 from .worker import Network, Worker
@@ -31,11 +34,12 @@ _LISTED = Score.undecided("the reference is one item of a list, which may be gue
 _TOO_LATE = Score.undecided("the step ends past max_length")
 _AS_TRAINED = ("inputs", "use_reference", "target", "max_length")
 _LONGEST_BY_DEFAULT = 4096
+_SQUASHED = 13.8  # Past this, neither a curve nor a float32 reward tells logits well apart.
 _CPU_BATCH_TOKENS = 1024  # More spills out of the cache, and is slower.
 _GPU_BATCH_TOKENS = 16384
 
 
-class RewardModel(Judge):
+class RewardModel(ServedSettings, Judge):
     """The sigmoid of the model's logit, for the outcome or for each turn.
 
     >>> RewardModel(model="Skywork/Skywork-Reward-V2-Qwen3-0.6B", device="cpu").name
@@ -43,7 +47,9 @@ class RewardModel(Judge):
     """
 
     model: str = Field(min_length=1)
-    """A folder, or a name on the Hugging Face Hub."""
+    """A folder, or a name on the Hugging Face Hub. With `base_url`, the name that is served."""
+    scale: float = Field(default=1.0, gt=0, allow_inf_nan=False)
+    """The logit is divided by this, so that large ones are not all squashed to 0 or 1."""
     inputs: Inputs | StepInputs = "plain"
     """`plain` is the question and the response. `v1` is what `fairturn train` trains on.
 
@@ -90,9 +96,20 @@ class RewardModel(Judge):
             raise ValueError(f"{self.inputs} does not run in int8: choose another dtype")
         return self
 
-    @field_validator("model")
+    @model_validator(mode="after")
+    def _fits_a_server(self) -> Self:
+        if self.base_url and self.inputs != "plain":
+            raise ValueError(f"a served model takes plain inputs, not {self.inputs}")
+        for name in ("batch_tokens", "device", "dtype") if self.base_url else ():
+            if getattr(self, name) != RewardModel.model_fields[name].default:
+                raise ValueError(f"{name} does not apply to a model with a base_url")
+        return self
+
+    @field_validator("model", "tokenizer")
     @classmethod
-    def _beside_the_spec(cls, model: str, info: ValidationInfo) -> str:
+    def _beside_the_spec(cls, model: str | None, info: ValidationInfo) -> str | None:
+        if model is None or (info.field_name == "model" and info.data.get("base_url")):
+            return model
         folder = spec_folder(info) / Path(model).expanduser()
         return str(folder.resolve()) if model.startswith((".", "~")) or folder.is_dir() else model
 
@@ -121,13 +138,36 @@ class RewardModel(Judge):
             raise DataError(f"{self.inputs} scores steps: cut the reply with steps=True or --steps")
 
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
+        if any(rollout.has_images for rollout in rollouts):
+            warn_once("reward_model reads only text, and grades without the images.")
         if self.inputs in LAYOUTS:
             return await self._score_steps(rollouts, self.inputs)
         plans = [self._plan(rollout) for rollout in rollouts]
         texts = [step for plan in plans for step in plan if isinstance(step, Texts)]
-        logits = iter(await asyncio.wrap_future(self._worker().submit(texts)) if texts else ())
-        scores = [[s if isinstance(s, Score) else _score(next(logits)) for s in p] for p in plans]
-        return [Score.skipped(turns=own) if self.scores_turns else own[0] for own in scores]
+        found = iter(await self._score_texts(texts) if texts else ())
+        scores = [[s if isinstance(s, Score) else next(found) for s in p] for p in plans]
+        if self.scores_outcome:
+            return [own[0] for own in scores]
+        return [Score.skipped(turns=own, usage=total_usage(own)) for own in scores]
+
+    async def _score_texts(self, texts: list[Texts]) -> list[Score]:
+        if self.base_url is None:
+            return list(map(self._score, await asyncio.wrap_future(self._worker().submit(texts))))
+        found = await served_logits(self, self.model, texts, self.max_length, _LONGEST_BY_DEFAULT)
+        return [
+            (one if isinstance(one, Score) else self._score(one)).model_copy(update={"usage": used})
+            for one, used in found
+        ]
+
+    def _score(self, logit: float) -> Score:
+        if not math.isfinite(logit):
+            return Score.undecided("the model's output is not a number")
+        if self.inputs == "plain" and abs(logit) > _SQUASHED * self.scale:
+            warn_once(
+                f"{self.model} gives logits so large that their scores hardly differ. "
+                "Set scale to about a third of the largest.",
+            )
+        return Score(value=(1 + math.tanh(logit / self.scale / 2)) / 2, details={"logit": logit})
 
     async def _score_steps(self, rollouts: Sequence[Rollout], inputs: StepInputs) -> list[Score]:
         """One pass over a rollout gives the scores of all its steps."""
@@ -141,7 +181,7 @@ class RewardModel(Judge):
         found = await asyncio.wrap_future(self._worker().submit(solutions)) if solutions else []
         scores = []
         for steps, logits in zip(said, found, strict=True):
-            own = map(_score, logits)
+            own = map(self._score, logits)
             turns = [_EMPTY if is_blank(step) else next(own, _TOO_LATE) for step in steps]
             scores.append(Score.skipped(turns=turns))
         return scores
@@ -203,9 +243,3 @@ def _load(judge: RewardModel) -> Network:
         return lambda rows: quantised(encoder.encode(rows))
     model.to(device)
     return lambda rows: predict(model, encoder, encoder.encode(rows), tokens).tolist()
-
-
-def _score(logit: float) -> Score:
-    if not math.isfinite(logit):
-        return Score.undecided("the model's output is not a number")
-    return Score(value=(1 + math.tanh(logit / 2)) / 2, details={"logit": logit})
