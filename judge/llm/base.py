@@ -187,7 +187,8 @@ class LLMJudge(ToolSettings, Judge):
                     "media", f"is sent no audio, video or files, and grades without {medium[0]}."
                 )
         scores = await self._score_checked(as_seen_by(self, rollouts))
-        self._warn_if_useless([score for score in scores if score is not EMPTY])
+        if current_mode().tally is None:  # A dry run asks for no verdicts.
+            self._warn_if_useless([score for score in scores if score is not EMPTY])
         return scores
 
     async def _score_checked(self, rollouts: Sequence[Rollout]) -> list[Score]:
@@ -266,11 +267,12 @@ class TranscriptJudge(LLMJudge):
         return self
 
 
-def noting_cut(score: Score, cut: int) -> Score:
+def noting_cut(score: Score, cut: int, names: Sequence[str] = ()) -> Score:
     """The score, saying how much of the rollout the judge did not see."""
     if not cut:
         return score
-    reason = f"{score.reason} (shortened by {cut:,} characters)"
+    where = f", in {' and '.join(names)}" if names else ""
+    reason = f"{score.reason} (shortened by {cut:,} characters{where})"
     return score.model_copy(
         update={"reason": reason, "details": score.details | {"shortened": cut}}
     )

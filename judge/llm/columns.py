@@ -13,6 +13,8 @@ from ...parsers.rollouts.inputs import is_missing, plain
 # verl keeps a row's own columns under `extra_info`. A file's `meta` is merged into the row.
 _HOLDERS = ("extra_info", "metadata")
 _ABSENT = object()
+PARTS = ("prompt", "question", "reference", "completion", "final_answer")
+"""The placeholders that stand for the rollout itself, and not for a column."""
 
 
 def column_cell(rollout: Rollout, name: str) -> Any:
@@ -23,7 +25,7 @@ def column_cell(rollout: Rollout, name: str) -> Any:
     if not found:
         raise DataError(
             f"the template has {{{{{name}}}}}, and the row has no such column; "
-            f"{suggest(name, column_names(rollout.meta))}"
+            f"{suggest(name, [*PARTS, *column_names(rollout.meta)])}"
         )
     return next((value for value in found if not is_missing(value)), None)
 

@@ -10,12 +10,12 @@ from pydantic import Field, FiniteFloat, field_validator
 from ...parsers import DataError, Rollout, read_rollout
 from ...parsers.answers.find.extract import NoAnswerError, extract
 from ...parsers.rollouts.image_parts import COLUMNS as IMAGE_COLUMNS
-from ..fence import Cut, Section
+from ..fence import Section
 from ..score import Score
 from ..settings import Settings
 from . import transcript
 from .base import EMPTY, Example, noting_cut
-from .columns import column_cell, column_text
+from .columns import PARTS, column_cell, column_text
 from .formats.grades import grade_form
 from .formats.patterns import compiled
 from .formats.scale import MOST_LABELS, Scale
@@ -25,7 +25,6 @@ from .rulings import Ruling
 
 Ends = tuple[FiniteFloat, FiniteFloat]
 _OF_THE_POLICY = ("completion", "final_answer")
-_PARTS = ("prompt", "question", "reference", *_OF_THE_POLICY)
 _LONE = "verdict"
 
 
@@ -108,7 +107,7 @@ class LLM(OwnFormatJudge):
 
     def check(self, rollout: Rollout) -> None:
         super().check(rollout)
-        for name in sorted(placeholders(self._template) - {*_PARTS, *self.texts}):
+        for name in sorted(placeholders(self._template) - {*PARTS, *self.texts}):
             column_cell(rollout, name)
 
     def _form(self) -> AnyForm:
@@ -141,8 +140,10 @@ class LLM(OwnFormatJudge):
             else:
                 asked.append((row, case, cut))
         rulings = await self._rule([case for _, case, _ in asked])
-        for (row, _, cut), ruling in zip(asked, rulings, strict=True):
-            scores[row] = noting_cut(self._score(ruling, form.scales), cut)
+        for (row, case, cut), ruling in zip(asked, rulings, strict=True):
+            slots = case.slots.items() if cut else ()
+            names = [name for name, kept in slots if kept != self._sections(name, rollouts[row])]
+            scores[row] = noting_cut(self._score(ruling, form.scales), cut, names)
         return [scores[row] for row in range(len(rollouts))]
 
     def _case(self, rollout: Rollout, form: AnyForm) -> tuple[Case | None, int]:
@@ -170,7 +171,7 @@ class LLM(OwnFormatJudge):
         if name in IMAGE_COLUMNS and (images := transcript.question(rollout).images):
             is_shown = not placeholders(self._template).isdisjoint(("prompt", "question"))
             return [] if is_shown else [Section(name.upper(), "", images=images)]
-        return [Section(name.upper(), column_text(column_cell(rollout, name)), Cut.SECOND)]
+        return [Section(name.upper(), column_text(column_cell(rollout, name)))]
 
     def _score(self, ruling: Ruling, scales: Mapping[str, Scale]) -> Score:
         if ruling.status != "scored":
@@ -194,9 +195,11 @@ class LLM(OwnFormatJudge):
 
 def _graded(ruling: Ruling, name: str, scale: Scale) -> Score:
     label = ruling.fields[name]
-    value, details = scale.expected(ruling.odds(name)), dict[str, Any](grade=label)
+    value = scale.expected(scale.completed(ruling.odds(name), label))
+    reason, details = f"{name}: {label}", dict[str, Any](grade=label)
     if scale.ends:
         details["grade"] = int(number) if (number := float(label)).is_integer() else number
         if name in ruling.probabilities:
             details["expected"] = scale.ends[0] + value * (scale.ends[1] - scale.ends[0])
-    return Score(value=value, reason=f"{name}: {label}", details=details)
+            reason = f"{name}: expected {details['expected']:.3g}, wrote {label}"
+    return Score(value=value, reason=reason, details=details)

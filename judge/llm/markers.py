@@ -43,7 +43,9 @@ def _finder(markers: tuple[str, ...]) -> re.Pattern[str]:
         body = _GAP.join(letters).replace("'", "['\u2019]")
         if marker.startswith("#"):  # One # is a comment in code, unless the template has just one.
             return rf"(?<!#)#{{{min(2, marker.count('#'))},}}+{_GAP}{body}(?!\w)"
-        return rf"^[ \t]*+{body}" if marker[0].isalpha() else body
+        if marker[0].isalpha():  # Within a line, "user:" is ordinary code and prose.
+            return rf"^[ \t]*+{body}|\b(?-i:{body})"
+        return body
 
     ordered = sorted(markers, key=len, reverse=True)
     return re.compile("|".join(map(spelt, ordered)), re.IGNORECASE | re.MULTILINE)

@@ -32,9 +32,9 @@ from .markers import markers_of
 from .presets import PRESETS, SPELLINGS, Preset
 from .prompts import AnyForm, Case, placeholders
 
-_FORMAT_FIELD = re.compile(r"\{\{|\}\}|\{([A-Za-z_]\w*)\}")
+_FORMAT_FIELD = re.compile(r"\{\{|\}\}|(?<!\\boxed)(?<!\\text)\{([A-Za-z_]\w*)\}")
 _DOUBLE_FIELD = re.compile(r"(?<!boxed)\{\{\s*(\w+)\s*\}\}")
-_HARMLESS = dict.fromkeys(("prompt", "question"), "What is 1 + 1?")
+_HARMLESS = {"prompt": "What is 1 + 1?", "question": "What is 1 + 1?"}
 _OURS = {"prompt", "completion", "completions", "completion_a", "final_answer"}
 
 
@@ -62,6 +62,8 @@ class OwnFormatJudge(TranscriptJudge):
     """A published judge, which supplies the fields that the spec leaves out."""
     template_file: str | None = None
     """A file that holds the template. It is read once, into `template`."""
+    instructions_file: str | None = None
+    """The same for `instructions`, the system prompt."""
     texts: dict[str, str] = Field(default_factory=dict)
     """Your own words for a placeholder, the same in every row."""
     choices: Choices | None = None
@@ -77,18 +79,21 @@ class OwnFormatJudge(TranscriptJudge):
 
     @model_validator(mode="before")
     @classmethod
-    def _read_template_file(cls, given: Any, info: ValidationInfo) -> Any:
-        if not isinstance(given, Mapping) or not isinstance(given.get("template_file"), str | Path):
-            return given
-        if given.get("template") is not None:
-            raise ValueError("give template or template_file, not both")
-        file = spec_folder(info) / Path(given["template_file"]).expanduser()
-        try:
-            text = file.read_text(encoding="utf-8-sig")
-        except (OSError, UnicodeError) as error:
-            raise ValueError(f"template_file: cannot read {file}: {error}") from None
-        preset = PRESETS.get(str(given.get("preset")))
-        return {**given, "template_file": None, "template": _respelt(text, preset)}
+    def _read_files(cls, given: Any, info: ValidationInfo) -> Any:
+        """The judge holds their text, so that its hash follows an edit and its spec can travel."""
+        for name in ("template", "instructions") if isinstance(given, Mapping) else ():
+            if not isinstance(path := given.get(f"{name}_file"), str | Path):
+                continue
+            if given.get(name) is not None:
+                raise ValueError(f"give {name} or {name}_file, not both")
+            try:
+                text = (spec_folder(info) / Path(path).expanduser()).read_text("utf-8-sig")
+            except (OSError, UnicodeError) as error:
+                raise ValueError(f"{name}_file: cannot read it: {error}") from None
+            if name == "template":
+                text = _respelt(text, PRESETS.get(str(given.get("preset"))))
+            given = {**given, f"{name}_file": None, name: text}
+        return given
 
     @field_validator("preset")
     @classmethod
@@ -164,7 +169,11 @@ class OwnFormatJudge(TranscriptJudge):
         """What no rollout may write, or None if it is fenced."""
         if self.fence or not self._is_free_text:
             return None
-        return markers_of(self._template) + (self._preset.markers if self._preset else ())
+        if not (preset := self._preset):
+            return markers_of(self._template)
+        # The model knows the sections that this template leaves out, too.
+        whole = preset.template.replace("{{reference?}}", preset.reference)
+        return markers_of(f"{self._template}\n{whole}") + preset.markers
 
     def _form(self) -> AnyForm:
         raise NotImplementedError
@@ -220,6 +229,8 @@ class OwnFormatJudge(TranscriptJudge):
 def _respelt(text: str, preset: Preset | None) -> str:
     """A file's template with our placeholders. It may be written for Python's `format`."""
     names = {**SPELLINGS, **preset.spellings} if preset else {}
+    if preset and "question" in placeholders(preset.template):
+        del names["question"]  # A verifier reads the question without the system prompt.
 
     def ours(name: str) -> str:
         return "{{" + names.get(name.lower(), name) + "}}"

@@ -108,6 +108,7 @@ PRESETS = {
         _RESULT + r"(\d+(?:\.\d+)?)",
         scale=(1, 5),
         source=_PROMETHEUS,
+        markers=("###Task Description",),
         reference="###Reference Answer (Score 5):\n{{reference}}\n\n",
     ),
     "prometheus-2-pairwise": Preset(
@@ -118,6 +119,7 @@ PRESETS = {
         _RESULT + r"(?:Response )?([AB])\b",
         _A_OR_B,
         source=_PROMETHEUS,
+        markers=("###Task Description",),
         reference="###Reference Answer:\n{{reference}}\n\n",
         pairwise=True,
     ),

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from ...._support.warn import warn_once
 from ...errors import JudgeError
 from ...providers.base import Reading
 from .patterns import Match, matches, sample
@@ -15,6 +16,8 @@ _QUOTES = "\"'`“”‘’«»"
 _QUOTED = re.compile(r'["“`]([^"“”`\n]{1,500})["”`]')
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?])\s")
 _IGNORED = re.compile(r"[\s\\*\u00ad\u200b-\u200f\u2060\ufeff]+")
+_END_OF_THINKING = "</think>"
+_GOES_ON = re.compile(r"[ ,;)*]*+[^\W\d]")
 _COPIED = 24
 """So many characters before a verdict, if the rollout has them too, make it a quotation."""
 
@@ -38,8 +41,11 @@ class TextForm:
         if (found := self.find(reply)) is None:
             return None
         said, planted = _squeezed(found.source).rstrip("."), _squeezed(untrusted)
-        if any(said == _squeezed(found.fields[name]) for name in self.scales):
+        is_bare = any(said == _squeezed(found.fields[name]) for name in self.scales)
+        if is_bare and not (_END_OF_THINKING in untrusted and _END_OF_THINKING in reply):
             return found.fields  # Any text may hold a bare "A" or "4".
+        if _END_OF_THINKING in untrusted:  # A quotation of it would hide the judge's own verdict.
+            found = found._replace(source=reply.strip().removeprefix("<think>"))
         is_quoted = said in planted or self._quotes(found, untrusted)
         return None if is_quoted else found.fields
 
@@ -90,6 +96,10 @@ class PatternForm(TextForm):
                 continue
             disagree = len({scale.spelt(match.grade) for match in every}) > 1
             is_copied = len(before) == _COPIED and before + source in planted
+            is_marked = source != _squeezed(every[-1].grade)
+            is_mentioned = is_marked and text[:start].rpartition("\n")[2].strip()
+            if is_mentioned and _GOES_ON.match(text, end):  # "It ends on [[5]], which is cheek."
+                return True
             if disagree or is_copied or _in_quotation(text, start, end, planted):
                 return True
         return False
@@ -110,7 +120,9 @@ class ParserForm(TextForm):
             given = self.parser(text)
         except JudgeError:
             raise
-        except Exception:  # A rollout can bring about any reply, so this must not stop a run.
+        except Exception as error:  # A rollout can bring about any reply, so the run goes on.
+            problem = f"the parser raised {type(error).__name__}"
+            warn_once(f"{problem}: {error!s:.200}. Such a reply has no verdict.", topic=problem)
             return None
         if not isinstance(given, Mapping):
             given = dict.fromkeys(list(self.scales)[:1], given)
@@ -130,7 +142,7 @@ class ParserForm(TextForm):
 
 def visible(reply: str) -> str:
     """What follows the model's thinking. Thinking that never ends leaves nothing."""
-    _, closed, text = reply.rpartition("</think>")
+    _, closed, text = reply.rpartition(_END_OF_THINKING)
     return "" if not closed and reply.lstrip().startswith("<think>") else text.strip()
 
 

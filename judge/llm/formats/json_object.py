@@ -26,7 +26,7 @@ class Form:
 
     fields: Mapping[str, Sequence[str]]
     """Each field's labels, or none for a reason, which comes first so that a verdict can follow
-    from it. Labels must start differently: a local model picks one by its first token."""
+    from it."""
     wording: str
     """The same, as the prompt puts it."""
     scales: Mapping[str, Scale] = field(default_factory=dict)

@@ -58,6 +58,22 @@ class Scale:
         share = (float(label) - worst) / (best - worst)
         return abs(share) if 0 <= share <= 1 else None
 
+    def completed(self, odds: Mapping[str, float], written: str) -> Mapping[str, float]:
+        """Logprobs show only the first digit of a number that was not written.
+
+        Beside a written 85, a 7 is the start of 75 rather than a grade of 7.
+        """
+        others = [x for x, chance in odds.items() if chance and x[:1] != written[:1]]
+        if self.ends is None or any(len(label) > 1 for label in others):
+            return odds  # This model's tokens hold whole numbers.
+        found = dict(odds)
+        for digit in others:
+            whole = [x for end in ("", "0", "5", "00") if (x := digit + end) in self.labels]
+            nearest = min(whole, key=lambda label: abs(float(label) - float(written)))
+            chance, found[digit] = found[digit], 0.0
+            found[nearest] = found.get(nearest, 0.0) + chance
+        return found
+
     def expected(self, odds: Mapping[str, float]) -> float:
         total = sum((self.value(label) or 0) * chance for label, chance in odds.items())
         return round(min(1.0, total), 12)  # GRPO would blow up a rounding error.
