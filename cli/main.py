@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import audit, bench, cache, calibrate, difficulty, references, score, serve, train
+from . import audit, bench, cache, calibrate, difficulty, references, score, serve, train, tune
 from .terminal import library_messages, say
 
 COMMANDS = {
@@ -16,6 +16,7 @@ COMMANDS = {
     "bench": bench,
     "audit": audit,
     "train": train,
+    "tune": tune,
     "calibrate": calibrate,
     "difficulty": difficulty,
     "serve": serve,

@@ -1,0 +1,1 @@
+"""Better instructions and examples for an LLM judge, found from labels."""
