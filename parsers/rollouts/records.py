@@ -22,11 +22,11 @@ Defect = Literal[
 ]
 
 
-def _repr(record: Any) -> str:
+def _repr(self: Any) -> str:
     """Stored keys come from the `repr`, so it names images only where there are some."""
-    values = [(one.name, getattr(record, one.name)) for one in fields(record) if one.repr]
+    values = [(one.name, getattr(self, one.name)) for one in fields(self) if one.repr]
     shown = [f"{name}={value!r}" for name, value in values if value or "images" not in name]
-    return f"{type(record).__qualname__}({', '.join(shown)})"
+    return f"{type(self).__qualname__}({', '.join(shown)})"
 
 
 @dataclass(frozen=True, slots=True)

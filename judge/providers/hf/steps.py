@@ -34,7 +34,7 @@ def steps_for(model: Any) -> "AttentionSteps | RecurrentSteps":
     return RecurrentSteps(model)
 
 
-def _cache_name(model: Any) -> str:
+def cache_name(model: Any) -> str:
     """It differs between architectures, and between versions of transformers."""
     taken = inspect.signature(model.forward).parameters
     return next((name for name in ("cache", "cache_params") if name in taken), "past_key_values")
@@ -56,7 +56,7 @@ class AttentionSteps:
     batch_size = 8
 
     def __init__(self, model: Any) -> None:
-        self._model, self._cache_name = model, _cache_name(model)
+        self._model, self._cache_name = model, cache_name(model)
         self._pass_size = _TOKENS_PER_PASS.get(model.device.type, _TOKENS_PER_GPU_PASS)
         self._rows: list[_Row] = []
 
@@ -152,7 +152,7 @@ class RecurrentSteps:
     batch_size = 1
 
     def __init__(self, model: Any) -> None:
-        self._model, self._cache_name = model, _cache_name(model)
+        self._model, self._cache_name = model, cache_name(model)
         self._last = _Row([])
 
     def logits(self, sequences: Sequence[Tokens]) -> list[tuple[torch.Tensor, int]]:

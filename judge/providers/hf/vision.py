@@ -15,7 +15,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from ....parsers.rollouts.image import Image
 from ..base import RejectedError, Request
 from ..image_parts import written
-from .steps import Tokens, shared_length
+from .steps import Tokens, cache_name, shared_length
 from .weights import Weights
 
 _MARK = re.compile("\0[0-9a-f]{64}\0")
@@ -65,7 +65,7 @@ class ImageSteps:
     ) -> None:
         from PIL import Image as Pillow
 
-        self._model = vision.model
+        self._model, self._cache_name = vision.model, cache_name(vision.model)
         try:
             pictures = [_on_white(Pillow.open(io.BytesIO(i.encoded.data))) for i in images]
             self._inputs = vision.processor(
@@ -89,15 +89,15 @@ class ImageSteps:
         if self._cache is None or len(rest) <= len(seen) or rest[: len(seen)] != seen:
             self._cache, seen = copy.deepcopy(self._start), []
         ids = torch.tensor([rest[len(seen) :]], device=self._model.device)
-        output = self._model(input_ids=ids, past_key_values=self._cache, use_cache=True)
-        self._cache, self._seen = output.past_key_values, rest
+        output = self._model(input_ids=ids, **{self._cache_name: self._cache}, use_cache=True)
+        self._cache, self._seen = output[self._cache_name], rest
         return [(output.logits[0, -1].float().cpu(), 0)]
 
     def _read_prompt(self) -> Any:
         inputs = self._inputs.to(self._model.device, dtype=self._model.dtype)
         shape, end = inputs["input_ids"].shape, self._settled + self.added
         cut = {k: v[:, :end] if getattr(v, "shape", ()) == shape else v for k, v in inputs.items()}
-        return self._model(**cut, use_cache=True, logits_to_keep=1).past_key_values
+        return self._model(**cut, use_cache=True, logits_to_keep=1)[self._cache_name]
 
 
 def _on_white(picture: Any) -> Any:
