@@ -308,6 +308,7 @@ def question_id(rollout: Rollout) -> str:
     A row with no prompt is a question of its own.
     """
     text = " ".join(rollout.question.split()) or ascii((rollout.references, rollout.uncut().turns))
+    text += "".join(image.digest for message in rollout.prompt for image in message.images)
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
