@@ -9,6 +9,7 @@ import random
 import re
 
 import pytest
+from endpoint import Endpoint
 
 from fairturn.judge import load
 from fairturn.judge.remote.packing import encode
@@ -176,15 +177,20 @@ def test_images_survive_pickling_and_the_wire(tmp_path):
         assert pickle.loads(pickle.dumps(rollout)) == rollout
 
 
-def test_a_server_opens_no_path_of_its_clients(scripted, tmp_path, warnings):
-    from fairturn.parsers.data.record import Record
-    from fairturn.server.scoring import read_records
+def test_remote_sends_the_bytes_and_the_server_opens_no_path(scripted, tmp_path):
+    (path := tmp_path / "a.png").write_bytes(png())
+    row = {"prompt": "?", "completion": "A", "reference": "A", "image": str(path)}
+    with Endpoint("--judge", json.dumps(scripted.spec)) as served:
+        load(served.spec).run([about(part(str(path)), picture("blue"))])
+        assert served.score([row]).status_code == 200
+    sent, named = map(seen, scripted.bodies)
+    assert f"{RED}\n[image]{BLUE}" in sent
+    assert RED not in named
 
-    (tmp_path / "a.png").write_bytes(png())
-    row = {"prompt": "?", "completion": "A", "reference": "A", "image": str(tmp_path / "a.png")}
-    load(scripted.spec).run(read_records([Record("", row)], {}, False))
-    assert RED not in seen(scripted.bodies[0])
-    assert "a server does not open" in warnings()[0]
+
+def test_a_judge_with_tools_sees_images(scripted):
+    load(scripted.spec | {"tools": ["calculate"]}).run([about(picture())])
+    assert RED in seen(scripted.bodies[0])
 
 
 def test_what_a_policy_names_is_neither_opened_nor_passed_on(scripted, tmp_path, warnings):
