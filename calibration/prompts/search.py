@@ -11,7 +11,7 @@ from ...benchmarks.gold.records import Case
 from ...benchmarks.scoring.entries import Progress
 from ...judge import Judge
 from ...judge.calls.context import Tally, calling
-from ...judge.errors import UnavailableError
+from ...judge.errors import JudgeError, UnavailableError
 from ...judge.groups import group_indices
 from ...judge.llm.base import LLMJudge
 from ...judge.score import NO_USAGE, Usage
@@ -22,7 +22,7 @@ from .examples import with_examples
 from .marks import Judged, marked
 from .parts import Parts
 from .target import Target
-from .writer import RejectedError, Writer, WriterFailedError
+from .writer import CallFailedError, RejectedError, Writer
 
 _LEVEL = 0.05
 _BATCH_PER_PLACE = 8
@@ -146,7 +146,7 @@ class Search:
                 self._try(candidate, attempt, first)
             except RejectedError as error:
                 attempt.rejected = str(error)
-                self.failed += isinstance(error, WriterFailedError)
+                self.failed += isinstance(error, CallFailedError)
             self.attempts.append(attempt)
             outcome = (
                 f"rejected, as {attempt.rejected}" if attempt.rejected else f"{attempt.value:.3f}"
@@ -158,7 +158,12 @@ class Search:
         if candidate in self._tried:
             raise RejectedError("it has been tried")
         name = f"round {attempt.round}, {attempt.change}"
-        rows = self._if_affordable(name, candidate, self.parts.choosing)
+        try:
+            rows = self._if_affordable(name, candidate, self.parts.choosing)
+        except UnavailableError:
+            raise
+        except JudgeError as error:  # Such as examples that overflow the model's context.
+            raise CallFailedError(f"the judge stopped ({error})") from None
         self._tried.append(candidate)
         if (share := _failed_share(rows)) > _failed_share(first) + _MOST_FAILED:
             raise RejectedError(f"the judge failed on {share:.0%} of the rows")

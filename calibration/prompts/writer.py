@@ -41,8 +41,8 @@ class RejectedError(Exception):
     """Why a change is dropped."""
 
 
-class WriterFailedError(RejectedError):
-    """Our side broke, so another run may do better."""
+class CallFailedError(RejectedError):
+    """A call broke, which the exit status should show."""
 
 
 class Writer:
@@ -108,7 +108,7 @@ class Writer:
         [outcome] = run_sync(ask(self._model, [request]))
         if outcome.reply is None:
             is_outage = outcome.ours and not outcome.is_garbled
-            error = WriterFailedError if is_outage else RejectedError
+            error = CallFailedError if is_outage else RejectedError
             raise error(f"the writer failed ({outcome.cause})")
         if outcome.reply.stop != "done" or not (found := read(outcome.reply.text)):
             why = "unreadable" if outcome.reply.stop == "done" else outcome.reply.stop

@@ -238,6 +238,16 @@ def test_an_outage_is_no_mistake(model, run):
     assert model.to_writer == []
 
 
+def test_a_prompt_that_stops_the_judge_does_not_end_the_search(model, run, monkeypatch):
+    monkeypatch.setattr("fairturn.judge.calls.blame.MANY", 8)
+    monkeypatch.setattr("fairturn.judge.calls.blame._ENOUGH_TO_CHECK", 8)
+    overflow = 400, {"error": {"message": "the request exceeds the available context size"}}
+    model.fault = lambda prompt: len(model.server.bodies[-1]["messages"]) > 2 and overflow
+    found = run(examples=2).as_json()
+    assert "overflowed" in found["attempts"][1]["rejected"]
+    assert found["improved"] and found["test"]["after"]["value"] == 1
+
+
 def test_a_dead_model_stops_the_run(model, run):
     model.fault = lambda prompt: (503, {})
     with pytest.raises(JudgeError):
