@@ -2,7 +2,7 @@
 
 import pytest
 
-from fairturn._support.runtime import run_sync
+from fairturn._support.runtime import on_io_loop, run_sync
 from fairturn.judge import JudgeError
 from fairturn.judge.calls.ask import ask
 from fairturn.judge.providers import Request
@@ -14,7 +14,7 @@ COUNTING = Request(messages=[{"role": "user", "content": "1, 2, 3, 4, 5,"}], raw
 
 def reply_of(model, **fields):
     settings = ModelSettings(model=model, max_tokens=3, temperature=0, retries=0, **fields)
-    return run_sync(open_provider(settings).complete(COUNTING))
+    return run_sync(on_io_loop(open_provider(settings).complete(COUNTING)))
 
 
 def test_a_real_server_continues_the_text(llama_server):
