@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .files.score_file import score_file
     from .files.summary import Summary
     from .llm.base import LLMJudge
+    from .llm.general import LLM
     from .llm.ranking import Ranking
     from .llm.reference import Reference
     from .llm.rubric import Rubric
@@ -39,11 +40,13 @@ if TYPE_CHECKING:
     from .rules.budget import Budget
     from .rules.format import Format
     from .rules.function import Function
+    from .rules.recorded import Recorded
     from .rules.restraint import Restraint
     from .rules.retrieval import Retrieval
     from .rules.tool_calls import ToolCalls
 
 __all__ = [
+    "LLM",
     "Answer",
     "Budget",
     "Cascade",
@@ -61,6 +64,7 @@ __all__ = [
     "Panel",
     "Part",
     "Ranking",
+    "Recorded",
     "Reference",
     "Remote",
     "Restraint",

@@ -30,10 +30,12 @@ RULES = {
     "weighted": {"parts": PARTS},
     "gate": {"if": "format", "then": "answer"},
     "route": {"column": "domain", "routes": {"facts": "answer"}},
+    "recorded": {"column": "verdict"},
     "panel": {"judges": ["answer", "format"]},
 }
 DOMAINS = ["code", "instructions", "gold_calls", "sql", "json_schema"]
 ASKING = {"reference": {}, "rubric": {"criteria": ["It is polite."]}, "turns": {}, "ranking": {}}
+ASKING["llm"] = {"template": "{{prompt}} {{completion}} {{domain}}", "scale": [1, 5]}
 
 
 def says_something(rollout):
@@ -85,7 +87,7 @@ def fuzzed(rows, count, seed):
             family=random.choice([None, random.choice(FAMILY_NAMES)]),
             starts_in_thinking=random.random() < 0.2,
             tokens=40,
-            meta={"domain": "facts"},
+            meta={"domain": "facts", "verdict": 1},
             **options,
         )
 
