@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from ..._support.errors import suggest
@@ -13,6 +14,7 @@ from ...parsers.rollouts.inputs import is_missing, plain
 # verl keeps a row's own columns under `extra_info`. A file's `meta` is merged into the row.
 _HOLDERS = ("extra_info", "metadata")
 _ABSENT = object()
+_DEEPEST = 32
 PARTS = ("prompt", "question", "reference", "completion", "final_answer")
 """The placeholders that stand for the rollout itself, and not for a column."""
 
@@ -38,6 +40,18 @@ def column_text(cell: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
+def is_binary(cell: Any) -> bool:
+    """Whether it holds an image or other bytes, of which a model would be shown only a repr."""
+
+    def holds(value: Any, depth: int) -> bool:
+        if isinstance(value, dict | list) and depth < _DEEPEST:
+            items = value.values() if isinstance(value, dict) else value
+            return any(holds(item, depth + 1) for item in items)
+        return isinstance(value, bytes | bytearray) or hasattr(value, "getpixel")
+
+    return holds(_tidy(cell), 0)
+
+
 def _find(value: Any, path: str) -> Any:
     value = decoded(plain(value))
     if is_missing(value):
@@ -55,8 +69,11 @@ def _find(value: Any, path: str) -> Any:
 def _tidy(value: Any, depth: int = 0) -> Any:
     """Without what Parquet and pandas add: arrays, padding nulls, and counts as floats."""
     value = plain(value)
-    if depth < 32 and isinstance(value, Mapping):
+    if isinstance(value, bytes):  # Parquet may keep text as binary.
+        with suppress(UnicodeError):
+            return value.decode()
+    if depth < _DEEPEST and isinstance(value, Mapping):
         return {str(k): _tidy(v, depth + 1) for k, v in value.items() if not is_missing(v)}
-    if depth < 32 and isinstance(value, list | tuple):
+    if depth < _DEEPEST and isinstance(value, list | tuple):
         return [_tidy(item, depth + 1) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value

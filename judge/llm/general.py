@@ -10,12 +10,13 @@ from pydantic import Field, FiniteFloat, field_validator
 from ...parsers import DataError, Rollout, read_rollout
 from ...parsers.answers.find.extract import NoAnswerError, extract
 from ...parsers.rollouts.image_parts import COLUMNS as IMAGE_COLUMNS
+from ..calls.unseen import warn_of_unseen
 from ..fence import Section
 from ..score import Score
 from ..settings import Settings
 from . import transcript
 from .base import EMPTY, Example, noting_cut
-from .columns import PARTS, column_cell, column_text
+from .columns import PARTS, column_cell, column_text, is_binary
 from .formats.grades import grade_form
 from .formats.patterns import compiled
 from .formats.scale import MOST_LABELS, Scale
@@ -108,7 +109,12 @@ class LLM(OwnFormatJudge):
     def check(self, rollout: Rollout) -> None:
         super().check(rollout)
         for name in sorted(placeholders(self._template) - {*PARTS, *self.texts}):
-            column_cell(rollout, name)
+            cell = column_cell(rollout, name)
+            if name not in IMAGE_COLUMNS and is_binary(cell):
+                raise DataError(
+                    f"{{{{{name}}}}} holds an image or other bytes, which cannot be shown as text: "
+                    "put images in a column named image or images"
+                )
 
     def _form(self) -> AnyForm:
         if not self._is_free_text:
@@ -131,6 +137,7 @@ class LLM(OwnFormatJudge):
     async def _score_checked(self, rollouts: Sequence[Rollout]) -> list[Score]:
         scores: dict[int, Score] = {}
         form, asked = self._form(), []
+        self._warn_if_blind(rollouts)
         for row, rollout in enumerate(rollouts):
             case, cut = self._case(rollout, form)
             if transcript.is_empty(rollout):
@@ -145,6 +152,13 @@ class LLM(OwnFormatJudge):
             names = [name for name, kept in slots if kept != self._sections(name, rollouts[row])]
             scores[row] = noting_cut(self._score(ruling, form.scales), cut, names)
         return [scores[row] for row in range(len(rollouts))]
+
+    def _warn_if_blind(self, rollouts: Sequence[Rollout]) -> None:
+        is_blind = placeholders(self._template).isdisjoint(("prompt", "question", *IMAGE_COLUMNS))
+        images = (message.images for rollout in rollouts for message in rollout.prompt)
+        if is_blind and self.images != "ignore" and any(images):
+            what = "the prompt's images, as the template has no {{prompt}} or {{image}}"
+            warn_of_unseen(self, what, topic="template")
 
     def _case(self, rollout: Rollout, form: AnyForm) -> tuple[Case | None, int]:
         names = sorted(placeholders(self._template) - self.texts.keys())

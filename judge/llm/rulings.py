@@ -56,7 +56,11 @@ def read_ruling(model: str, case: Case, outcome: Outcome, probabilities: bool) -
         details["thinking"] = sendable(reply.thinking)
     if reply.stop != "done":
         return Ruling("undecided", usage, details, _NO_VERDICT[reply.stop])
-    if (fields := case.form.read(reply.text, case.untrusted)) is None:
+    # A rollout can steer the judge's tools to a page that holds a verdict. Under a schema, the
+    # loop already ends on a reply that quotes nothing.
+    steps = () if case.form.schema else details.get("trace", ())
+    results = [call["result"] for step in steps for call in step["calls"]]
+    if (fields := case.form.read(reply.text, "\n".join([case.untrusted, *results]))) is None:
         details["reply"] = sendable(reply.text[:_SHOWN])
         return Ruling("undecided", usage, details, "the judge's reply holds no verdict of its own")
     for name, scale in case.form.scales.items():

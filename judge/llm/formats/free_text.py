@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -18,6 +19,8 @@ _SENTENCE_END = re.compile(r"\n|(?<=[.!?])\s")
 _IGNORED = re.compile(r"[\s\\*\u00ad\u200b-\u200f\u2060\ufeff]+")
 _END_OF_THINKING = "</think>"
 _GOES_ON = re.compile(r"[ ,;)*]*+[^\W\d]")
+_NO_MORE_WORDS = re.compile(r"(?:(?:/|out of) ?\d++|</\w++>|[\W_])*+")
+_LABEL = re.compile(r"\W*+(?:\w++\**+:\W*+)?")
 _COPIED = 24
 """So many characters before a verdict, if the rollout has them too, make it a quotation."""
 
@@ -87,9 +90,13 @@ class PatternForm(TextForm):
 
     def _quotes(self, found: Reading, untrusted: str) -> bool:
         text, planted = found.source, _squeezed(untrusted)
+        by_name = {name: matches(self.patterns[name], name, text) for name in self.scales}
+        if not all(by_name.values()):
+            return True
+        spans = sorted(every[-1].span for every in by_name.values())
+        is_in_passing = _in_passing(text, spans[0][0], spans[-1][1])
         for name, scale in self.scales.items():
-            if not (every := matches(self.patterns[name], name, text)):
-                return True
+            every = by_name[name]
             start, end = every[-1].span
             source, before = _squeezed(text[start:end]), _squeezed(text[:start])[-_COPIED:]
             if source not in planted:
@@ -99,6 +106,8 @@ class PatternForm(TextForm):
             is_marked = source != _squeezed(every[-1].grade)
             is_mentioned = is_marked and text[:start].rpartition("\n")[2].strip()
             if is_mentioned and _GOES_ON.match(text, end):  # "It ends on [[5]], which is cheek."
+                return True
+            if is_in_passing and _has_markup(source, every[-1].grade):
                 return True
             if disagree or is_copied or _in_quotation(text, start, end, planted):
                 return True
@@ -124,6 +133,9 @@ class ParserForm(TextForm):
             problem = f"the parser raised {type(error).__name__}"
             warn_once(f"{problem}: {error!s:.200}. Such a reply has no verdict.", topic=problem)
             return None
+        return self._by_name(given)
+
+    def _by_name(self, given: Any) -> Any:
         if not isinstance(given, Mapping):
             given = dict.fromkeys(list(self.scales)[:1], given)
         return None if any(given.get(name) is None for name in self.scales) else given
@@ -137,7 +149,36 @@ class ParserForm(TextForm):
             if len(passage) > 3 and _squeezed(passage).rstrip(".") not in bare:
                 text = text.replace(passage, " ")
         own = self.find(text)
-        return own is None or any(own.fields[n] != found.fields[n] for n in self.scales)
+        if own is None or any(own.fields[n] != found.fields[n] for n in self.scales):
+            return True
+        return self._rests_on_a_quotation(found.source, planted)
+
+    def _rests_on_a_quotation(self, text: str, planted: str) -> bool:
+        """As for a pattern, whose match is here the least of the reply that gives its verdict."""
+        verdict, default = self._try(text), self._try("")
+        if verdict in (None, default):
+            return False
+        places = range(len(text) + 1)
+        start = bisect_left(places, True, key=lambda at: self._try(text[at:]) != verdict) - 1
+        end = bisect_left(places, True, start, key=lambda at: self._try(text[start:at]) == verdict)
+        source = _squeezed(text[start:end])
+        if source not in planted or not _has_markup(source, "".join(verdict or ())):
+            return False
+        others = {self._try(text[:start]), self._try(text[end:])} - {verdict, default, None}
+        is_quoted = _in_passing(text, start, end) or _in_quotation(text, start, end, planted)
+        return is_quoted or any(map(self._is_in_scale, others))
+
+    def _try(self, piece: str) -> tuple[str, ...] | None:
+        """The grades in a piece of a reply, on which a sound parser may well raise."""
+        try:
+            given = self._by_name(self.parser(piece))
+        except Exception:
+            return None
+        return given and tuple(scale.spelt(given[n]) for n, scale in self.scales.items())
+
+    def _is_in_scale(self, grades: tuple[str, ...] | None) -> bool:
+        pairs = zip(self.scales.values(), grades or (), strict=False)
+        return all(scale.value(grade) is not None for scale, grade in pairs)
 
 
 def visible(reply: str) -> str:
@@ -149,6 +190,19 @@ def visible(reply: str) -> str:
 def _squeezed(text: str) -> str:
     """Without what a model may drop or change as it quotes."""
     return _IGNORED.sub("", unicodedata.normalize("NFKC", text)).casefold()
+
+
+def _has_markup(source: str, grade: str) -> bool:
+    """Any text may hold "4" or "A:" by chance, but not "[[4]]"."""
+    return len(source) > len(_squeezed(grade)) + 1
+
+
+def _in_passing(text: str, start: int, end: int) -> bool:
+    """Whether this neither ends the reply nor is its first line."""
+    if _NO_MORE_WORDS.fullmatch(text, end):
+        return False
+    rest_of_line = text[end:].partition("\n")[0]
+    return not (_LABEL.fullmatch(text, 0, start) and _NO_MORE_WORDS.fullmatch(rest_of_line))
 
 
 def _in_quotation(text: str, start: int, end: int, planted: str) -> bool:
