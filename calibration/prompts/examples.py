@@ -31,10 +31,13 @@ def with_examples(
 ) -> LLMJudge | None:
     """With the original's examples and some new ones. None if no row can be one."""
     mistakes_first = sorted(seen, key=lambda judged: not judged.is_mistake(kind))
-    usable = [j for j in mistakes_first if _is_valid(llm, _example(llm, kind, j.case, 0))]
+    made = [(judged, _example(llm, kind, judged.case, 0)) for judged in mistakes_first]
+    # Some patterns match only a bare verdict, and so leave no room for a reason.
+    explains = llm.explain and any(_is_valid(llm, fields, True) for _, fields in made)
+    usable = [judged for judged, fields in made if _is_valid(llm, fields, explains)]
     own, added = tuple(getattr(original, "examples", ())), []
     for number, judged in enumerate(by_turns(usable)[:most]):
-        reason = {"reason": writer.reason(llm, judged)} if llm.explain else {}
+        reason = {"reason": writer.reason(llm, judged)} if explains else {}
         added.append((_example(llm, kind, judged.case, number) or {}) | reason)
     if not added:
         return None
@@ -44,11 +47,11 @@ def with_examples(
         raise RejectedError("they make no valid prompt") from None
 
 
-def _is_valid(llm: LLMJudge, fields: Fields | None) -> bool:
+def _is_valid(llm: LLMJudge, fields: Fields | None, explains: bool) -> bool:
     if fields is None:
         return False
     try:
-        changed(llm, examples=[fields | {"reason": "A reason."}])
+        changed(llm, examples=[fields | {"reason": "A reason." * explains}])
     except SpecError:
         return False
     return True

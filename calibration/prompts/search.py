@@ -14,7 +14,7 @@ from ...judge.calls.context import Tally, calling
 from ...judge.errors import JudgeError, UnavailableError
 from ...judge.groups import group_indices
 from ...judge.llm.base import LLMJudge
-from ...judge.score import NO_USAGE, Usage
+from ...judge.score import NO_USAGE, Score, Usage
 from ...parsers import DataError
 from .budget import Budget, SpentError
 from .comparison import MEASURES, Comparison
@@ -166,6 +166,9 @@ class Search:
             raise CallFailedError(f"the judge stopped ({error})") from None
         self._tried.append(candidate)
         if (share := _failed_share(rows)) > _failed_share(first) + _MOST_FAILED:
+            if all(score.usage.output_tokens for judged in rows for score in _failures(judged)):
+                self.failed -= _failed_count(rows)  # The model replied, so a rerun would not help.
+                raise RejectedError(f"no verdict could be read on {share:.0%} of the rows")
             raise RejectedError(f"the judge failed on {share:.0%} of the rows")
         best, attempt.value = Comparison(self.parts.kind, self._best_rows, rows).values
         if attempt.value > best:
@@ -205,8 +208,16 @@ class Search:
             ]
             if self._on_progress:
                 self._on_progress(name, len(batch), len(cases))
-        self.failed += sum(mark.has_failed for judged in found for mark in judged.marks)
+        self.failed += _failed_count(found)
         return found
+
+
+def _failures(judged: Judged) -> list[Score]:
+    return [s for s in judged.scores if any(x.status == "failed" for x in (s, *s.turns))]
+
+
+def _failed_count(rows: Sequence[Judged]) -> int:
+    return sum(mark.has_failed for judged in rows for mark in judged.marks)
 
 
 def _failed_share(rows: Sequence[Judged]) -> float:

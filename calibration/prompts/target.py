@@ -11,6 +11,7 @@ from ...judge.files.rewrite import rewrite
 from ...judge.llm.base import LLMJudge
 from ...judge.llm.columns import PARTS
 from ...judge.llm.general import LLM
+from ...judge.llm.markers import markers_of
 from ...judge.llm.own_format import OwnFormatJudge
 from ...judge.llm.prompts import placeholders
 from ...judge.llm.turns import Turns
@@ -73,6 +74,12 @@ def fixed_wording(llm: LLMJudge) -> str:
         return llm._wording.question
     texts = [f"{name}: {text}" for name, text in getattr(llm, "texts", {}).items()]
     return "\n".join(texts if _is_in_template(llm) else [llm.template or "", *texts]).strip()
+
+
+def markers_in(llm: LLMJudge, text: str) -> set[str]:
+    """Those of this wording that part the rollout from the rest, where no fence does."""
+    is_unfenced = isinstance(llm, OwnFormatJudge) and llm._markers is not None
+    return set(markers_of(text)) if is_unfenced and _is_in_template(llm) else set()
 
 
 def columns_of(llm: LLMJudge) -> list[str]:

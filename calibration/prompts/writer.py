@@ -18,7 +18,7 @@ from ...judge.spec_file import read_spec_file
 from .marks import Judged
 from .rewrites import fault_of, longest
 from .showing import sections_of, shown
-from .target import fixed_wording, reworded, wording
+from .target import fixed_wording, markers_in, reworded, wording
 
 _MISTAKES_SHOWN, _RIGHT_SHOWN = 6, 2
 _LEAST_TOKENS = 1024
@@ -60,9 +60,13 @@ class Writer:
             raise RejectedError("no mistake is short enough to show to the writer")
         cases = [shown(sections, self._kind, judged) for judged, sections in rows]
         task = _REWRITE.format(limit=longest(self._original))
+        if markers := markers_in(llm, self._original):
+            task += f" Keep these markers where they are: {', '.join(sorted(markers))}"
         text = self._ask(task, llm, cases, "instructions", number)
         if fault := fault_of(text, self._original, [s for _, sections in rows for s in sections]):
             raise RejectedError(fault)
+        if lost := markers - markers_in(llm, text):
+            raise RejectedError(f"it loses the marker {min(lost)}")
         if text == wording(llm).strip():
             raise RejectedError("it changes nothing")
         try:

@@ -342,3 +342,33 @@ def test_the_command_exits_with_1_if_calls_failed_and_2_if_it_cannot_run(
     model.fault = lambda prompt: "The prompt:" in prompt and (429, {})
     assert main([*command, "--rounds", "1", "--judge", json.dumps(model.server.spec)]) == 1
     assert load(tmp_path / "o.yaml") == load(model.server.spec)
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "rejected"),
+    [
+        ("[Reply]\n{{completion}}\n[End]\nOne digit. Strictly.", None),
+        ("{{completion}}\nOne digit. Strictly.", "loses the marker"),
+        ("[Reply]\n{{completion}}\n[End]\nStrictly.", "no verdict could be read"),
+    ],
+)
+def test_a_template_under_a_pattern_keeps_its_markers_and_format(
+    scripted, tmp_path, rewrite, rejected
+):
+    def script(prompt):
+        if "The prompt:" in prompt:
+            return json.dumps({"instructions": rewrite})
+        if "One digit." not in prompt:
+            return "It is fine."
+        return "1" if "Strictly" in prompt and "faulty" in prompt else "5"
+
+    scripted.script = script
+    fields = {"template": "[Reply]\n{{completion}}\n[End]\nOne digit.", "pattern": r"\A(\d)\Z"}
+    judge = scripted.spec | fields | {"type": "llm", "scale": [1, 5], "retries": 0}
+    (gold := tmp_path / "gold.jsonl").write_text("\n".join(map(json.dumps, answers())))
+    result = tune(gold, judge, rounds=1, sample=10)
+    found = result.as_json()
+    wording, examples = found["attempts"]
+    assert (result.is_improved, found["failed"]) == (not rejected, 0)
+    assert not rejected or rejected in wording["rejected"]
+    assert examples["value"] is not None
