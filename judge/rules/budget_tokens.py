@@ -83,8 +83,13 @@ def _written(turn: Turn, rollout: Rollout) -> Iterator[str]:
 
 
 def _count(text: str, tokenizer: str) -> int:
+    return len(token_ids(text, tokenizer))
+
+
+def token_ids(text: str, tokenizer: str) -> list[int]:
+    """With no special tokens added. `tokenizer` is an absolute path, or a Hub name."""
     encoder = shared(("tokenizer", tokenizer), lambda: _load(tokenizer))
-    return len(encoder.encode(encodable(text), add_special_tokens=False))
+    return encoder.encode(encodable(text), add_special_tokens=False).ids
 
 
 def _load(name: str) -> Any:

@@ -1,12 +1,9 @@
 """The user's own function as a judge."""
 
-import asyncio
 import inspect
 import math
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -20,11 +17,9 @@ from pydantic import (
     model_validator,
 )
 
-from ..._support.addresses import without_secrets
-from ..._support.runtime import gather, on_io_loop, shared
-from ..._support.threads import call_for_future, in_daemon_thread
+from ..._support.runtime import gather
 from ..._support.warn import warn_once
-from ...parsers import DataError, Rollout
+from ...parsers import Rollout
 from ...parsers.json_values import as_json
 from ...parsers.rollouts.inputs import is_missing, plain
 from ..base import Judge, as_seen_by
@@ -32,18 +27,12 @@ from ..errors import FunctionError, JudgeError
 from ..imports import anchor, import_object, import_path, path_for_spec
 from ..score import Score, spread_fault
 from ..settings import spec_folder
+from .function_calls import Caller, RaisedError, TimedOutError
 from .function_progress import Progress
 from .trainer_arguments import Keywords, Style, style_of
 
 _ROUNDING = 1e-6  # 0.1 + 0.2 is over 0.3, and float32 errs by more.
-
-
-class _TimedOutError(FunctionError):
-    """The function ran past its `timeout`."""
-
-
-class _RaisedError(FunctionError):
-    """The function raised an exception, which is this one's cause."""
+_WRONG_FORM = (TypeError, AttributeError)  # What text raises in place of messages, and the reverse.
 
 
 class Function(Judge):
@@ -110,7 +99,7 @@ class Function(Judge):
         except TypeError as error:
             raise ValueError(
                 "call: needs a function of one argument, a Rollout, or one for TRL or verl, "
-                f"that takes any arguments given: {error}"
+                f"that takes any arguments given (or set its style): {error}"
             ) from None
         if style != "trl" and (self.reference_as or self.completions or self.tokenizer):
             raise ValueError("reference_as, completions and tokenizer are for TRL's functions")
@@ -150,8 +139,12 @@ class Function(Judge):
         return self.turns
 
     @property
+    def _caller(self) -> Caller:
+        return Caller(self._function, self._path, self.threads, self.timeout)
+
+    @property
     def progress(self) -> Progress:
-        return shared(("progress", self._path, self.threads, self.timeout), Progress)
+        return self._caller.progress
 
     def check(self, rollout: Rollout) -> None:
         if (style := self._style) != "rollout":
@@ -172,10 +165,10 @@ class Function(Judge):
             return (await self._score_batch([rollout], form))[0]
         try:
             if style == "verl":
-                result = await self._result(**self._keywords.for_verl(rollout))
+                result = await self._caller.result(**self._keywords.for_verl(rollout))
             else:
-                result = await self._result(rollout, **self.arguments)
-        except (_TimedOutError, _RaisedError) as error:
+                result = await self._caller.result(rollout, **self.arguments)
+        except (TimedOutError, RaisedError) as error:
             return self._after(error, rollout)
         if style == "verl" and isinstance(result, Mapping) and "score" in result:
             others = {str(name): value for name, value in result.items() if name != "score"}
@@ -184,10 +177,10 @@ class Function(Judge):
 
     async def _score_batch(self, rollouts: Sequence[Rollout], form: str) -> list[Score]:
         try:
-            results = plain(await self._result(**self._keywords.for_trl(rollouts, form)))
-        except (_TimedOutError, _RaisedError) as error:
+            results = plain(await self._caller.result(**self._keywords.for_trl(rollouts, form)))
+        except (TimedOutError, RaisedError) as error:
             if len(rollouts) == 1:
-                return [self._after(error, rollouts[0])]
+                return [self._after(error, rollouts[0], form)]
             alone = await gather(self._score_batch([rollout], form) for rollout in rollouts)
             return [score for [score] in alone]
         if not isinstance(results, list | tuple) or len(results) != len(rollouts):
@@ -199,51 +192,21 @@ class Function(Judge):
             for result, rollout in zip(results, rollouts, strict=True)
         ]
 
-    async def _result(self, /, *given: Any, **keywords: Any) -> Any:
-        function = self._function
-        try:
-            with self.progress.waiting_for_one():
-                result = await self._start(function, partial(function, *given, **keywords))
-                return await self._within_timeout(result) if inspect.isawaitable(result) else result
-        except (JudgeError, DataError):  # A time-out, or a fault of set-up.
-            raise
-        except (Exception, SystemExit) as error:  # It may run the policy's code, which may exit.
-            problem = f"raised {type(error).__name__}: {without_secrets(str(error))}"
-            raise _RaisedError(problem) from error
-
-    def _after(self, error: FunctionError, rollout: Rollout) -> Score:
-        if isinstance(error, _TimedOutError):
+    def _after(self, error: FunctionError, rollout: Rollout, form: str | None = None) -> Score:
+        if isinstance(error, TimedOutError):
             problem = f"timed out after {self.timeout:g} s"
             warn_once(f"{self._path} {problem}. Each rollout on which it does earns no credit.")
             return self._undecided(rollout, problem)
+        advice = "set on_error: undecided to give such rollouts no credit"
+        if form and not self.completions and isinstance(error.__cause__, _WRONG_FORM):
+            other = "text" if form == "messages" else "messages"
+            remedy = f"if it takes {other} and not {form}, set completions: {other}"
+            advice = f"{remedy}; otherwise {advice}"
+            if self.on_error == "undecided":
+                warn_once(f"{self._path} raised on a rollout, which earns no credit: {remedy}.")
         if self.on_error == "undecided":
             return self._undecided(rollout, str(error))
-        advice = "set on_error: undecided to give such rollouts no credit"
         raise self._error(rollout, f"{error} ({advice})") from error.__cause__
-
-    async def _start(self, function: Callable[..., Any], work: Callable[[], Any]) -> Any:
-        if self.timeout and not inspect.iscoroutinefunction(function):
-            return await on_io_loop(self._in_own_thread(work))
-        if not self.threads:
-            return work()
-        key = ("threads", self._path, self.threads)
-        pool = shared(key, lambda: ThreadPoolExecutor(self.threads))
-        return await asyncio.get_running_loop().run_in_executor(pool, call_for_future, work)
-
-    async def _in_own_thread(self, work: Callable[[], Any]) -> Any:
-        """The wait for a turn is not timed, and a call that times out gives up its turn."""
-        key = ("timed threads", self._path, self.threads)
-        async with shared(key, lambda: asyncio.Semaphore(self.threads or 1)):
-            return await self._within_timeout(in_daemon_thread(work))
-
-    async def _within_timeout(self, work: Awaitable[Any]) -> Any:
-        deadline = asyncio.timeout(self.timeout)
-        try:
-            async with deadline:
-                return await work
-        finally:  # The function may catch its cancellation, or raise a TimeoutError of its own.
-            if deadline.expired():
-                raise _TimedOutError
 
     def _undecided(self, rollout: Rollout, problem: str) -> Score:
         score = Score.undecided(f"{self.name} {problem}")

@@ -9,15 +9,13 @@ from inspect import Parameter
 from typing import Any, Literal, NoReturn
 
 from ..._support.errors import suggest
-from ..._support.runtime import shared
 from ..._support.warn import warn_once
 from ...parsers import DataError, Rollout
 from ...parsers.data.cells import decoded
 from ...parsers.data.columns import USUAL_NAMES, column_value
-from ...parsers.json_values import encodable
 from ...parsers.rollouts.inputs import plain
 from ..errors import JudgeError
-from .budget_tokens import _load as load_tokenizer
+from .budget_tokens import token_ids
 from .trainer_completions import as_text, completion_as, form_of, prompt_as
 
 Style = Literal["rollout", "trl", "verl"]
@@ -110,7 +108,7 @@ class Keywords:
     def for_trl(self, rollouts: Sequence[Rollout], form: str) -> dict[str, Any]:
         for rollout in rollouts:
             self.check(rollout, "trl")
-        rows = [self._columns(rollout) for rollout in rollouts]
+        rows = [_copied(self._columns(rollout), {}) for rollout in rollouts]
         names = dict.fromkeys(name for row in rows for name in row)
         given: dict[str, Any] = {name: [row.get(name) for row in rows] for name in names}
         given["prompts"] = [prompt_as(form, rollout) for rollout in rollouts]
@@ -136,10 +134,7 @@ class Keywords:
         return columns | ({self.reference_as: reference} if self.reference_as else {})
 
     def _ids(self, rollout: Rollout) -> list[int] | _NoIds:
-        if (name := self.tokenizer) is None:
-            return _NoIds()
-        tokenizer = shared(("tokenizer", name), lambda: load_tokenizer(name))
-        return tokenizer.encode(encodable(as_text(rollout)), add_special_tokens=False).ids
+        return _NoIds() if self.tokenizer is None else token_ids(as_text(rollout), self.tokenizer)
 
     def for_verl(self, rollout: Rollout) -> dict[str, Any]:
         self.check(rollout, "verl")
@@ -158,7 +153,7 @@ class Keywords:
             _ground_truth(rollout),
             dict(extra),
         )
-        return self._taken(dict(zip(_VERL, values, strict=True)))
+        return self._taken(_copied(dict(zip(_VERL, values, strict=True)), {}))
 
     def _taken(self, given: dict[str, Any]) -> dict[str, Any]:
         if not any(p.kind is p.VAR_KEYWORD for p in self._parameters.values()):
@@ -166,13 +161,24 @@ class Keywords:
         return {**given, **self.fixed}
 
 
+def _copied(value: Any, copies: dict[int, Any]) -> Any:
+    """A function may use up a list, which other calls need whole. Images need no copy."""
+    if type(value) not in (list, dict):
+        return value
+    if id(value) not in copies:
+        copy = copies[id(value)] = value.copy()
+        for key in range(len(copy)) if isinstance(copy, list) else copy:
+            copy[key] = _copied(copy[key], copies)
+    return copies[id(value)]
+
+
 def _reference(rollout: Rollout) -> Any:
-    given = rollout.given_reference
+    given = rollout.given_reference if rollout.reference_cell is None else rollout.reference_cell
     return list(given) if isinstance(given, tuple) else given
 
 
 def _ground_truth(rollout: Rollout) -> Any:
-    """The column itself where the row still has it, since reading it turns numbers into text."""
+    """verl's own column where the row still has it, even if another one is the reference."""
     for name in ("ground_truth", "reward_model.ground_truth"):
         if (value := column_value(rollout.meta, name)) is not None:
             return value

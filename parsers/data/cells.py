@@ -46,10 +46,11 @@ def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
     if isinstance(inner := decoded(meta.get(spelt.get("meta", "meta"))), Mapping):
         del meta[spelt["meta"]]
         meta = {**inner, **meta}
+    reference = _reference(cell(record, layout, "reference"), record.all_text)
     return {
         "prompt": prompt,
         "completion": completion,
-        "reference": _reference(cell(record, layout, "reference"), record.all_text),
+        "reference": reference,
         "group": label(cell(record, layout, "group")),
         "tools": tools,
         "truncated": truncated,
@@ -58,7 +59,15 @@ def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
         "meta": meta,
         **model_arguments(meta),
         **_steps(meta),
+        "reference_cell": _reference_cell(record, layout, reference),
     }
+
+
+def _reference_cell(record: Record, layout: Layout, reference: Any) -> Any:
+    """A list that a table had to spell out stays a list."""
+    if reference is None or (record.all_text and isinstance(reference, list)):
+        return None
+    return column_value(record.values, layout["reference"])
 
 
 def _steps(meta: Mapping[str, Any]) -> dict[str, Any]:

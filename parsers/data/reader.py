@@ -42,7 +42,7 @@ class Row:
     rollout: Rollout | None = None
     error: str | None = None
     digest: str = ""
-    """Changes with anything in the row that a judge could see. Empty if it could not be read."""
+    """Changes with what a judge could see, but for `reference_cell`. Empty for an unread row."""
 
     def spoilt(self, cause: object) -> Self:
         return replace(self, rollout=None, error=f"{self.place}: {cause}")
@@ -213,6 +213,7 @@ def _read(row: Row, record: Record, layout: Layout, trust_inline: bool) -> Row:
     seen = arguments | {"truncated": rollout.truncated}
     for name in ("family", "starts_in_thinking"):  # These are in `meta` too.
         seen.pop(name, None)
+    del seen["reference_cell"]  # Stored digests were made without it.
     content = ascii([row.id, trust_inline, *seen.values()])
     return replace(row, rollout=rollout, digest=short_hash(content))
 

@@ -55,8 +55,18 @@ def as_list(value: Any, name: str, expected: str) -> Sequence[Any]:
     raise DataError(f"{name} must be {expected}, got {type(value).__name__}")
 
 
-def reference_fields(value: Any, question: str = "") -> dict[str, Any]:
-    """A rollout's `reference`, and its `reference_data` where answers do not say it all."""
+def reference_fields(value: Any, question: str = "", cell: Any = None) -> dict[str, Any]:
+    """A rollout's `reference`, with `reference_data` and `reference_cell` where they say more."""
+    found, cell = _answers_and_data(value, question), value if cell is None else cell
+    data = found.get("reference_data")
+    given = found["reference"] if data is None else data
+    if cell is given or (cell is value and data is not None):
+        return found
+    is_same = (cell := as_json(cell)) == (list(given) if isinstance(given, tuple) else given)
+    return found if is_same else found | {"reference_cell": cell}
+
+
+def _answers_and_data(value: Any, question: str) -> dict[str, Any]:
     if is_structured(value):
         data = as_json(plain(value))
         return {"reference": json.dumps(data, ensure_ascii=False), "reference_data": data}

@@ -39,6 +39,7 @@ def read_rollout(
     family: FamilySpec | None = None,
     starts_in_thinking: bool | None = None,
     steps: Steps | None = None,
+    reference_cell: Any = None,
 ) -> Rollout:
     """Read text, chat messages, Responses items or Anthropic blocks as a `Rollout`.
 
@@ -60,6 +61,7 @@ def read_rollout(
         starts_in_thinking: Whether the chat template opened a thought. By default the prompt tells.
         steps: Cut the final reply into steps, each of which is then a turn: True for blank lines,
             your own separator, or the list of its steps.
+        reference_cell: What `reference` was taken from, which a function for TRL or verl is given.
 
     >>> read_rollout("2+2?", "<think>Easy.</think> 4").final_text
     '4'
@@ -78,11 +80,15 @@ def read_rollout(
     if meta is not None and not isinstance(meta, Mapping):
         raise DataError(f"meta must be a mapping, got {type(meta).__name__}")
     if is_parsed(completion):
-        given = {**reference_fields(reference), "id": _name(id), "group": _name(group)}
+        given = reference_fields(reference, cell=reference_cell)
+        given |= {"id": _name(id), "group": _name(group)}
         rollout = read_parsed(completion)
         known = {name: value for name, value in given.items() if value is not None}
         if "reference" in known:
             known.setdefault("reference_data", None)
+            # A server's log repeats the reference beside the rollout, which still has the cell.
+            if known["reference"] != rollout.reference:
+                known.setdefault("reference_cell", None)
         if how is not None and not rollout.has_steps:
             rollout = replace(rollout, turns=cut(rollout.turns, how))
         return replace(rollout, meta={**rollout.meta, **(meta or {})}, **known)
@@ -131,7 +137,7 @@ def read_rollout(
     return Rollout(
         prompt=with_column_images(messages, meta) if meta and has_column else messages,
         turns=turns,
-        **reference_fields(reference, messages[-1].text if messages else ""),
+        **reference_fields(reference, messages[-1].text if messages else "", reference_cell),
         tools=schemas,
         id=None if id is None else _name(id),
         group=None if group is None else _name(group),

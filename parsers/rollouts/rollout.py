@@ -42,6 +42,8 @@ class Rollout:
     """The model family's name or description, if it is known and not merely guessed."""
     reference_data: Any = field(default=None, repr=False, compare=False)
     """The reference as it was given, where `reference` differs: calls, tests or a schema."""
+    reference_cell: Any = field(default=None, repr=False, compare=False)
+    """The row's very cell, where `given_reference` differs: a number, or a whole GSM8K solution."""
 
     @property
     def references(self) -> tuple[str, ...]:
@@ -52,7 +54,7 @@ class Rollout:
 
     @property
     def given_reference(self) -> Any:
-        """The reference as the row has it, before it was read as answers."""
+        """The reference before it was read as answers. A bare number is text here too."""
         return self.reference if self.reference_data is None else self.reference_data
 
     @property

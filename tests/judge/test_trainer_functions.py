@@ -95,10 +95,32 @@ def test_a_batch_is_one_call_and_a_bad_row_spoils_only_itself():
         return np.array(as_number(completions), dtype=float)
 
     assert (values(later, ["1", "skip", "0"]), sizes) == ([1, "skipped", 0], [3])
-    found = values(later, ["1", "x", "hang", "0.5"], on_error="undecided", timeout=0.3)
+    found = values(later, ["1", "x", "hang", "0.5"], on_error="undecided", timeout=0.2)
     assert found == [1, "undecided", "undecided", 0.5]
     with pytest.raises(JudgeError, match=r"rollout b: .* raised ValueError"):
         judge(as_number).run([read_rollout("Q", "1", id="a"), read_rollout("Q", "x", id="b")])
+
+
+def test_a_function_that_uses_up_its_lists_spoils_no_later_call():
+    def trl(completions, answer, nums):
+        return [answer[0]["nums"].pop() == nums[0].pop() == 2]
+
+    def verl(solution_str, ground_truth, extra_info):
+        return ground_truth["nums"].pop() == extra_info["nums"].pop() == 2
+
+    rollout = read_rollout("Q", "3", reference={"target": 3, "nums": [1, 2]}, meta={"nums": [1, 2]})
+    assert [judge(call).run([rollout])[0].value for call in (trl, verl, trl)] == [1, 1, 1]
+
+
+def test_a_function_that_wants_the_other_form_is_told_the_remedy(caplog):
+    def of_messages(completions):
+        return [completion[0]["content"] == "4" for completion in completions]
+
+    with pytest.raises(JudgeError, match="set completions: messages"):
+        values(of_messages, ["4"])
+    assert values(of_messages, ["4"], on_error="undecided") == ["undecided"]
+    assert "set completions: messages" in caplog.text
+    assert values(of_messages, ["4"], completions="messages") == [1]
 
 
 def test_a_value_outside_the_range_raises_or_is_clipped():
