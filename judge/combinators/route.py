@@ -93,6 +93,7 @@ class Route(Combinator):
         items = plain(spelt_list(value))
         items = items if isinstance(items, list | tuple) else [items]
         names = [name for item in items if not is_missing(item) for name in _spellings(item)]
+        names = [name for name in names if name.strip()]  # A blank fits no pattern, as a null.
         for key in self.routes:
             if key in names:
                 return key

@@ -79,3 +79,9 @@ def test_a_value_cannot_have_two_routes():
     routes = [{"match": ["a", "b"], "judge": "format"}, {"match": "a", "judge": "answer"}]
     with pytest.raises(ValueError, match="'a' has two routes"):
         load({"type": "route", "column": "source", "routes": routes})
+
+
+@pytest.mark.parametrize("empty", [None, float("nan"), "", " ", [""]])
+def test_an_empty_cell_fits_no_pattern_however_it_was_saved(row, empty):
+    spec = {"type": "route", "column": "source", "routes": {"*": "format"}, "default": "format"}
+    assert load(spec).run([row(source=empty)])[0].details["route"] == "default"
