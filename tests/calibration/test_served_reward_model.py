@@ -4,17 +4,25 @@ import json
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+import transformers
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 from fairturn.judge import JudgeError, SpecError, load
 from fairturn.parsers import read_rollout
 
 REAL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 TEMPLATE = "[CLS]{% for m in messages %}{{ m.content }}[SEP]{% endfor %}"
+WITHOUT_TORCH = """
+import sys
+sys.modules["torch"] = None
+from fairturn.judge import load
+from fairturn.parsers import read_rollout
+print(load({spec}).run([read_rollout("Well?", "good good")])[0].details["logit"])"""
 
 
 class Server(ThreadingHTTPServer):
@@ -52,20 +60,38 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def server():
+@contextmanager
+def serving():
     with Server() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=(0.002,), daemon=True).start()
         yield server
         server.shutdown()
 
 
+@pytest.fixture
+def server():
+    with serving() as server:
+        yield server
+
+
 @pytest.fixture(scope="module")
-def folder(bases, tmp_path_factory):
-    tokenizer = AutoTokenizer.from_pretrained(bases["decoder"])
-    tokenizer.chat_template = TEMPLATE
+def folder(tmp_path_factory):
+    core = Tokenizer(models.WordLevel({"[UNK]": 0}, "[UNK]"))
+    core.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=core, chat_template=TEMPLATE)
     tokenizer.save_pretrained(folder := tmp_path_factory.mktemp("tokenizer"))
     return str(folder)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def without_torch(folder):
+    """Its imports take seconds, so this process runs beside the other tests."""
+    with serving() as server:
+        spec = {"type": "reward_model", "model": folder, "base_url": f"{server.url}/v1"}
+        command = [sys.executable, "-c", WITHOUT_TORCH.format(spec=spec)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            yield process
+            process.kill()
 
 
 @pytest.fixture(params=["vllm", "sglang"])
@@ -130,18 +156,9 @@ def test_faults_of_set_up_raise(spec, server, monkeypatch):
             load(spec | fields)
 
 
-def test_it_needs_no_torch(server, folder):
-    spec = {"type": "reward_model", "model": folder, "base_url": f"{server.url}/v1"}
-    code = f"""
-import sys
-sys.modules["torch"] = None
-from fairturn.judge import load
-from fairturn.parsers import read_rollout
-print(load({spec}).run([read_rollout("Well?", "good good")])[0].details["logit"])"""
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "2.0\n"
-
-
 def test_a_real_model_scores_the_same_served_as_in_this_process(server, tmp_path):
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
     try:
         tokenizer = AutoTokenizer.from_pretrained(REAL, local_files_only=True)
         model = AutoModelForSequenceClassification.from_pretrained(REAL, local_files_only=True)
@@ -165,3 +182,7 @@ def test_a_real_model_scores_the_same_served_as_in_this_process(server, tmp_path
     for kind in ("vllm", "sglang"):
         found = results(spec, texts, base_url=server.url, server=kind)
         assert found == pytest.approx(expected, abs=1e-4)
+
+
+def test_it_needs_no_torch(without_torch):
+    assert without_torch.communicate(timeout=120)[0] == "2.0\n"
