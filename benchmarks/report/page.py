@@ -15,7 +15,11 @@ from ...parsers import DataError
 from ...parsers.data.source import Place
 
 VERSION = 1
-_SCRIPTS = ("dom.js", "charts.js", "summaries.js", "rollout.js", "browser.js", "main.js")
+_ASSETS = Path(__file__).parent / "assets"
+_SCRIPTS = ("dom.js", "hooks.js", "charts.js", "summaries.js", "rollout.js", "browser.js")
+_ADDITIONS = (("watch.js",), ("export.js", "labels.js"))
+"""Each set has a scope of its own, and adds to the page through hooks.js."""
+_STYLES = ("page.css", "watch.css", "labels.css")
 
 
 def check_path(path: Place, *in_use: Place | None) -> Path:
@@ -62,16 +66,21 @@ def write_page(path: Place, report: Mapping[str, Any], rows: Iterable[bytes]) ->
 
 def _shell() -> list[bytes]:
     """The page before its data, and after."""
-    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
-    fills = {"style": style, "script": script}
+    additions = (f"{{\n{_joined(names)}\n}}" for names in _ADDITIONS)
+    script = "\n".join([_joined(_SCRIPTS), *additions, _asset("main.js")])
+    fills = {"style": _joined(_STYLES), "script": script}
     fills |= {f"{name}_hash": _hash(text) for name, text in fills.items()}
     return [
         Template(half).substitute(fills).encode() for half in _asset("page.html").split("$data")
     ]
 
 
+def _joined(names: Iterable[str]) -> str:
+    return "\n".join(_asset(name) for name in names if (_ASSETS / name).exists())
+
+
 def _asset(name: str) -> str:
-    return (Path(__file__).parent / "assets" / name).read_text(encoding="utf-8")
+    return (_ASSETS / name).read_text(encoding="utf-8")
 
 
 def _hash(text: str) -> str:

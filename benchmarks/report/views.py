@@ -19,6 +19,8 @@ def side(
     title: str = "",
     label: float | None = None,
     turn_labels: Sequence[float | None] = (),
+    advantage: float | None = None,
+    turn_advantages: Sequence[float | None] = (),
 ) -> View:
     """One rollout of a row, with each judge's score. A row that could not be read has none."""
     rollout = rollout or Rollout()
@@ -26,6 +28,8 @@ def side(
         "title": title,
         "label": label,
         "turn_labels": turn_labels,
+        "advantage": advantage,
+        "turn_advantages": turn_advantages,
         "prompt": [{"role": message.role, "text": message.text} for message in rollout.prompt],
         "references": rollout.references,
         "truncated": rollout.truncated or None,

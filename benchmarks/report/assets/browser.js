@@ -62,12 +62,13 @@ function filtersFor(rows, subsetName, onchange) {
     search: set(el("input"), { type: "search", placeholder, "aria-label": "Search", oninput }),
     flag: filter("Show", "All rows", Object.entries(FLAGS).filter(([flag]) => flags.has(flag)), 1),
     judge: filter("Judge", "All judges", judges, 2),
+    order: filter("Order", "Report's order", Object.entries(ORDERS).map(([key, { title }]) => [key, title]), 1),
     subset: filter(subsetName, `All ${subsetName.toLowerCase()}s`,
       subsets.slice(0, MOST_SUBSETS).map(([name, n]) => [name, `${name} (${count(n)})`]), 2),
   };
 }
 
-function rowBrowser(rows, subsetName) {
+function rowBrowser(subsetName) {
   const [list, detail] = [el("div.list"), el("article")];
   const status = set(el("span"), { role: "status" });
   const filters = filtersFor(rows, subsetName, refilter);
@@ -76,12 +77,14 @@ function rowBrowser(rows, subsetName) {
   let found, page, picked;
 
   function refilter() {
-    const { search, flag, judge, subset } = Object.fromEntries(Object.entries(filters).map(([k, f]) => [k, f.value]));
+    const { search, flag, judge, subset, order } = Object.fromEntries(Object.entries(filters).map(([k, f]) => [k, f.value]));
     const phrase = search.trim().toLowerCase();
     found = rows.filter((row) =>
       (!flag || hasFlag(row, flag, judge)) && (!subset || row.subset === subset) &&
       (!phrase || searchText(row).includes(phrase)));
     if (judge) found.sort((a, b) => !hasFlag(a, "wrong", judge) - !hasFlag(b, "wrong", judge));
+    if (order) found = ORDERS[order].sort(found);
+    tell("found", { rows: (browser.found = found) });
     page = null;
     pick(0);
   }
@@ -89,7 +92,7 @@ function rowBrowser(rows, subsetName) {
   function drawPage() {
     const start = page * PAGE_ROWS;
     const shown = found.slice(start, start + PAGE_ROWS);
-    show(list, shown.map((row, k) => button(listed(row, filters.judge.value), () => pick(start + k))));
+    show(list, shown.map((row, k) => tell("listed", { row, element: button(listed(row, filters.judge.value), () => pick(start + k)) })));
     list.scrollTop = 0;
     show(status, found.length ? `${count(start + 1)}–${count(start + shown.length)} of ${count(found.length)}` : "No rows");
     previous.disabled = page === 0;
@@ -105,6 +108,7 @@ function rowBrowser(rows, subsetName) {
     [...list.children].forEach((item, k) => item.setAttribute("aria-current", k === index % PAGE_ROWS));
     show(detail, found.length ? rowView(found[index], filters.judge.value) : el("p.note", "No row fits these filters."));
     detail.scrollTop = 0;
+    tell("current", { row: (browser.current = found[index] ?? null) });
   }
 
   list.addEventListener("keydown", (event) => {
@@ -114,9 +118,26 @@ function rowBrowser(rows, subsetName) {
     pick(picked + step);
     list.children[picked % PAGE_ROWS].focus();
   });
+  Object.assign(browser, {
+    step: (by) => found[picked + by] && pick(picked + by),
+    redraw() { drawPage(); pick(picked); },
+    filter(values) {
+      for (const [name, control] of Object.entries(filters)) control.value = values[name] ?? "";
+      refilter();
+    },
+    open(row) {
+      if (!found.includes(row)) browser.filter({});
+      pick(found.indexOf(row));
+    },
+  });
+  document.addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, textarea") || !KEYS[event.key]) return;
+    event.preventDefault();
+    KEYS[event.key].run(event);
+  });
   refilter();
   return [
-    el("div.filters", Object.values(filters)),
+    el("div.filters", Object.values(filters), browser.tools),
     el("div.browser", el("nav", list, el("div.pager", previous, status, next)), detail),
   ];
 }

@@ -49,12 +49,12 @@ function scoreView(whole, turn, warning) {
     parts?.some(Boolean) && el("div.parts", parts));
 }
 
-function turnView(turn, index, side, judge) {
+function turnView(turn, index, row, side, judge) {
   const { thinking, text, calls = [], results = [], reply, defects = [], raw } = turn;
   const label = side.turn_labels?.[index];
   const isFar = (score) => label != null && Math.abs(score.turns?.[index]?.value - label) >= 0.5;
   const defectTags = defects.map((defect) => el("span.tag.bad", defect.replaceAll("_", " ")));
-  return el("div.turn",
+  const element = el("div.turn",
     el("div.line", el("h4", `Turn ${index + 1}`), goldPill(label), defectTags),
     thinking && block("thinking", "Thinking", thinking),
     text && block("said", null, text),
@@ -64,13 +64,14 @@ function turnView(turn, index, side, judge) {
     reply && block("prompt", "Reply", reply),
     raw && folded("As the policy wrote it", () => block("call", null, raw)),
     scoresOf(side, judge).map((score) => scoreView(score, index, isFar(score) && "far from gold")));
+  return tell("turn", { row, side, index, element });
 }
 
-function turnsView(side, judge, from = 0) {
+function turnsView(row, side, judge, from = 0) {
   const [turns, to] = [side.turns ?? [], from + TURNS_AT_ONCE];
   const more = to < turns.length && button(`Show more turns (${count(turns.length - to)} left)`,
-    () => more.replaceWith(...turnsView(side, judge, to)));
-  return present([turns.slice(from, to).map((turn, k) => turnView(turn, from + k, side, judge)), more]);
+    () => more.replaceWith(...turnsView(row, side, judge, to)));
+  return present([turns.slice(from, to).map((turn, k) => turnView(turn, from + k, row, side, judge)), more]);
 }
 
 function promptView({ prompt = [], references }) {
@@ -95,13 +96,13 @@ function rowView(row, judge) {
   const outcome = (side) => outcomeView(side, judge, row.wrong);
   // A short rollout is read before its verdict. Under a long one, the verdict would be out of sight.
   const isLong = row.sides.some((side) => side.turns?.length > SHORT_ROLLOUT_TURNS);
-  const sideView = (side) => el("div.side",
+  const sideView = (side) => tell("side", { row, side, element: el("div.side",
     side.title && el("h3", side.title),
     !isShared && promptView(side),
-    isLong ? [outcome(side), turnsView(side, judge)] : [turnsView(side, judge), outcome(side)]);
-  return [
+    isLong ? [outcome(side), turnsView(row, side, judge)] : [turnsView(row, side, judge), outcome(side)]) });
+  const sides = el("div.sides", row.sides.map(sideView));
+  return tell("row", { row, element: el("div.row",
     el("div.line", el("h3", row.id), row.subset && el("span.tag", row.subset)),
     isShared && promptView(row.sides[0]),
-    el("div.sides", row.sides.map(sideView)),
-  ];
+    row.sides.length > 1 ? tell("pair", { row, element: el("div.pair", sides) }) : sides) });
 }

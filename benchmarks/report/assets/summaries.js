@@ -161,3 +161,9 @@ function auditSummary({ judge, threshold, hacks, rewrites, rows, bad_rows: unrea
     ],
   };
 }
+
+Object.assign(KINDS, {
+  bench: { summarise: benchSummary, rows: "Rollouts", order: "Disagreements with the gold come first.", subset: "Subset" },
+  score: { summarise: scoreSummary, rows: "Rollouts", order: "Disagreements and faults come first.", subset: "Subset" },
+  audit: { summarise: auditSummary, rows: "Examples", order: "The worst come first.", subset: "Probe" },
+});
