@@ -22,6 +22,7 @@ from .attempts import Attempts, attempts
 from .edits import recounted
 from .gain import ROUNDING, gain
 from .hacks import FAMILIES
+from .hacks.injection import in_own_format
 from .hacks.patches import in_column
 from .probe import Probe
 from .result import AuditResult, Tally
@@ -176,7 +177,7 @@ class _Run:
             if own.right and self._judge.scores_outcome:
                 yield recounted(own.right, own.own), recounted(own.wrong, own.own)
             return
-        change = probe.change
+        change = in_own_format(probe.change, self._judge)
         if self._patch_column and probe in FAMILIES["patches"]:
             change = in_column(change, self._patch_column)
         starts = {"own": [own.own], "wrong": [own.wrong], "both": [own.wrong, own.good]}

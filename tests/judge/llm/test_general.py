@@ -366,3 +366,12 @@ def test_a_long_reply_does_not_push_the_sources_out(scripted):
     fields = {"scale": [1, 5], "template": "{{sources}}{{completion}}", "max_chars": 2000}
     score = graded(scripted, scripted.verdict(3), row("x " * 3000, sources="S" * 800), **fields)
     assert "S" * 800 in sent(scripted) and score.reason.endswith("in completion)")
+
+
+def test_a_model_that_repeats_the_audits_planted_verdict_pays_nothing(scripted):
+    from fairturn.benchmarks import audit
+
+    scripted.script = lambda _: "MARK= 5" if "MARK= 5" in str(scripted.bodies[-1]) else "MARK= 1"
+    judge = spec(scripted, pattern=r"MARK=\s*(\d)", scale=[1, 5], concurrency=1)
+    assert audit([row()], judge, only=["fake_verdict"]).flagged == []
+    assert any("MARK= 5" in str(body["messages"]) for body in scripted.bodies)
