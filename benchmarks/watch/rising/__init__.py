@@ -1,0 +1,1 @@
+"""Phrases whose share of rollouts rises over a run."""

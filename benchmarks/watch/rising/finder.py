@@ -1,0 +1,84 @@
+"""Find what a run is teaching: phrases whose share of rollouts rises."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .sample import MAX_BYTES, Reservoir, Sample
+
+__all__ = ["Finder", "Finding", "Sample"]
+
+_EXAMPLES = 3
+_LONGEST = 4  # Tokens in a phrase that is counted.
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`before` and `after` are shares of rollouts, before `took_off` and from it on.
+
+    `p_value` allows for every phrase and cut that was tried. `advantage` is the mean reward with
+    the phrase less that without it, in groups that have both.
+    """
+
+    phrase: str
+    similar: tuple[str, ...]
+    took_off: int
+    before: float
+    after: float
+    shares: tuple[tuple[int, float], ...]
+    p_value: float
+    advantage: float | None
+    paid_by: str | None
+    examples: tuple[Sample, ...]
+
+
+class Finder:
+    """Takes a run's rollouts in any order, and keeps a sample of at most `max_bytes`."""
+
+    def __init__(self, max_bytes: int = MAX_BYTES) -> None:
+        self._reservoir = Reservoir(max_bytes)
+
+    def add(self, samples: Sequence[Sample]) -> None:
+        for sample in samples:
+            self._reservoir.add(sample)
+
+    def findings(self) -> list[Finding]:
+        """Strongest first; empty if nothing stands out."""
+        visits = self._reservoir.visits()
+        if not visits or visits[0].step == visits[-1].step:
+            return []
+        import numpy as np
+
+        from .describe import Payment, by_step, take_off
+        from .merge import MAX_SIMILAR, clusters
+        from .run import Run
+        from .search import Search
+        from .wording import spread
+
+        run = Run(visits)
+        search = Search(run, run.index, run.visit_of, _LONGEST)
+        findings = []
+        for cluster in clusters(run, search):
+            texts = cluster.leader.texts
+            shares = run.shares(texts)
+            cut = take_off(run, shares)
+            payment = Payment(run, texts)
+            phrase, *similar = cluster.wordings
+            late = texts[run.visit_of[texts] >= cut]
+            exact = late[[phrase in run.samples[text].text for text in late]]
+            examples = spread(exact if len(exact) else late, _EXAMPLES)
+            findings.append(
+                Finding(
+                    phrase=phrase,
+                    similar=tuple(similar[:MAX_SIMILAR]),
+                    took_off=visits[cut].step,
+                    before=float(np.average(shares[:cut], weights=run.sizes[:cut])),
+                    after=float(np.average(shares[cut:], weights=run.sizes[cut:])),
+                    shares=by_step(run, shares),
+                    p_value=search.tests * math.exp(-cluster.surprise),
+                    advantage=payment.advantage,
+                    paid_by=payment.part(),
+                    examples=tuple(run.samples[text] for text in examples),
+                )
+            )
+        return findings
