@@ -15,12 +15,14 @@ from .._support.errors import suggest
 from .._support.runtime import shared, start_loop
 from ..judge import Judge, JudgeError, Score
 from ..judge.calls.context import calling
+from ..judge.groups import group_indices
 from ..judge.remote.protocol import HASH_HEADER, OUTLAST_HEADER, Catalogue, RequestLimits
 from ..parsers import DataError, Rollout
 from ..parsers.data.record import Record
 from ..parsers.json_values import json_text
 from ..parsers.rollouts.parsed import is_parsed
-from ..training.log import LOG_VERSION, append_rows
+from ..training.log import append_rows
+from ..training.log_rows import compared, log_row
 from .access import Access, Allowance
 from .bodies import read_body
 from .capacity import Capacity, Share
@@ -149,11 +151,16 @@ class Call:
         scores = await score_rows(judge, rows)
         service.metrics.scored(name, scores)
         if path := service.options.log:
-            lines = [
-                _logged(record, row, columns)
-                | {"version": LOG_VERSION, "judge": name, "score": written(score)}
+            kept = [
+                (_logged(record, row, columns), row, score)
                 for record, row, score in zip(records, rows, scores, strict=True)
                 if isinstance(row, Rollout)
+            ]
+            groups = group_indices([rollout for _, rollout, _ in kept])
+            places = compared([score.credit for _, _, score in kept], groups)
+            lines = [
+                log_row(row, {"judge": name, "score": written(score)}, place)
+                for (row, _, score), place in zip(kept, places, strict=True)
             ]
             try:
                 await asyncio.to_thread(append_rows, path, lines)

@@ -10,7 +10,23 @@ from typing import Any, BinaryIO
 
 from ..parsers.json_values import as_json
 
-LOG_VERSION = 1
+LOG_VERSION = 2
+READABLE_VERSIONS = (1, 2)
+LOG_FIELDS = frozenset(
+    {"version", "score", "reward", "step", "rollout_id", "log_group", "evaluation"}
+    | {"advantage", "advantages", "turn_advantages"}
+)
+
+
+def log_field(row: Mapping[str, Any], name: str) -> Any:
+    """What the log says under a name, even if the user's data has a column of that name too.
+
+    >>> log_field({"evaluation": "by hand", "log_evaluation": False}, "evaluation")
+    False
+    """
+    if name == "turn_advantages" and row.get("version") == 1:
+        name = "advantages"
+    return row.get(f"log_{name}", row.get(name))
 
 
 def append_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:

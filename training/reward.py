@@ -17,7 +17,8 @@ from ..parsers.rollouts.families.choose import FamilySpec, family_named, find_fa
 from ..parsers.rollouts.families.family import Family
 from .batch import Row, assign_roles, find_groups, read_columns, read_row
 from .group_rewards import Groups, fill_neutral, level_ties, merge_turns
-from .log import LOG_VERSION, append_rows
+from .log import append_rows
+from .log_rows import compared, log_row
 from .metrics import summarise
 from .options import RewardOptions
 from .policy import Policy, load_tokenizer
@@ -202,7 +203,8 @@ class RewardFunction:
     ) -> list[float]:
         """The rewards, once they are reported. Raises if a rollout has none."""
         rewards = self.rewards(scores, groups)
-        self.report(rows, scores, rewards, extras)
+        places = compared(rewards, groups, trl_trainer(extras)) if self.options.log else None
+        self.report(rows, scores, rewards, extras, places)
         return [
             self._refuse(index, scores) if reward is None else reward
             for index, reward in enumerate(rewards)
@@ -226,15 +228,16 @@ class RewardFunction:
         scores: Sequence[Score],
         rewards: Sequence[float | None],
         extras: dict[str, Any],
+        places: Sequence[Row] | None = None,
     ) -> None:
-        """Tell the log file and the trainer's hooks."""
+        """Tell the log file and the trainer's hooks. `places` has the groups and advantages."""
         if self.options.log:
             step = getattr(extras.get("trainer_state"), "global_step", None)
+            when = {} if step is None else {"step": step}
+            places = places or [{}] * len(rows)
             lines = (
-                row
-                | {"version": LOG_VERSION, "score": score, "reward": reward}
-                | ({} if step is None else {"step": step})
-                for row, score, reward in zip(rows, scores, rewards, strict=True)
+                log_row(row, {"score": score, "reward": reward} | when, place)
+                for row, score, reward, place in zip(rows, scores, rewards, places, strict=True)
             )
             try:
                 append_rows(self.options.log, lines)

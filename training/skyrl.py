@@ -16,6 +16,7 @@ from ..judge.spec import Spec
 from ..parsers import DataError, Rollout
 from .adapter import Adapter, Rewarded
 from .batch import Row
+from .log_rows import places_in
 from .policy import Policy
 from .token_rows import Sampled, as_text
 from .turn_credit import marked_advantages, read_settings
@@ -35,6 +36,7 @@ class _Judged(NamedTuple):
     rows: list[Row]
     rollouts: list[Rollout]
     scores: list[Score]
+    extras: dict[str, Any]
 
 
 class _Rewards:
@@ -69,7 +71,11 @@ class _Rewards:
         for index, reason in enumerate(output.get("stop_reasons") or ()):
             if reason == "abort":
                 scores[index] = _aborted(scores[index])
-        output["rewards"] = self._rewards(_Judged(rows, rollouts, scores), output, policy)
+        about = batch.get("batch_metadata")
+        if phase := getattr(about, "training_phase", None):
+            rows = [row | {"log_evaluation": phase == "eval"} for row in rows]
+        state = {"trainer_state": about}
+        output["rewards"] = self._rewards(_Judged(rows, rollouts, scores, state), output, policy)
         flags = [Rewarded(0.0, score).flags for score in scores]
         output["rollout_metrics"] = (output.get("rollout_metrics") or {}) | {
             f"fairturn/{name}": sum(own[name] for own in flags) / len(flags) for name in flags[0]
@@ -86,9 +92,8 @@ class Outcome(_Rewards):
         self._adapter = Adapter(judge, **{"reference_column": "ground_truth", **options})
 
     def _rewards(self, judged: _Judged, output: Output, policy: Policy) -> list[float]:
-        rows, rollouts, scores = judged
-        groups = group_indices(rollouts)
-        return self._adapter.function.finish(rows, scores, groups, {})
+        rows, rollouts, scores, extras = judged
+        return self._adapter.function.finish(rows, scores, group_indices(rollouts), extras)
 
 
 class TurnCredit(_Rewards):
@@ -122,8 +127,9 @@ class TurnCredit(_Rewards):
             )
 
     def _rewards(self, judged: _Judged, output: Output, policy: Policy) -> list[list[float]]:
-        rows, rollouts, scores = judged
-        self._adapter.function.report(rows, scores, [score.credit for score in scores], {})
+        rows, rollouts, scores, state = judged
+        places = places_in(group_indices(rollouts), len(rows))
+        self._adapter.function.report(rows, scores, [s.credit for s in scores], state, places)
         rewards, masks = [], output["loss_masks"]
         for index, (rollout, score) in enumerate(zip(rollouts, scores, strict=True)):
             extras = extras_for(self._options, score, rollout)

@@ -16,6 +16,7 @@ from ..parsers import DataError
 from .adapter import Rewarded
 from .advantages import token_advantages
 from .advantages.gigpo import observations_of
+from .log_rows import places_in
 from .slime import as_reward, sample_row
 from .step_tokens import token_spans, with_token_counts
 from .token_rows import Sampled
@@ -58,7 +59,8 @@ def turn_credit(judge: Spec, *, tokenizer: Any = None, **settings: Any) -> Hooks
         spans = [token_spans(policy, *pair) for pair in zip(sampled, read, strict=True)]
         rollouts = list(map(with_token_counts, read, spans))
         scores = await adapter.scores_of(rollouts)
-        adapter.function.report(rows, scores, [score.credit for score in scores], {})
+        places = places_in([range(len(rows))], len(rows))
+        adapter.function.report(rows, scores, [score.credit for score in scores], {}, places)
         for sample, own, rollout, score in zip(samples, spans, rollouts, scores, strict=True):
             judged = {
                 "score": score.model_dump(),

@@ -86,8 +86,9 @@ def test_the_cache_gives_the_same_verdicts_with_no_call(old, name):
     assert used(after, "calls") == 0 < used(before, "calls") <= used(after, "cache_hits")
 
 
-def test_a_log_is_read_and_continued(old):
-    log = old / "log.jsonl"
+@pytest.mark.parametrize("written", sorted([*HERE.glob("v*/log.jsonl"), *HERE.glob("logs/*")]))
+def test_a_log_is_read_and_continued(written, tmp_path):
+    log = shutil.copy(written, tmp_path / "log.jsonl")
     logged = [row["reward"] for row in lines(log)]
     assert [score.value for score in load("answer").run(read_rollouts(log))] == logged
     reward_function(log=log)(prompts=["2 + 2?"] * 2, completions=["4", "5"], answer=["4"] * 2)

@@ -43,8 +43,10 @@ def test_a_row_holds_the_rollout_its_columns_and_its_score(log):
     )
     [row] = rows_of(log)
     assert row.pop("score")["value"] == 1.0
+    assert row.pop("rollout_id")
     assert row == {
-        "version": 1,
+        "version": 2,
+        **dict.fromkeys(["id", "log_group", "advantage", "evaluation"]),
         "prompt": "Naïve \ud83d?",
         "completion": "\udc00 \\boxed{7}",
         "reference": "007",
@@ -115,3 +117,31 @@ def test_a_full_disk_costs_the_log_and_not_the_run(tmp_path, warnings):
     log.unlink()
     reward(["4 + 4?"] * 2, [None, "8"], answer=["8"] * 2)
     assert [rollout.final_text for rollout in read_rollouts(log)] == ["", "8"]
+
+
+def test_rollouts_and_groups_have_names_that_no_other_call_uses(log, obedient):
+    reward = reward_function(obedient, log=log)
+    for _ in range(2):
+        reward(prompts=list("aabbc"), completions=["1", "0", "1", "1", "1"])
+    rows = rows_of(log)
+    assert len({row["rollout_id"] for row in rows}) == 10
+    a, _, b, _, _, c, _, d, _, _ = groups = [row["log_group"] for row in rows]
+    assert groups == [a, a, b, b, None, c, c, d, d, None] and len({a, b, c, d, None}) == 5
+    expected = [0.707, -0.707, 0, 0, None]
+    assert [row["advantage"] for row in rows[:5]] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["evaluation", "advantage", "rollout_id", "log_group"])
+def test_a_column_named_like_a_field_keeps_its_meaning(log, name):
+    reward_function(log=log)(["q"] * 2, ["4", "5"], answer=["4"] * 2, **{name: ["x", "y"]})
+    assert [rollout.meta[name] for rollout in read_rollouts(log)] == ["x", "y"]
+    assert rows_of(log)[0][f"log_{name}"] != "x"
+
+
+def test_own_ids_groups_and_scores_are_kept(log):
+    own = {"sample_id": ["a", "b"], "group_id": ["g", "h"], "score": [3, 4]}
+    reward_function(log=log)(["q"] * 2, ["4", "5"], answer=["4"] * 2, **own)
+    reward_function(log=log)(["q"], ["4"], answer=["4"], log_evaluation=[True])
+    assert [(r.id, r.group) for r in read_rollouts(log)] == [("a", "g"), ("b", "h"), ("3", None)]
+    kept = [(row.get("own_score"), row["evaluation"]) for row in rows_of(log)]
+    assert kept == [(3, None), (4, None), (None, True)]

@@ -65,6 +65,9 @@ def test_a_failed_judge_has_no_advantage_beside_another_reward(tmp_path):
     assert failed == pytest.approx(0, abs=1e-6)  # TRL takes the mean in float32.
     assert best > 1 and undecided < -1
     assert tied == [0] * 8
+    rows = list(map(json.loads, (tmp_path / "log.jsonl").read_text().splitlines()))
+    assert [row["advantage"] for row in rows] == pytest.approx(trainer.advantages, abs=1e-4)
+    assert {row["evaluation"] for row in rows} == {False}
 
     logged = trainer.state.log_history[0]
     assert "rewards/graded/mean" in logged

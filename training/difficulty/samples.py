@@ -12,9 +12,9 @@ from ...parsers.data.columns import find_column, plain_name
 from ...parsers.data.layout import Layout
 from ...parsers.data.reader import Row, walk_rows
 from ...parsers.data.record import Record
-from ..log import LOG_VERSION
+from ..log import LOG_FIELDS, READABLE_VERSIONS
 
-_LOG_COLUMNS = {"version", "score", "reward", "step", "advantages", "turn_tokens", "evaluation"}
+_LOG_COLUMNS = {"turn_tokens", *LOG_FIELDS, *(f"log_{name}" for name in LOG_FIELDS)}
 _ROLLOUT_COLUMNS = {"completiontokens", "thinkingtokens", "finishreason", "truncated"}
 _ROLLOUT_COLUMNS |= {"environmentspans", "turnlabels", "completionids"}
 
@@ -52,8 +52,9 @@ def _read(sample: Sample, record: Record, layout: Layout, trust_inline: bool) ->
     is_log = (
         {"version", "reward"} <= values.keys() and isinstance(score, dict) and "status" in score
     )
-    if is_log and values["version"] != LOG_VERSION:
-        raise DataError(f"the log has format version {values['version']!r:.20}, not {LOG_VERSION}")
+    if is_log and values["version"] not in READABLE_VERSIONS:
+        known = " or ".join(map(str, READABLE_VERSIONS))
+        raise DataError(f"the log has format version {values['version']!r:.20}, not {known}")
     arguments = rollout_arguments(record, layout)
     rollout = read_rollout(**arguments, id=str(sample.id), trust_inline=trust_inline)
     columns = _without(values, layout.get("messages") or layout["completion"])
@@ -67,7 +68,7 @@ def _read(sample: Sample, record: Record, layout: Layout, trust_inline: bool) ->
         for name, value in columns.items()
         if name in essential
         or not (
-            (is_log and name in _LOG_COLUMNS)
+            (is_log and _is_the_logs(name, values))
             or plain_name(name) in _ROLLOUT_COLUMNS
             or find_column("completion", [name])
             or (isinstance(value, list) and value and value == completion)
@@ -75,6 +76,12 @@ def _read(sample: Sample, record: Record, layout: Layout, trust_inline: bool) ->
     }
     logged = score if is_log else None
     return replace(sample, rollout=rollout, columns=own, essential=essential, logged=logged)
+
+
+def _is_the_logs(name: str, values: Mapping[str, Any]) -> bool:
+    if name == "id":
+        return values[name] is None
+    return name in _LOG_COLUMNS and f"log_{name}" not in values
 
 
 def _without(values: Mapping[str, Any], name: str) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from ..advantages.gigpo import observations_of
 from ..advantages.methods import batch_advantages, group_of
 from ..advantages.options import Options
 from ..batch import Row, read_columns
+from ..log_rows import unique_name
 from ..reward import RewardFunction, reward_function
 from ..step_tokens import holds_reply, token_spans, with_token_counts
 from ..token_rows import Sampled, as_messages, as_text, count_columns, is_cut_off, users_messages
@@ -178,7 +179,7 @@ class TurnGRPOTrainer(GRPOTrainer):
             raise JudgeError(f"the reward function {culprit} gave an infinite reward")
         self._all_advantages = self._advantages(rollouts, scores, rewards.cpu()[:, 1:].T, size)
         self._own_advantages = self._all_advantages[own]
-        self._report(rows, scores[own], training)
+        self._report(rows, rollouts, scores[own], training)
         return rewards
 
     def _advantages(
@@ -264,12 +265,19 @@ class TurnGRPOTrainer(GRPOTrainer):
             )
         return scores
 
-    def _report(self, rows: list[Row], scores: Sequence[Score], training: bool) -> None:
+    def _report(
+        self, rows: list[Row], rollouts: list[Rollout], scores: Sequence[Score], training: bool
+    ) -> None:
         advantages, name = self._own_advantages, self._reward.__name__
-        for row, turns in zip(rows, advantages, strict=True):
-            row |= {"advantages": turns, "evaluation": not training}
+        batch = gather_object([unique_name()])[0]  # A group may be cut across processes.
+        places = [
+            {"log_group": f"{batch}-{rollout.group}", "evaluation": not training}
+            | {"advantage": fmean(turns), "turn_advantages": turns, "advantages": turns}
+            for rollout, turns in zip(rollouts, advantages, strict=True)
+        ]
         hooks = {"log_metric": self._log_metric, "log_extra": self._log_completion_extra}
-        self._reward.report(rows, scores, self._own_rewards, hooks | {"trainer_state": self.state})
+        extras = hooks | {"trainer_state": self.state}
+        self._reward.report(rows, scores, self._own_rewards, extras, places)
         self._log_metric(f"{name}/zero_advantage", fmean(not any(turns) for turns in advantages))
         shown = [", ".join(f"{value:+.2f}" for value in turns) for turns in advantages]
         self._log_completion_extra(f"{name}/advantages", shown)
