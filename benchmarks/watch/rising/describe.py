@@ -28,6 +28,21 @@ def take_off(run: Run, shares: np.ndarray) -> int:
     return end
 
 
+def sharpness(run: Run, shares: np.ndarray) -> float:
+    """The correlation of holding the phrase with being late, at the best cut."""
+    cuts, mean = run.step_starts[1:], shares.mean()
+    early = cuts / len(shares)
+    covariances = mean * early - shares.cumsum()[cuts - 1] / len(shares)
+    return float((covariances / np.sqrt(early * (1 - early) * mean * (1 - mean) + 1e-12)).max())
+
+
+def novelty(shares: np.ndarray, cut: int) -> float:
+    """The log odds ratio across the cut, less its standard error."""
+    early, late = shares[:cut], shares[cut:]
+    a, b, c, d = (each.sum() + 0.5 for each in (late, 1 - late, early, 1 - early))
+    return math.log(a * d / (b * c)) - math.sqrt(1 / a + 1 / b + 1 / c + 1 / d)
+
+
 def by_step(run: Run, shares: np.ndarray) -> tuple[tuple[int, float], ...]:
     """The share of rollouts at each step, or from each of MAX_POINTS steps to the next."""
     starts = run.step_starts[:: math.ceil(len(run.step_starts) / MAX_POINTS)]

@@ -8,6 +8,7 @@ from .sample import MAX_BYTES, Reservoir, Sample
 
 __all__ = ["Finder", "Finding", "Sample"]
 
+MAX_FINDINGS = 20
 _EXAMPLES = 3
 _LONGEST = 4  # Tokens in a phrase that is counted.
 
@@ -43,42 +44,40 @@ class Finder:
             self._reservoir.add(sample)
 
     def findings(self) -> list[Finding]:
-        """Strongest first; empty if nothing stands out."""
+        """Greatest change in odds first; empty if nothing stands out."""
         visits = self._reservoir.visits()
         if not visits or visits[0].step == visits[-1].step:
             return []
         import numpy as np
 
-        from .describe import Payment, by_step, take_off
-        from .merge import MAX_SIMILAR, clusters
+        from .describe import Payment, by_step, novelty, take_off
+        from .merge import merge
         from .run import Run
         from .search import Search
         from .wording import spread
 
         run = Run(visits)
         search = Search(run, run.index, run.visit_of, _LONGEST)
-        findings = []
-        for cluster in clusters(run, search):
-            texts = cluster.leader.texts
-            shares = run.shares(texts)
+        ranked = []
+        for merged in merge(run, search):
+            shares = run.shares(merged.texts)
             cut = take_off(run, shares)
-            payment = Payment(run, texts)
-            phrase, *similar = cluster.wordings
-            late = texts[run.visit_of[texts] >= cut]
-            exact = late[[phrase in run.samples[text].text for text in late]]
+            payment = Payment(run, merged.texts)
+            late = merged.texts[run.visit_of[merged.texts] >= cut]
+            exact = late[[merged.phrase in run.samples[text].text for text in late]]
             examples = spread(exact if len(exact) else late, _EXAMPLES)
-            findings.append(
-                Finding(
-                    phrase=phrase,
-                    similar=tuple(similar[:MAX_SIMILAR]),
-                    took_off=visits[cut].step,
-                    before=float(np.average(shares[:cut], weights=run.sizes[:cut])),
-                    after=float(np.average(shares[cut:], weights=run.sizes[cut:])),
-                    shares=by_step(run, shares),
-                    p_value=search.tests * math.exp(-cluster.surprise),
-                    advantage=payment.advantage,
-                    paid_by=payment.part(),
-                    examples=tuple(run.samples[text] for text in examples),
-                )
+            finding = Finding(
+                phrase=merged.phrase,
+                similar=merged.similar,
+                took_off=visits[cut].step,
+                before=float(np.average(shares[:cut], weights=run.sizes[:cut])),
+                after=float(np.average(shares[cut:], weights=run.sizes[cut:])),
+                shares=by_step(run, shares),
+                p_value=search.tests * math.exp(-merged.surprise),
+                advantage=payment.advantage,
+                paid_by=payment.part(),
+                examples=tuple(run.samples[text] for text in examples),
             )
-        return findings
+            ranked.append((novelty(shares, cut), finding))
+        ranked.sort(key=lambda pair: -pair[0])
+        return [finding for _, finding in ranked[:MAX_FINDINGS]]

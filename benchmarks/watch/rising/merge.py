@@ -1,61 +1,77 @@
-"""Gather rising phrases into clusters, each led by its strongest."""
+"""Gather rising phrases into clusters, and choose the phrase that stands for each."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from .describe import Payment
+from .describe import Payment, sharpness
+from .phrases import SINGLE, kind
 from .questions import Questions
 from .run import Run
 from .search import Candidate, Search
 from .wording import spread, wording
 
-MAX_FINDINGS = 20
-MAX_SIMILAR = 8
+MAX_CLUSTERS = 40
+MAX_SIMILAR = 12
 _TOGETHER = 0.7  # The correlation, over rollouts, at which two phrases are one finding.
-_MAX_WORDINGS = 60
+_NEARLY_AS_SHARP = 0.97
+_MAX_MEMBERS = 400
+_MAX_WORDINGS = 30
 
 
 @dataclass
 class Cluster:
-    leader: Candidate
+    holds: np.ndarray  # Whether each rollout holds the first member.
+    members: list[Candidate]  # They occur together, and the first is the strongest.
+    wordings: list[str]
+    variants: list[Candidate] = field(default_factory=list)  # They run into its words.
+
+
+@dataclass(frozen=True)
+class Merged:
+    phrase: str
+    similar: tuple[str, ...]
+    texts: np.ndarray
     surprise: float
-    holds: np.ndarray  # Whether each rollout holds the leader.
-    members: list[Candidate] = field(default_factory=list)
-    wordings: list[str] = field(default_factory=list)
 
 
-def clusters(run: Run, search: Search) -> list[Cluster]:
+def merge(run: Run, search: Search) -> list[Merged]:
     if not search.candidates:
         return []
     questions = Questions(run, search)
     found: list[Cluster] = []
     for candidate in search.candidates:
-        home = next((each for each in found if _occurs_with(candidate, each)), None)
-        if home is None:
-            if len(found) == MAX_FINDINGS:
-                continue
-            shares = run.shares(candidate.texts)
-            surprise = min(questions.surprise(shares), candidate.surprise)
-            if surprise < search.threshold:
-                continue
-            home = _overlapped(run, candidate, found)
-            if home is None:
-                if questions.explain(shares) and not Payment(run, candidate.texts).is_clear:
-                    continue
-                holds = np.zeros(len(run.samples), bool)
-                holds[candidate.texts] = True
-                found.append(Cluster(candidate, surprise, holds))
-                home = found[-1]
-        _join(run, candidate, home)
-    return sorted(found, key=lambda each: -each.surprise)
+        if home := next((each for each in found if _occurs_with(candidate, each)), None):
+            if len(home.members) < _MAX_MEMBERS:
+                home.members.append(candidate)
+                _add_wording(run, candidate, home.wordings)
+            continue
+        shares = run.shares(candidate.texts)
+        if len(found) == MAX_CLUSTERS or questions.surprise(shares) < search.threshold:
+            continue
+        if questions.explain(shares) and not Payment(run, candidate.texts).is_clear:
+            continue
+        if home := _overlapped(run, candidate, found):
+            home.variants.append(candidate)
+            continue
+        words = wording(run.index, candidate)
+        if home := next((each for each in found if _is_reworded(words, each)), None):
+            home.variants.append(candidate)
+            continue
+        holds = np.zeros(len(run.samples), bool)
+        holds[candidate.texts] = True
+        found.append(Cluster(holds, [candidate], [words]))
+    return [_present(run, questions, cluster) for cluster in found]
 
 
 def _occurs_with(candidate: Candidate, cluster: Cluster) -> bool:
     total = len(cluster.holds)
-    one, other = len(candidate.texts) / total, len(cluster.leader.texts) / total
-    both = np.count_nonzero(cluster.holds[candidate.texts]) / total
-    return both - one * other >= _TOGETHER * (one * (1 - one) * other * (1 - other)) ** 0.5
+    one, other = len(candidate.texts) / total, len(cluster.members[0].texts) / total
+    rarer, commoner = sorted((one, other))
+    needed = one * other + _TOGETHER * (one * (1 - one) * other * (1 - other)) ** 0.5
+    if rarer < needed or commoner == 1:
+        return False
+    return np.count_nonzero(cluster.holds[candidate.texts]) / total >= needed
 
 
 def _overlapped(run: Run, candidate: Candidate, found: list[Cluster]) -> Cluster | None:
@@ -76,14 +92,41 @@ def _overlapped(run: Run, candidate: Candidate, found: list[Cluster]) -> Cluster
     return None
 
 
-def _join(run: Run, candidate: Candidate, cluster: Cluster) -> None:
-    if len(cluster.members) == _MAX_WORDINGS:
+def _is_reworded(words: str, cluster: Cluster) -> bool:
+    """Whether one wording holds the other, and is mostly made of it."""
+    pairs = (sorted((words, other), key=len) for other in cluster.wordings)
+    return any(short in long and 2 * len(short) > len(long) > 20 for short, long in pairs)
+
+
+def _add_wording(run: Run, candidate: Candidate, wordings: list[str]) -> None:
+    if len(wordings) >= _MAX_WORDINGS:
         return
     text = int(candidate.texts[len(candidate.texts) // 2])
     start, end = run.index.spans(candidate.phrase, text)[0]
-    if any(run.samples[text].text[start:end] in words for words in cluster.wordings):
-        return
-    cluster.members.append(candidate)
-    words = wording(run.index, candidate)
-    if words not in cluster.wordings:
-        cluster.wordings.append(words)
+    if not any(run.samples[text].text[start:end] in words for words in wordings):
+        wordings.append(wording(run.index, candidate))
+
+
+def _present(run: Run, questions: Questions, cluster: Cluster) -> Merged:
+    """Of the members that rise most sharply, show one line rather than two, and code first."""
+    scores = [sharpness(run, run.shares(each.texts)) for each in cluster.members]
+    order = sorted(range(len(scores)), key=lambda at: -scores[at])
+    sharpest = [cluster.members[at] for at in order if scores[at] >= _NEARLY_AS_SHARP * max(scores)]
+    worded = {wording(run.index, each): each for each in reversed(sharpest[: 2 * _MAX_WORDINGS])}
+    phrase = max(worded, key=lambda words: ("\n" not in words, _marks(words), len(words)))
+    others = [*reversed(worded), *cluster.wordings]
+    others.sort(key=lambda words: "\n" in words)
+    for variant in cluster.variants[:MAX_SIMILAR]:
+        _add_wording(run, variant, others)
+    kept = [phrase]
+    for words in others:
+        lines = [line.strip() for line in words.splitlines()]
+        if any(all(line not in each for each in kept) for line in lines):
+            kept.append(words)
+    leader = cluster.members[0]
+    surprise = min(leader.surprise, questions.surprise(run.shares(leader.texts)))
+    return Merged(phrase, tuple(kept[1 : MAX_SIMILAR + 1]), worded[phrase].texts, surprise)
+
+
+def _marks(words: str) -> int:
+    return sum(each.isascii() and each not in ",'" and kind(each) == SINGLE for each in set(words))
