@@ -11,6 +11,7 @@ from ..judge import Judge, load
 from ..judge.spec import RECORDED, Spec
 from ..parsers import DataError
 from ..parsers.data.source import Source
+from .gold.picked import measuring
 from .gold.records import Gold, Kind
 from .gold.scale import with_range
 from .gold.split import Part, select
@@ -71,7 +72,7 @@ def bench(
         )
     elif steps is not None:
         raise DataError(f"{gold.name} has been read already: give steps to read_gold")
-    chosen = select(with_range(gold, label_range), split, sample, seed)
+    chosen = select(measuring(with_range(gold, label_range)), split, sample, seed)
     stored = {
         one: recorded(one.removeprefix(RECORDED), chosen) for one in loaded if isinstance(one, str)
     }

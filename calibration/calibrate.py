@@ -1,5 +1,6 @@
 """Probabilities and thresholds for any judge."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress, zip_longest
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
 from .._support.extras import needs_extra
+from ..benchmarks.gold.picked import measuring
 from ..benchmarks.gold.reader import question_id
 from ..benchmarks.gold.records import Case, Gold, Kind, Labels
 from ..benchmarks.gold.scale import with_range
@@ -31,6 +33,8 @@ from .teacher import DataFile, ask_teacher, labels_of, without_bad_rows
 
 if TYPE_CHECKING:
     from .result import Calibration
+
+_log = logging.getLogger("fairturn")
 
 
 def calibrate(
@@ -89,9 +93,12 @@ def calibrate(
     is_usable = _unseen_by([inner, *([earlier] if earlier else [])], split)
 
     def ask(teacher: Judge, rows: Gold) -> list[Score]:
-        wanted = _only(rows, filter(is_usable, rows.cases))
+        wanted = _only(rows, filter(is_usable, measuring(rows).cases))
         scores = iter(ask_teacher(teacher, wanted, on_progress))
-        return [next(scores) if is_usable(case) else Score.skipped() for case in rows.cases]
+        return [
+            next(scores) if is_usable(case) and not case.is_hard else Score.skipped()
+            for case in rows.cases
+        ]
 
     if isinstance(gold, Gold):
         labels, by_teacher = without_bad_rows(gold), grader is not None
@@ -101,10 +108,13 @@ def calibrate(
         if by_teacher and not inner.scores_outcome:
             kind = "turns"
         labels = labels_of(file, grader, kind, ask)
-    labels = with_range(labels, label_range)
+    labels = measuring(with_range(labels, label_range))
+    if labels.hard:
+        message = "%s: %s rows picked as hard are left out of the curve, the bounds and the test."
+        _log.warning(message, labels.name, f"{labels.hard:,}")
     whole, labels = Items(labels), _only(labels, filter(is_usable, labels.cases))
     if earlier:
-        labels = _left_by(earlier, labels, on_progress)
+        labels = replace(_left_by(earlier, labels, on_progress), is_selected=True)
 
     raw, items = run_judge(inner.name, inner, labels, on_progress), Items(labels)
     is_test = [part_of(case.question) == "test" for case in labels.cases]

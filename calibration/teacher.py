@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Self
 
 from pydantic import ValidationError
 
@@ -17,7 +18,7 @@ from ..parsers.data.files import data_files
 from ..parsers.data.formats import read_records
 from ..parsers.data.record import Record
 from ..parsers.data.source import Source
-from ..training.log import LOG_VERSION
+from ..training.log import LOG_VERSION, READABLE_VERSIONS, log_field
 
 Ask = Callable[[Judge, Gold], list[Score]]
 """Gives a teacher's score for each row."""
@@ -51,6 +52,20 @@ class DataFile:
             message = "%s: left out %s unreadable line(s), as a killed run leaves: %s: %s"
             _log.warning(message, self.name, f"{len(torn):,}", self._place(torn[0]), torn[0].error)
             self._records = whole
+
+    def without_evaluation(self) -> Self:
+        """For learning: without a run's evaluation rows, in its log or exported from a report."""
+        kept = [record for record in self._records if not _is_evaluation(record)]
+        if count := len(self._records) - len(kept):
+            if not kept:
+                raise DataError(
+                    f"{self.name}: every row has `evaluation: true`, and those are never trained "
+                    "on. Give rows from the run's training steps"
+                )
+            message = "%s: left out %s rows with `evaluation: true`, which are never trained on."
+            _log.warning(message, self.name, f"{count:,}")
+        self._records = kept
+        return self
 
     def _place(self, record: Record) -> str:
         return record.place if record.file == self.name else f"{record.file}: {record.place}"
@@ -106,7 +121,7 @@ class DataFile:
             where, version = f"{record.file}: {record.place}", record.values.get("version")
             if not _is_logged(record):
                 raise DataError(f"{where}: it has no score, unlike the log's other rows")
-            if version != LOG_VERSION:
+            if version not in READABLE_VERSIONS:
                 raise DataError(
                     f"{where}: this fairturn reads log version {LOG_VERSION}, got {version!r:.20}"
                 )
@@ -120,6 +135,15 @@ class DataFile:
 def _is_logged(record: Record) -> bool:
     score = record.values.get("score")
     return "version" in record.values and isinstance(score, Mapping) and "status" in score
+
+
+def _is_evaluation(record: Record) -> bool:
+    is_ours = _is_logged(record) or "picked" in record.values
+    return is_ours and str(log_field(record.values, "evaluation")).casefold() in (
+        "true",
+        "1",
+        "1.0",
+    )
 
 
 def without_bad_rows(gold: Gold) -> Gold:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from .._support.errors import suggest
 from .._support.extras import needs_extra
+from ..benchmarks.gold.picked import without_leaks
 from ..benchmarks.gold.records import Gold, Kind
 from ..benchmarks.scoring.entries import Progress
 from ..judge import Judge, SpecError, load
@@ -77,7 +78,7 @@ def train(
         from .learning.run import Run
     run = Run(Path(out).expanduser().absolute(), settings, overwrite, on_progress)
 
-    file = DataFile(data, columns, trust_inline, encoding)
+    file = DataFile(data, columns, trust_inline, encoding).without_evaluation()
     truth = None if gold is None else _gold(DataFile(gold, columns, trust_inline, encoding), labels)
     if isinstance(settings, TrainOptions):
         found = _scalar(file, grader, truth, labels, run, settings)
@@ -121,6 +122,7 @@ def _scalar(
         raise DataError(
             f"{tested.name} has labels for {tested.kind}, and the model learns {taught.kind}"
         )
+    taught = without_leaks(taught, tested)
     use_reference = _uses_reference(options.use_reference, taught, tested)
     if (facts := fine_tune(taught, run, options, use_reference)) is None:
         return None

@@ -26,6 +26,7 @@ from ...parsers.data.responses import each_response, response_id
 from ...parsers.data.source import Source
 from ...parsers.data.step_columns import CUT, how_cut
 from ...parsers.errors import located, require_known
+from ...parsers.rollouts.parsed import is_parsed
 from ...parsers.rollouts.step_starts import BLANK_LINE
 from ..disk_list import DiskList
 from .labels import decoded, read_turn_labels
@@ -40,6 +41,12 @@ _USUAL_NAMES = {
     "turn_labels": "turn_labels step_labels",
     "subset": "subset category meta.subset",
 }
+LABEL_NAMES = frozenset(
+    plain_name(name)
+    for role in _USUAL_NAMES
+    if role != "subset"
+    for name in _USUAL_NAMES[role].split()
+)
 ANY_LABEL = "fairturn_any_label"
 """A label column that the caller added, to read rows that have none."""
 _NEEDS: dict[Kind, tuple[str, ...]] = {
@@ -186,6 +193,7 @@ class _Reader:
                 case,
                 subset=as_name(self._cell(row, "subset")),
                 place=None if is_alone else f"{self.file}: {row.place}",
+                is_hard=is_picked_hard(row.values),
             )
             for row, case in found
         ]
@@ -254,6 +262,10 @@ class _Reader:
     def _rollout(self, record: Record, layout: Layout, row_id: str | int) -> Rollout:
         arguments = rollout_arguments(record, layout)
         return read_rollout(**arguments, id=row_id, trust_inline=self._trust)
+
+
+def is_picked_hard(columns: Mapping[str, Any]) -> bool:
+    return isinstance(how := columns.get("picked"), str) and how.strip().casefold() == "hard"
 
 
 def _has_steps(records: Iterable[Record]) -> bool:
@@ -325,6 +337,8 @@ def _responses(value: Any, role: str, all_text: bool) -> list[Any]:
     if value is None or value == []:
         raise DataError(f"the {role} response is missing")
     items = decoded(value) if all_text else value
+    if is_parsed(items):
+        return [items]
     if isinstance(items, list) and items:
         if all(isinstance(item, Mapping) and (not all_text or "role" in item) for item in items):
             return [items]

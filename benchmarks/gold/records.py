@@ -44,6 +44,8 @@ class Case:
     """For each turn of the rollout: 1 good, 0.5 neutral, 0 bad."""
     place: str | None = field(default=None, repr=False)
     """Its file and line, if that file is not the whole source."""
+    is_hard: bool = field(default=False, repr=False)
+    """Whether it says `picked: hard`. Such rows are no sample, so no figure may count them."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,11 +68,15 @@ class Gold:
     """The labels' own scale, if they had to be put on ours."""
     credit: str | None = None
     """Whose work the set is, if it is a named suite."""
+    hard: int = field(default=0, repr=False)
+    """How many rows were left out for being picked as hard."""
+    is_selected: bool = field(default=False, repr=False)
+    """Whether a judge's verdicts chose these rows, so that its report has no random sample."""
 
-    def with_cases(self, cases: Iterable[Case]) -> Self:
+    def with_cases(self, cases: Iterable[Case], **changes: Any) -> Self:
         """With some of its own cases, changed or not. They stay on disk if they were there."""
         store = DiskList if isinstance(self.cases, DiskList) else tuple
-        return replace(self, cases=store(cases))
+        return replace(self, cases=store(cases), **changes)
 
     def where(self, case: Case) -> str:
         return case.place or f"{self.name}: row {case.id}"

@@ -1,9 +1,11 @@
 """One case of a benchmark as a row of its report."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from ...judge import Score
+from ...parsers import Rollout
 from ..gold.records import Case
 from ..report.views import View, flags, side
 from .entries import with_labels
@@ -13,7 +15,7 @@ def report_row(
     case: Case, scores: Mapping[str, Sequence[Score]], wrong: list[str], is_pair: bool
 ) -> tuple[float, View]:
     """Its rank and its content. `scores` is by judge, and `wrong` names the judges that erred."""
-    rollouts = tuple(case.rollouts)
+    rollouts = tuple(_as_exported(rollout, case, is_pair) for rollout in case.rollouts)
     marks = ["wrong"] * bool(wrong) + ["split"] * (0 < len(wrong) < len(scores))
     marks += flags(rollouts, (score for own in scores.values() for score in own))
     sides = [
@@ -30,4 +32,10 @@ def report_row(
     mistakes = (pair for name in wrong for pair in with_labels(case, scores[name]))
     gaps = [abs(score.value - label) for score, label in mistakes if score.value is not None]
     row = {"id": case.id, "subset": case.subset, "flags": marks, "wrong": wrong, "sides": sides}
-    return len(wrong) + fmean(gaps or [0]) / 2, row
+    return len(wrong) + fmean(gaps or [0]) / 2, row | {"group": None if is_pair else case.question}
+
+
+def _as_exported(rollout: Rollout, case: Case, is_pair: bool) -> Rollout:
+    """A pair's recorded verdicts name its sides, which a new label may swap."""
+    meta = {k: v for k, v in rollout.meta.items() if not (is_pair and k == "recorded")}
+    return replace(rollout, group=case.question, meta=meta)

@@ -64,7 +64,8 @@ class BenchResult:
             scores = {m.entry.name: m.entry.scores[index] for m in judges}
             wrong = [m.entry.name for m, own in zip(judges, errors, strict=True) if own[index]]
             rows.add(*report_row(case, scores, wrong, self._gold.kind == "pairs"))
-        rows.write(path, "bench", self._gold.name, self.as_json())
+        summary = self.as_json() | ({"selected": True} if self._gold.is_selected else {})
+        rows.write(path, "bench", self._gold.name, summary)
 
     @cached_property
     def _json(self) -> dict[str, Any]:
@@ -88,6 +89,7 @@ class BenchResult:
                 "unlabelled": gold.unlabelled,
                 "bad_rows": list(gold.bad_rows),
                 "credit": gold.credit,
+                **({"hard": gold.hard} if gold.hard else {}),
             },
             "judges": list(map(self._describe, judges)),
             "baselines": list(map(self._describe, baselines)),

@@ -32,6 +32,8 @@ def as_text(result: dict[str, Any]) -> str:
     )
     if scale := gold["label_range"]:
         heading += f", labels from {scale[0]:g} (worst) to {scale[1]:g} (best)"
+    if hard := gold.get("hard"):
+        heading += f". {hard:,} rows picked as hard are left out of every figure."
     blocks = [printable(heading) + (f"\n{gold['credit']}" if gold["credit"] else "")]
     blocks += [_table(figures, entries) for figures in _GRADE_TABLES]
     blocks.append("\n".join(map(_grade_difference, result.get("grade_differences", ()))))

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from ..._support.runtime import run_sync
+from ...benchmarks.gold.picked import without_hard, without_leaks
 from ...benchmarks.gold.records import Gold, Kind
 from ...benchmarks.gold.split import only
 from ...benchmarks.scoring.entries import problem_with
@@ -42,9 +43,10 @@ def distil(
     elif problem := _mismatch(gold, teacher):
         raise DataError(problem)
     rows = split_like(gold, file.rows()) if gold else file.rows()
+    rows = without_leaks(rows, gold or rows)
     train = only(rows, "train")
     held_out((case.question for case in train.cases), f"{rows.name}: the train part")
-    test = only(gold, "test") if gold else None
+    test = without_hard(only(gold, "test")) if gold else None
     by_teacher = not (test and test.cases)
     test = only(rows, "test") if by_teacher or not test else test
     for part in (train, test):

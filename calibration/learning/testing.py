@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...benchmarks.gold.picked import REMEDY, without_hard
 from ...benchmarks.gold.records import Gold
 from ...benchmarks.gold.split import only
 from ...benchmarks.scoring.entries import Progress, run_judge
@@ -23,7 +24,7 @@ def calibrated_and_tested(
     model: RewardModel, gold: Gold, on_progress: Progress | None
 ) -> tuple[str, dict[str, Any]]:
     """The folder's spec as YAML, and the figures."""
-    unseen = only(gold, "calibration")
+    unseen = replace(only(without_hard(gold), "calibration"), hard=0)
     model = fastest(model, unseen)
     judge: Judge = model
     try:
@@ -38,8 +39,10 @@ def calibrated_and_tested(
 
 def tested(judge: Judge, gold: Gold, on_progress: Progress | None) -> dict[str, Any] | None:
     """The figures of `bench` on the test part, if there is one. They hold no local path."""
-    test = replace(only(gold, "test"), name=Path(gold.name).name)
+    test = replace(without_hard(only(gold, "test")), name=Path(gold.name).name)
     if not test.cases:
+        if any(case.is_hard for case in gold.cases):
+            _log.warning("The model is not tested: rows picked as hard never measure. %s.", REMEDY)
         return None
     entry = run_judge(judge.name, judge, test, on_progress)
     return BenchResult(test, [entry], 0).as_json()

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from ...benchmarks.gold.picked import REMEDY, measuring, without_leaks
 from ...benchmarks.gold.records import Case, Gold, Kind
 from ...benchmarks.gold.split import part_of, place
 from ...benchmarks.scoring.entries import problem_with
@@ -24,22 +25,33 @@ class Parts:
 
 
 def divide(gold: Gold, judge: Judge, sample: int, rounds: int) -> Parts:
-    """A question's place depends on it alone, so a rerun finds its verdicts in the cache."""
+    """A question's place depends on it alone, so a rerun finds its verdicts in the cache.
+
+    Rows picked as hard are learnt from first, unless their question is one to choose or test on.
+    """
+    gold = without_leaks(gold, measuring(gold))
     if judge.needs_groups and gold.kind in ("answers", "scores"):
         gold = replace(gold, kind="pairs", cases=tuple(_pairs(gold.cases)))
     parts: dict[str, list[str]] = defaultdict(list)
-    for question in sorted({case.question for case in gold.cases}, key=lambda q: place(0, q)):
+    hard, fair = ({c.question for c in gold.cases if c.is_hard == is_it} for is_it in (True, False))
+    for question in sorted(hard | fair, key=lambda q: place(0, q)):
         if (part := part_of(question)) == "train":
-            part = "choosing" if place("choose", question) < 0.5 else "learning"
+            is_for_choosing = question in fair and place("choose", question) < 0.5
+            part = "choosing" if is_for_choosing else "learning"
         parts[part].append(question)
+    parts["learning"].sort(key=lambda question: question not in hard)
 
     def rows(part: str, start: int, count: int) -> list[Case]:
         if not (questions := parts[part]):
-            raise DataError(f"{gold.name}: no question falls in the {part} part: label more")
+            advice = f". Rows picked as hard only teach. {REMEDY}" if hard else ""
+            raise DataError(
+                f"{gold.name}: no question falls in the {part} part: label more{advice}"
+            )
         wanted = {
             questions[(start + n) % len(questions)] for n in range(min(count, len(questions)))
         }
-        cases = [case for case in gold.cases if case.question in wanted]
+        usable = (case for case in gold.cases if part == "learning" or not case.is_hard)
+        cases = [case for case in usable if case.question in wanted]
         for case in cases:
             if why := problem_with(judge, case):
                 raise DataError(f"{gold.where(case)}: {why}")
@@ -64,4 +76,5 @@ def _pairs(cases: Sequence[Case]) -> Iterator[Case]:
             if (good.labels[0] or 0) > (bad.labels[0] or 0):
                 name = f"pair of rows {group[0]} {good.id} {bad.id}"
                 both = tuple(replace(case.rollouts[0], group=name) for case in (good, bad))
-                yield replace(good, rollouts=both, labels=(1.0, 0.0))
+                is_hard = good.is_hard or bad.is_hard
+                yield replace(good, rollouts=both, labels=(1.0, 0.0), is_hard=is_hard)

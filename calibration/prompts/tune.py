@@ -65,7 +65,7 @@ def tune(
         raise DataError(f"max_cost must be 0 or more US dollars; got {max_cost}")
     target = Target(load(judge))
     if not isinstance(gold, Gold):
-        gold = DataFile(gold, columns, trust_inline, encoding).gold(kind)
+        gold = DataFile(gold, columns, trust_inline, encoding).without_evaluation().gold(kind)
     gold = with_range(without_bad_rows(gold), label_range)
     target.check(gold)
     parts = divide(gold, target.judge, sample, rounds)
