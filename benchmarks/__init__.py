@@ -11,12 +11,27 @@ from .suites.reader import read_gold
 
 if TYPE_CHECKING:
     from .scoring.result import BenchResult
+    from .watch.result import WatchResult
+    from .watch.run import watch_log
 
-__all__ = ["AuditResult", "BenchResult", "Gold", "audit", "bench", "read_gold"]
+__all__ = [
+    "AuditResult",
+    "BenchResult",
+    "Gold",
+    "WatchResult",
+    "audit",
+    "bench",
+    "read_gold",
+    "watch_log",
+]
 
 
 def __getattr__(name: str) -> Any:
-    """`BenchResult` needs scikit-learn, so its module loads on first use."""
+    """These need heavy libraries, so their modules load on first use."""
+    if name in ("WatchResult", "watch_log"):
+        from .watch import result, run
+
+        return run.watch_log if name == "watch_log" else result.WatchResult
     if name != "BenchResult":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     with needs_extra("bench", "a benchmark"):

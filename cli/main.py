@@ -8,13 +8,26 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import audit, bench, cache, calibrate, difficulty, references, score, serve, train, tune
+from . import (
+    audit,
+    bench,
+    cache,
+    calibrate,
+    difficulty,
+    references,
+    score,
+    serve,
+    train,
+    tune,
+    watch,
+)
 from .terminal import library_messages, say
 
 COMMANDS = {
     "score": score,
     "bench": bench,
     "audit": audit,
+    "watch": watch,
     "train": train,
     "tune": tune,
     "calibrate": calibrate,

@@ -1,0 +1,1 @@
+"""What a training run's reward is teaching, read from its rollouts."""
