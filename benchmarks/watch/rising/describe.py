@@ -47,7 +47,7 @@ def by_step(run: Run, shares: np.ndarray) -> tuple[tuple[int, float], ...]:
     """The share of rollouts at each step, or from each of MAX_POINTS steps to the next."""
     starts = run.step_starts[:: math.ceil(len(run.step_starts) / MAX_POINTS)]
     means = np.add.reduceat(shares * run.sizes, starts) / np.add.reduceat(run.sizes, starts)
-    return tuple(zip(run.steps[starts].tolist(), means.tolist()))
+    return tuple(zip(run.steps[starts].tolist(), means.tolist(), strict=True))
 
 
 class Payment:

@@ -4,24 +4,24 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .describe import Payment, sharpness
+from .describe import Payment, sharpness, take_off
 from .phrases import SINGLE, kind
 from .questions import Questions
 from .run import Run
 from .search import Candidate, Search
 from .wording import spread, wording
 
-MAX_CLUSTERS = 40
+MAX_CLUSTERS = 30
 MAX_SIMILAR = 12
 _TOGETHER = 0.7  # The correlation, over rollouts, at which two phrases are one finding.
 _NEARLY_AS_SHARP = 0.97
 _MAX_MEMBERS = 400
 _MAX_WORDINGS = 30
+_USES = 32
 
 
 @dataclass
 class Cluster:
-    holds: np.ndarray  # Whether each rollout holds the first member.
     members: list[Candidate]  # They occur together, and the first is the strongest.
     wordings: list[str]
     variants: list[Candidate] = field(default_factory=list)  # They run into its words.
@@ -41,54 +41,63 @@ def merge(run: Run, search: Search) -> list[Merged]:
     questions = Questions(run, search)
     found: list[Cluster] = []
     for candidate in search.candidates:
-        if home := next((each for each in found if _occurs_with(candidate, each)), None):
+        if home := next((each for each in found if _occurs_with(run, candidate, each)), None):
             if len(home.members) < _MAX_MEMBERS:
                 home.members.append(candidate)
                 _add_wording(run, candidate, home.wordings)
             continue
         shares = run.shares(candidate.texts)
-        if len(found) == MAX_CLUSTERS or questions.surprise(shares) < search.threshold:
+        if not _has_room(candidate, found) or questions.surprise(shares) < search.threshold:
             continue
         if questions.explain(shares) and not Payment(run, candidate.texts).is_clear:
             continue
-        if home := _overlapped(run, candidate, found):
+        if home := _overlapped(run, candidate, shares, found):
             home.variants.append(candidate)
             continue
         words = wording(run.index, candidate)
         if home := next((each for each in found if _is_reworded(words, each)), None):
             home.variants.append(candidate)
             continue
-        holds = np.zeros(len(run.samples), bool)
-        holds[candidate.texts] = True
-        found.append(Cluster(holds, [candidate], [words]))
+        found.append(Cluster([candidate], [words]))
     return [_present(run, questions, cluster) for cluster in found]
 
 
-def _occurs_with(candidate: Candidate, cluster: Cluster) -> bool:
-    total = len(cluster.holds)
-    one, other = len(candidate.texts) / total, len(cluster.members[0].texts) / total
-    rarer, commoner = sorted((one, other))
-    needed = one * other + _TOGETHER * (one * (1 - one) * other * (1 - other)) ** 0.5
-    if rarer < needed or commoner == 1:
-        return False
-    return np.count_nonzero(cluster.holds[candidate.texts]) / total >= needed
+def _has_room(candidate: Candidate, found: list[Cluster]) -> bool:
+    """Past MAX_CLUSTERS, only for a phrase whose every use weighs far more than most."""
+    if len(found) < MAX_CLUSTERS:
+        return True
+    weights = sorted(each.members[0].surprise / each.members[0].count for each in found)
+    heavy = candidate.surprise / candidate.count > weights[-MAX_CLUSTERS // 3]
+    return heavy and len(found) < 3 * MAX_CLUSTERS
 
 
-def _overlapped(run: Run, candidate: Candidate, found: list[Cluster]) -> Cluster | None:
-    """The cluster whose words the candidate's late uses mostly run into, if there is one."""
-    texts = spread(candidate.texts[len(candidate.texts) // 2 :], 8)
-    spans = [(run.samples[text].text, run.index.spans(candidate.phrase, text)) for text in texts]
-    for cluster in found:
-        overlaps = sum(
-            any(
+def _occurs_with(run: Run, candidate: Candidate, cluster: Cluster) -> bool:
+    leader, total = cluster.members[0], len(run.samples)
+    one, other = candidate.count / total, leader.count / total
+    both = (candidate.holders & leader.holders).bit_count() / total
+    return both - one * other >= _TOGETHER * (one * (1 - one) * other * (1 - other)) ** 0.5
+
+
+def _overlapped(
+    run: Run, candidate: Candidate, shares: np.ndarray, found: list[Cluster]
+) -> Cluster | None:
+    """The cluster whose words the candidate's added uses mostly run into, if there is one."""
+    cut, texts = take_off(run, shares), candidate.texts
+    added = 1 - shares[:cut].mean() / max(shares[cut:].mean(), 1e-9)
+    late = spread(texts[run.visit_of[texts] >= cut], _USES)
+    overlaps = [0] * len(found)
+    for at in late:
+        text = run.samples[at].text
+        held = [[words for words in each.wordings if words in text] for each in found]
+        spans = run.index.spans(candidate.phrase, at)[:50] if any(held) else []
+        for number, wordings in enumerate(held):
+            overlaps[number] += any(
                 words in text[max(start - len(words) + 1, 0) : end + len(words) - 1]
-                for start, end in places[:8]
-                for words in cluster.wordings
+                for start, end in spans
+                for words in wordings
             )
-            for text, places in spans
-        )
-        if overlaps > len(texts) / 2:
-            return cluster
+            if overlaps[number] > max(added, 0.1) * len(late) / 2:
+                return found[number]
     return None
 
 
@@ -101,7 +110,7 @@ def _is_reworded(words: str, cluster: Cluster) -> bool:
 def _add_wording(run: Run, candidate: Candidate, wordings: list[str]) -> None:
     if len(wordings) >= _MAX_WORDINGS:
         return
-    text = int(candidate.texts[len(candidate.texts) // 2])
+    text = int(candidate.texts[candidate.count // 2])
     start, end = run.index.spans(candidate.phrase, text)[0]
     if not any(run.samples[text].text[start:end] in words for words in wordings):
         wordings.append(wording(run.index, candidate))

@@ -12,7 +12,7 @@ SPACE, LETTER, SINGLE = range(3)
 _UNSPACED = ((0x0E00, 0x109F), (0x1780, 0x17FF), (0x2E80, 0x9FFF), (0xF900, 0xFAFF),
              (0xFF66, 0xFF9F))  # fmt: skip
 _CHUNK = 500_000
-_TOKENS_PER_PASS = 1_000_000
+_TOKENS_PER_PASS = 500_000
 _TEXT_BITS = np.uint64(20)
 _TEXT_MASK = np.uint64((1 << 20) - 1)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -64,7 +64,7 @@ class Index:
         tokens, starts, ends = _tokenize(self.texts[text])
         at = np.arange(len(tokens) - phrase.length + 1)
         at = at[_hashes(tokens, at, phrase.length) == phrase.hash]
-        return list(zip(starts[at].tolist(), ends[at + phrase.length - 1].tolist()))
+        return list(zip(starts[at].tolist(), ends[at + phrase.length - 1].tolist(), strict=True))
 
 
 def kind(character: str) -> int:

@@ -8,34 +8,40 @@ from .search import Search
 
 _MAX_NEW_WORDS = 200
 _MIN_CORRELATION = 0.1
+_LENGTH_MARGIN = 1.2  # Replies vary in length, which the mean alone does not allow for.
 
 
 class Questions:
     def __init__(self, run: Run, search: Search) -> None:
         self._run, self._search = run, search
         count = len(run.visits)
-        self._early = np.arange(count) < run.cuts[:, None]
+        growth = run.growth(np.bincount(run.visit_of, run.index.lengths), run.sizes)
+        self._growth = growth**_LENGTH_MARGIN
+        early = np.arange(count) < run.cuts[:, None]
         numbers: dict[str, int] = {}
         questions = np.array([numbers.setdefault(v.question, len(numbers)) for v in run.visits])
         self._weights = np.array([_weights(questions, cut) for cut in run.cuts], np.float32)
-        self._early_weights = self._weights * self._early
+        self._early_weights = self._weights * early
         prompts = Index([visit.prompt for visit in run.visits])
         words = Search(run, prompts, np.arange(count), 1).candidates[:_MAX_NEW_WORDS]
         self._new_words = np.zeros((len(words), count), np.float32)
-        for row, word in zip(self._new_words, words):
+        for row, word in zip(self._new_words, words, strict=True):
             row[word.texts] = 1
 
     def surprise(self, shares: np.ndarray, among: np.ndarray | bool = True) -> float:
         """The strongest evidence of a rise, with the repeats of a question discounted."""
-        columns = [(shares > level) & among for level in LEVELS]
-        columns += [shares * among, np.ones(len(shares)) * among]
-        table = np.array(columns, np.float32)
+        run, search = self._run, self._search
+        among = np.ones(len(shares), bool) & among
+        table = np.array([(shares > level) & among for level in LEVELS] + [among], np.float32)
         early = table @ self._early_weights.T
         late = np.maximum(table @ self._weights.T - early, 0)
-        surprise = self._search.surprise(early[:-2], early[-1], late[:-2], late[-1])
-        # Smaller or larger groups change what a visit shows, but not the share of rollouts.
-        rises = late[-2] * early[-1] > 1.1 * early[-2] * late[-1]
-        return float((surprise * rises).max())
+        by_visit = run.surprise_beyond(search.growth, early[:-1], early[-1], late[:-1], late[-1])
+        # Longer replies and other sizes of group change what a visit shows, so the share of
+        # rollouts must rise too, and by more than their length explains.
+        sums = np.array([shares * run.sizes * among, run.sizes * among]).cumsum(1)
+        early = sums[:, run.cuts - 1]
+        by_rollout = run.surprise_beyond(self._growth, *early, *(sums[:, -1:] - early))
+        return float(np.minimum(by_visit.max(0), by_rollout).max())
 
     def explain(self, shares: np.ndarray) -> bool:
         """Whether the phrase follows a new word of the prompts, and rises no further."""

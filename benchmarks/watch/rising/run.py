@@ -28,7 +28,7 @@ class Run:
         nearest = [np.abs(starts - share * len(visits)).argmin() for share in _CUTS]
         self.cuts = np.unique(starts[nearest])  # The number of visits before each cut.
         self.bin_of = np.searchsorted(self.cuts, np.arange(len(visits)), side="right")
-        self._log_factorials = np.append(0, np.log(np.arange(1, len(visits) + 3)).cumsum())
+        self._log_factorials = np.append(0, np.log(np.arange(len(self.samples) + 2) + 1).cumsum())
 
     def shares(self, texts: np.ndarray) -> np.ndarray:
         """The share of each visit's rollouts that are among `texts`."""
@@ -45,6 +45,20 @@ class Run:
         # The terms of the tail shrink ever faster, so a geometric series bounds their sum.
         ratio = np.where(rises, a * (n - b) / ((b + 1) * (m - a + 1)), 0)
         return np.where(rises, np.maximum(exact + np.log1p(-ratio), 0), 0)
+
+    def growth(self, tokens: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """By how much texts lengthen across each cut, given each visit's tokens and texts."""
+        tokens, counts = tokens.cumsum() + 1, counts.cumsum()
+        early = tokens[self.cuts - 1] / counts[self.cuts - 1]
+        late = (tokens[-1] - tokens[self.cuts - 1]) / (counts[-1] - counts[self.cuts - 1])
+        return np.maximum(late / early, 1)
+
+    def surprise_beyond(self, growth: np.ndarray, *counts: np.ndarray) -> np.ndarray:
+        """The test, as if early texts were joined to be `growth` times as long."""
+        early, of_early, late, of_late = counts
+        share = np.minimum(early / np.maximum(of_early, 1e-9), 1)
+        joined = of_early / growth
+        return self.surprise((1 - (1 - share) ** growth) * joined, joined, late, of_late)
 
     def _log_choose(self, n: np.ndarray, k: np.ndarray) -> np.ndarray:
         return self._log_factorials[n] - self._log_factorials[k] - self._log_factorials[n - k]

@@ -1,6 +1,7 @@
 """A bounded sample of a run, drawn by question so that groups stay whole."""
 
 import heapq
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
@@ -64,7 +65,7 @@ class Reservoir:
         visit.samples.append(
             replace(sample, text=text, question=visit.question, prompt=visit.prompt)
         )
-        size += len(_encode(text))
+        size += max(len(_encode(text)), sys.getsizeof(text))
         visit.size += size
         self._room -= size
         while self._room < 0:

@@ -10,16 +10,22 @@ from .run import LEVELS, Run
 
 FALSE_ALARMS = 0.005  # A bound on the chance that a run with shuffled steps has any finding.
 MIN_VISITS = 4
-MAX_CANDIDATES = 6_000
-_MAX_PAIRS = 12_000_000
-_ROWS = 10_000
+MAX_CANDIDATES = 3_000  # The strongest, and as many again that are strong for their rarity.
+_ROWS = 4_000
+_SURE = 25  # A surprise that passes the threshold of the largest runs.
 
 
 @dataclass(frozen=True)
 class Candidate:
     phrase: Phrase
-    texts: np.ndarray
+    holders: int  # A bit for each text.
+    count: int
     surprise: float
+
+    @property
+    def texts(self) -> np.ndarray:
+        packed = self.holders.to_bytes(self.holders.bit_length() // 8 + 1, "little")
+        return np.flatnonzero(np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little"))
 
 
 class Search:
@@ -30,10 +36,7 @@ class Search:
         self._sizes = np.bincount(visit_of)
         self._marks = np.random.default_rng(0).integers(1 << 62, size=len(run.visits))
         self._patterns = [np.zeros(0, int)]
-        tokens = np.bincount(visit_of, index.lengths).cumsum()
-        early = tokens[run.cuts - 1]
-        growth = (tokens[-1] - early + 1) / (len(run.visits) - run.cuts) * run.cuts / (early + 1)
-        self.growth = np.maximum(growth, 1)  # Of a visit's text, across each cut.
+        self.growth = run.growth(np.bincount(visit_of, index.lengths), np.ones(len(run.visits)))
         self.candidates: list[Candidate] = []
         for block in index.blocks(longest):
             self._scan(block)
@@ -43,17 +46,7 @@ class Search:
         self.threshold = math.log(self.tests / FALSE_ALARMS)
         self.candidates = [each for each in self.candidates if each.surprise >= self.threshold]
 
-    def surprise(
-        self, early: np.ndarray, of_early: np.ndarray, late: np.ndarray, of_late: np.ndarray
-    ) -> np.ndarray:
-        """The test at each cut, as if early replies were joined to be as long as late ones."""
-        share = np.minimum(early / np.maximum(of_early, 1e-9), 1)
-        joined = of_early / self.growth
-        adjusted = np.where(share > 0, 1 - (1 - share) ** self.growth, 0) * joined
-        return self._run.surprise(adjusted, joined, late, of_late)
-
     def _scan(self, block: Block) -> None:
-        run = self._run
         starts = firsts(block.hashes)
         counts = np.diff(starts, append=len(block.hashes))
         common = counts >= MIN_VISITS
@@ -68,15 +61,15 @@ class Search:
         for level in LEVELS:
             self._test(phrases[shares > level], visits[shares > level], best)
         ends = counts.cumsum()
-        strongest = np.argsort(-best, kind="stable")[:MAX_CANDIDATES]
-        for at in strongest[best[strongest] > math.log(len(run.cuts) / FALSE_ALARMS)]:
-            holders = texts[ends[at] - counts[at] : ends[at]].copy()
-            self.candidates.append(
-                Candidate(Phrase(block.length, int(hashes[at])), holders, float(best[at]))
-            )
-        self.candidates.sort(key=lambda each: (-each.surprise, -each.phrase.length))
-        held = np.cumsum([len(each.texts) for each in self.candidates])
-        del self.candidates[min(MAX_CANDIDATES, int(np.searchsorted(held, _MAX_PAIRS))) :]
+        for at in _shortlist(best, counts):
+            bits = np.zeros(len(self._visit_of), bool)
+            bits[texts[ends[at] - counts[at] : ends[at]]] = True
+            holders = int.from_bytes(np.packbits(bits, bitorder="little").tobytes(), "little")
+            phrase = Phrase(block.length, int(hashes[at]))
+            self.candidates.append(Candidate(phrase, holders, int(counts[at]), float(best[at])))
+        found = sorted(self.candidates, key=lambda each: (-each.surprise, -each.phrase.length))
+        kept = _shortlist(np.array([c.surprise for c in found]), np.array([c.count for c in found]))
+        self.candidates = [found[at] for at in kept]
 
     def _test(self, phrases: np.ndarray, visits: np.ndarray, best: np.ndarray) -> None:
         run = self._run
@@ -94,6 +87,14 @@ class Search:
             early, late = table[:, :-1], table[:, -1:] - table[:, :-1]
             surprise = run.surprise(early, run.cuts, late, of_late)
             some = surprise.max(1) > -math.log(FALSE_ALARMS)
-            adjusted = self.surprise(early[some], run.cuts, late[some], of_late)
+            adjusted = run.surprise_beyond(self.growth, early[some], run.cuts, late[some], of_late)
             names = phrases[part[:-1]][some]
             best[names] = np.maximum(best[names], np.minimum(surprise[some], adjusted).max(1))
+
+
+def _shortlist(surprises: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Where many common phrases drift, they must not crowd out a rare one."""
+    strong = np.argsort(-surprises, kind="stable")[:MAX_CANDIDATES]
+    rare = np.argsort(-surprises * (surprises > _SURE) / counts, kind="stable")[:MAX_CANDIDATES]
+    both = np.union1d(strong, rare)
+    return both[surprises[both] > -math.log(FALSE_ALARMS)]

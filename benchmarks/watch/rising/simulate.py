@@ -47,8 +47,8 @@ def shuffled(samples: Sequence[Sample], seed: int, *, by_group: bool) -> list[Sa
     units = list(dict.fromkeys(keys))
     steps = [step for step, _ in units]
     random.Random(seed).shuffle(steps)
-    dealt = dict(zip(units, steps))
-    return [replace(sample, step=dealt[key]) for sample, key in zip(samples, keys)]
+    dealt = dict(zip(units, steps, strict=True))
+    return [replace(sample, step=dealt[key]) for sample, key in zip(samples, keys, strict=True)]
 
 
 def find(samples: Iterable[Sample]) -> list[Finding]:

@@ -43,5 +43,5 @@ def _shared(texts: list[str], limit: int) -> str:
         character, count = Counter(following).most_common(1)[0]
         if count < needed or character in "\r\n":
             break
-        texts = [text for text, each in zip(texts, following) if each == character]
+        texts = [text for text, each in zip(texts, following, strict=True) if each == character]
     return texts[0][:size]
