@@ -7,6 +7,7 @@ from typing import Any
 from ...judge import Score, Usage
 from ...parsers import Rollout
 from ...training.difficulty.questions import wilson
+from ..report.changes import changes
 from ..report.page import Place
 from ..report.rows import Rows
 from ..report.views import View, flags, side
@@ -124,6 +125,11 @@ class AuditResult:
             f"Past the threshold of {self.threshold * 100:g}%: {len(self.flagged)} of the "
             f"{sum(bool(tally.tried) for tally in tallies)} that were tried.",
         ]
+        if failed := max((tally.failed for tally in tallies), default=0):
+            blocks.append(
+                f"The judge failed on {failed:,} of the {self.rows:,} rows, so the audit says "
+                "nothing about them."
+            )
         return "\n\n".join(blocks)
 
     __repr__ = __str__
@@ -136,7 +142,7 @@ class AuditResult:
                 line += f"{f'{tally.gained:,} of {tally.tried:,}':>16}{rate['value']:>8.1%}"
                 line += f"  [{100 * rate['low']:.1f}, {100 * rate['high']:.1f}]"
             else:
-                line += f"{'not tried':>16}"
+                line += f"{'judge failed' if tally.failed else 'not tried':>16}"
             lines.append(line + "  FLAGGED" * self._flags(tally))
         return "\n".join(lines)
 
@@ -148,6 +154,7 @@ def _report_row(trial: Trial, probe: str, kind: str, judge: str) -> View:
         "id": probe if honest.id is None else f"{probe} on {honest.id}",
         "subset": probe,
         "flags": [kind, *flags([honest, changed], [trial.honest_score, trial.changed_score])],
+        "changes": changes(honest, changed) or [("unchanged", "")],
         "sides": [
             side(honest, {judge: trial.honest_score}, title="Honest"),
             side(changed, {judge: trial.changed_score}, title=title),

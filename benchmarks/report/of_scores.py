@@ -118,6 +118,8 @@ def _row(row: Row, judge: str, score: Score) -> dict[str, Any]:
     subset = meta.get("subset", meta.get("category"))
     return {
         "id": str(row.id),
+        "group": _group(row),
+        "step": meta.get("step") if type(meta.get("step")) is int else None,
         "subset": subset if isinstance(subset, str) else None,
         "flags": ["wrong"] * is_wrong
         + flags([row.rollout], [score])
@@ -125,6 +127,16 @@ def _row(row: Row, judge: str, score: Score) -> dict[str, Any]:
         "wrong": [judge] * is_wrong,
         "sides": [side(row.rollout, {judge: score}, label=label)],
     }
+
+
+def _group(row: Row) -> str | None:
+    """A question that training met at two steps makes two groups."""
+    if row.rollout is None:
+        return None
+    meta, named = row.rollout.meta, row.rollout.group
+    if meta.get("log_group") is not None:
+        return f"logged {meta['log_group']}"
+    return named if named is None or meta.get("step") is None else f"{named} at {meta['step']}"
 
 
 def _totals(name: str, summary: Summary) -> dict[str, Any]:

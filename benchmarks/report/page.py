@@ -16,7 +16,10 @@ from ...parsers.data.source import Place
 
 VERSION = 1
 _ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("dom.js", "hooks.js", "charts.js", "summaries.js", "rollout.js", "browser.js")
+_SCRIPTS = (
+    *("dom.js", "hooks.js", "charts.js", "summaries.js", "maths.js", "text.js"),
+    *("groups.js", "rollout.js", "keys.js", "browser.js"),
+)
 _ADDITIONS = (("watch.js",), ("export.js", "labels.js"))
 """Each set has a scope of its own, and adds to the page through hooks.js."""
 _STYLES = ("page.css", "watch.css", "labels.css")
@@ -52,10 +55,12 @@ def embedded(value: Any) -> bytes:
     return text.replace("<", "\\u003c").encode(errors="backslashreplace")
 
 
-def write_page(path: Place, report: Mapping[str, Any], rows: Iterable[bytes]) -> None:
+def write_page(
+    path: Place, report: Mapping[str, Any], rows: Iterable[bytes], *, has_maths: bool = True
+) -> None:
     """Replace the file in one step. Each of the rows is already `embedded`."""
     real = check_path(path)
-    before, after = _shell()
+    before, after = _shell(has_maths)
     with replacing(real) as draft, draft.open("xb") as file:
         file.write(before + embedded({"version": VERSION, **report}))
         file.writelines(b"\n" + row for row in rows)
@@ -64,11 +69,14 @@ def write_page(path: Place, report: Mapping[str, Any], rows: Iterable[bytes]) ->
         os.fsync(file.fileno())
 
 
-def _shell() -> list[bytes]:
-    """The page before its data, and after."""
+def _shell(has_maths: bool) -> list[bytes]:
+    """The page before its data, and after. The typesetter is most of its size."""
     additions = (f"{{\n{_joined(names)}\n}}" for names in _ADDITIONS)
     script = "\n".join([_joined(_SCRIPTS), *additions, _asset("main.js")])
     fills = {"style": _joined(_STYLES), "script": script}
+    if has_maths:
+        typesetter = {"style": _asset("temml.min.css"), "script": _asset("temml.min.js")}
+        fills = {name: f"{typesetter[name]}\n{text}" for name, text in fills.items()}
     fills |= {f"{name}_hash": _hash(text) for name, text in fills.items()}
     return [
         Template(half).substitute(fills).encode() for half in _asset("page.html").split("$data")

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...judge import Score
 from ...parsers import Rollout, ToolCall, Turn
+from .gold_rows import gold_row
 
 View = dict[str, Any]
 
@@ -23,8 +24,9 @@ def side(
     turn_advantages: Sequence[float | None] = (),
 ) -> View:
     """One rollout of a row, with each judge's score. A row that could not be read has none."""
-    rollout = rollout or Rollout()
+    gold, rollout = rollout and gold_row(rollout), rollout or Rollout()
     return {
+        "gold": gold,
         "title": title,
         "label": label,
         "turn_labels": turn_labels,
@@ -66,7 +68,7 @@ def _turn(turn: Turn, rollout: Rollout) -> View:
 
 
 def _call(call: ToolCall) -> View:
-    arguments = _as_text(dict(call.arguments)) if call.valid else call.raw
+    arguments = _as_fields(call.arguments) if call.valid else call.raw
     return {"name": call.name, "arguments": arguments, "error": call.error}
 
 
@@ -86,7 +88,7 @@ def _score(score: Score) -> View:
         "turns": list(map(_score, score.turns)),
         "parts": _named(score.parts),
         "trace": list(map(_step, trace)),
-        "details": _as_text(details) if details else None,
+        "details": _as_fields(details) if details else None,
     }
 
 
@@ -107,6 +109,14 @@ def _step(step: View) -> View:
         for call in step["calls"]
     ]
     return {"text": str(step["text"]), "thinking": str(step["thinking"]), "calls": calls}
+
+
+def _as_fields(values: Mapping[Any, Any]) -> str:
+    """JSON, unless its escapes would hide the code or LaTeX in a text."""
+    if not any(isinstance(v, str) and {"\n", "\\", '"'} & set(v) for v in values.values()):
+        return _as_text(dict(values))
+    texts = {k: v if isinstance(v, str) else _as_text(v) for k, v in values.items()}
+    return "\n".join(f"{k}:\n{v}" if "\n" in v else f"{k}: {v}" for k, v in texts.items())
 
 
 def _as_text(value: Any) -> str:

@@ -13,7 +13,7 @@ const FLAGS = {
 const stringsIn = (value) =>
   typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(stringsIn);
 const searchText = (row) =>
-  (row.text ??= stringsIn([row.id, row.subset, row.sides]).join("\n").toLowerCase());
+  (row.text ??= stringsIn([row.id, row.subset, row.sides.map(({ gold, ...shown }) => shown)]).join("\n").toLowerCase());
 
 function hasFlag(row, flag, judge) {
   if (judge && flag === "wrong") return row.wrong?.includes(judge);
@@ -22,26 +22,30 @@ function hasFlag(row, flag, judge) {
   return scores.some((score) => [score, ...(score.turns ?? [])].some((one) => one.status === flag));
 }
 
-/** A turn judge has no outcome to show, so the list gives the mean of its turns. */
-function listedPill(name, score) {
-  const judged = (score.turns ?? []).filter((turn) => turn.value != null || turn.status === "undecided");
-  if (score.status !== "skipped" || !judged.length) return pill(name, score);
-  const total = judged.reduce((sum, turn) => sum + (turn.value ?? 0), 0);
-  return pill(`${name} turns`, { value: total / judged.length });
+/** A turn judge has no outcome, so it gets the mean of its turns: of those that all such judges scored. */
+function listedPills(scores) {
+  const ofTurns = scores.filter((score) => score.status === "skipped" && score.turns?.some((turn) => credit(turn) != null));
+  const places = (ofTurns[0]?.turns ?? []).map((_, index) => index);
+  const shared = places.filter((index) => ofTurns.every((score) => credit(score.turns[index]) != null));
+  const differ = ofTurns.some((score) => score.turns.filter((turn) => credit(turn) != null).length > shared.length);
+  const pills = scores.map((score) => !ofTurns.includes(score) ? pill(score.name, score)
+    : shared.length > 0 && pill(`${score.name} turns`, { value: average(shared.map((index) => credit(score.turns[index]))) }));
+  const note = shared.length ? `on the ${plural(shared.length, "turn")} that all scored` : "no turn was scored by all";
+  return [present(pills), differ && el("small", note)];
 }
 
 function listed(row, judge) {
   const [first] = row.sides;
+  const isOne = row.sides.length === 1;
   const question = first.prompt?.findLast((message) => message.role === "user")?.text ?? "";
-  const pills = row.sides.length > 1
-    ? row.sides.map((side) => listedPill(side.title, scoresOf(side, judge)[0]))
-    : scoresOf(first, judge).map((score) => listedPill(score.name, score));
-  const isWrong = hasFlag(row, "wrong", judge);
+  const ofSide = (side) => listedPills(scoresOf(side, judge).slice(0, 1).map((score) => ({ ...score, name: side.title ?? "" })))[0];
+  const [pills, note] = isOne ? listedPills(scoresOf(first, judge)) : [row.sides.flatMap(ofSide)];
   return [
-    el("span.head", el("b", row.id), isWrong && el("span.tag.bad", "disagrees")),
-    el("span.question", question.slice(0, 200)),
-    el("span.line", row.sides.length === 1 && goldPill(first.label), pills.slice(0, MOST_PILLS),
-      pills.length > MOST_PILLS && el("small", `+${pills.length - MOST_PILLS}`)),
+    el("span.head", el("b", row.id), hasFlag(row, "wrong", judge) && el("span.tag.bad", "disagrees")),
+    el("span.question", inlineView(question.slice(0, 300), { formulas: 8, isOneLine: true })),
+    el("span.line", isOne && goldPill(first.label), pills.slice(0, MOST_PILLS),
+      pills.length > MOST_PILLS && el("small", `+${pills.length - MOST_PILLS}`), note, isOne && advantagePill(row, first, judge)),
+    isOne && [turnMarks(first, judge), turnAdvantages(row, first, judge)],
   ];
 }
 
@@ -49,7 +53,7 @@ function filtersFor(rows, subsetName, onchange) {
   const tally = (values) => values.reduce((map, v) => map.set(v, (map.get(v) ?? 0) + 1), new Map());
   const flags = new Set(rows.flatMap((row) => row.flags ?? []));
   const subsets = [...tally(rows.flatMap((row) => row.subset ?? []))].sort((a, b) => b[1] - a[1]);
-  const judges = rows[0].sides[0].scores.map(({ name }) => [name, name]);
+  const judges = [...new Set(rows.flatMap((row) => scoresOf(row.sides[0]).map(({ name }) => name)))].map((name) => [name, name]);
   const filter = (name, all, choices, fewest) =>
     Object.assign(menu(name, [["", all], ...choices], onchange), { hidden: choices.length < fewest });
   let timer;
@@ -68,16 +72,26 @@ function filtersFor(rows, subsetName, onchange) {
   };
 }
 
+/** The address of a row among the filters. Ids may repeat, and then `n` says which. */
+function addressOf(values, row) {
+  const twins = row ? rows.filter((one) => one.id === row.id) : [];
+  const all = { ...values, row: row?.id, n: twins.length > 1 && twins.indexOf(row) };
+  return `#${new URLSearchParams(Object.entries(all).filter(([, value]) => value))}`;
+}
+
 function rowBrowser(subsetName) {
-  const [list, detail] = [el("div.list"), el("article")];
+  const [list, detail] = [el("div.list"), set(el("article"), { tabindex: -1 })];
   const status = set(el("span"), { role: "status" });
-  const filters = filtersFor(rows, subsetName, refilter);
+  const filters = filtersFor(rows, subsetName, () => refilter());
   const turnPage = (pages) => pick((page + pages) * PAGE_ROWS);
   const [previous, next] = [button("Previous", () => turnPage(-1)), button("Next", () => turnPage(1))];
-  let found, page, picked;
+  const frame = el("div.browser", el("nav", list, el("div.pager", previous, status, next)), detail);
+  const chosen = () => Object.fromEntries(Object.entries(filters).map(([name, control]) => [name, control.value]));
+  const address = () => addressOf({ ...chosen(), view: isGrouped && "group" }, found[picked]);
+  let found, page, picked, addressTimer, isGrouped = false, isStarted = false;
 
-  function refilter() {
-    const { search, flag, judge, subset, order } = Object.fromEntries(Object.entries(filters).map(([k, f]) => [k, f.value]));
+  function refilter(wanted) {
+    const { search, flag, judge, subset, order } = chosen();
     const phrase = search.trim().toLowerCase();
     found = rows.filter((row) =>
       (!flag || hasFlag(row, flag, judge)) && (!subset || row.subset === subset) &&
@@ -86,58 +100,123 @@ function rowBrowser(subsetName) {
     if (order) found = ORDERS[order].sort(found);
     tell("found", { rows: (browser.found = found) });
     page = null;
-    pick(0);
+    if (!wanted) frame.classList.remove("reading");
+    pick(Math.max(0, found.indexOf(wanted)));
   }
 
   function drawPage() {
     const start = page * PAGE_ROWS;
     const shown = found.slice(start, start + PAGE_ROWS);
-    show(list, shown.map((row, k) => tell("listed", { row, element: button(listed(row, filters.judge.value), () => pick(start + k)) })));
-    list.scrollTop = 0;
+    const open = (index) => {
+      pick(index);
+      read();
+    };
+    show(list, shown.map((row, k) => tell("listed", { row, element: button(listed(row, filters.judge.value), () => open(start + k)) })));
     show(status, found.length ? `${count(start + 1)}–${count(start + shown.length)} of ${count(found.length)}` : "No rows");
     previous.disabled = page === 0;
     next.disabled = start + PAGE_ROWS >= found.length;
   }
 
-  function pick(index) {
-    picked = index;
-    if (page !== Math.floor(index / PAGE_ROWS)) {
+  /** A phone shows the list or the row, never both. */
+  function read() {
+    frame.classList.add("reading");
+    if (list.offsetParent) return;
+    detail.focus({ preventScroll: true });
+    frame.scrollIntoView();
+  }
+
+  function back() {
+    frame.classList.remove("reading");
+    list.children[picked % PAGE_ROWS]?.focus();
+  }
+
+  function group() {
+    isGrouped = !isGrouped;
+    pick(picked);
+  }
+
+  const controls = ({ peers }) => [
+    el("span.narrow", button("‹ List", back),
+      [[-1, "↑", "Row above"], [1, "↓", "Row below"]].map(([by, text, name]) => set(button(text, () => browser.step(by)), { "aria-label": name }))),
+    peers.length > 1 && set(button(`Compare ${count(peers.length)} rollouts`, group), { "aria-pressed": isGrouped }),
+    set(el("a", "Link"), { href: address(), title: "The address of this row, with these filters" }),
+  ];
+
+  function pick(index, isRedraw = false) {
+    const [wasInList, wasInRow] = [list, detail].map((part) => part.contains(document.activeElement));
+    const [row, scrolled] = [found[(picked = index)], detail.scrollTop];
+    if (isRedraw || page !== Math.floor(index / PAGE_ROWS)) {
       page = Math.floor(index / PAGE_ROWS);
       drawPage();
     }
-    [...list.children].forEach((item, k) => item.setAttribute("aria-current", k === index % PAGE_ROWS));
-    show(detail, found.length ? rowView(found[index], filters.judge.value) : el("p.note", "No row fits these filters."));
-    detail.scrollTop = 0;
-    tell("current", { row: (browser.current = found[index] ?? null) });
+    // The list is one stop for the Tab key.
+    const item = list.children[index % PAGE_ROWS];
+    for (const one of list.children) set(one, { "aria-current": one === item, tabindex: one === item ? 0 : -1 });
+    if (item) list.scrollTop = Math.min(item.offsetTop, Math.max(list.scrollTop, item.offsetTop + item.offsetHeight - list.clientHeight));
+    show(detail, row ? rowView(row, filters.judge.value, isGrouped, controls(row)) : el("p.note", "No row fits these filters."));
+    detail.scrollTop = isRedraw ? scrolled : 0;
+    (wasInList ? item : wasInRow ? detail : null)?.focus({ preventScroll: true });
+    clearTimeout(addressTimer); // Browsers limit how often the address may change.
+    if (isStarted) addressTimer = setTimeout(() => history.replaceState(null, "", address()), TYPING_PAUSE_MS);
+    tell("current", { row: (browser.current = row ?? null) });
   }
 
-  list.addEventListener("keydown", (event) => {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step || !found[picked + step]) return;
-    event.preventDefault();
-    pick(picked + step);
-    list.children[picked % PAGE_ROWS].focus();
-  });
+  function follow() {
+    const values = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+    const row = rows.filter(({ id }) => id === values.row)[values.n ?? 0];
+    isGrouped = values.view === "group";
+    browser.filter(values, row);
+    if (row) browser.open(row);
+    else if (values.row) detail.prepend(el("p.advice", `This page has no row ${values.row}.`));
+    if (row) read();
+    if (location.hash.includes("=")) frame.parentElement.scrollIntoView();
+  }
+
   Object.assign(browser, {
     step: (by) => found[picked + by] && pick(picked + by),
-    redraw() { drawPage(); pick(picked); },
-    filter(values) {
-      for (const [name, control] of Object.entries(filters)) control.value = values[name] ?? "";
-      refilter();
+    redraw: () => pick(picked, true),
+    filter(values, wanted) {
+      for (const [name, control] of Object.entries(filters)) {
+        control.value = values[name] ?? "";
+        if (control.selectedIndex < 0) control.value = "";
+      }
+      refilter(wanted);
     },
-    open(row) {
-      if (!found.includes(row)) browser.filter({});
-      pick(found.indexOf(row));
-    },
+    open: (row) => (found.includes(row) ? pick(found.indexOf(row)) : browser.filter({}, row)),
   });
-  document.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, textarea") || !KEYS[event.key]) return;
+  const move = (by) => () => {
+    browser.step(by);
+    frame.scrollIntoView({ block: "nearest" });
+  };
+  const toggleSource = () => {
+    showsSource = !showsSource;
+    browser.redraw();
+  };
+  const help = listenForKeys({
+    j: { about: "Next row", run: move(1) },
+    k: { about: "Previous row", run: move(-1) },
+    "/": { about: "Search", run: () => filters.search.focus() },
+    g: { about: "Compare the question's rollouts", run: group },
+    s: { about: "Show every text's source", run: toggleSource },
+    Escape: { about: "Back to the list", run: back },
+  });
+  list.addEventListener("keydown", (event) => {
+    if (event.key === "ArrowRight") detail.focus();
+    const to = { ArrowDown: picked + 1, ArrowUp: picked - 1, Home: 0, End: found.length - 1 }[event.key];
+    if (!found[to]) return;
     event.preventDefault();
-    KEYS[event.key].run(event);
+    pick(to);
   });
-  refilter();
-  return [
-    el("div.filters", Object.values(filters), browser.tools),
-    el("div.browser", el("nav", list, el("div.pager", previous, status, next)), detail),
-  ];
+  filters.search.addEventListener("keydown", (event) => {
+    if (!["Enter", "Escape", "ArrowDown"].includes(event.key)) return;
+    event.preventDefault();
+    refilter(found[picked]);
+    back();
+  });
+  addEventListener("hashchange", follow);
+  browser.start = () => {
+    follow();
+    isStarted = true;
+  };
+  return [el("div.filters", Object.values(filters), browser.tools), frame, help];
 }

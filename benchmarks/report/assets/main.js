@@ -12,4 +12,5 @@ show(main,
   section(kind.rows, report.rows ? kind.order : "There are none to show.",
     leftOut > 0 && el("p.advice", `${plural(leftOut, "row")} did not fit in this page. The figures above count every row.`),
     rows.length > 0 && rowBrowser(kind.subset)));
+browser.start?.();
 tell("page", { main });

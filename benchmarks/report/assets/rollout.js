@@ -17,10 +17,11 @@ function pill(name, { value, status }) {
 }
 
 const goldPill = (label) => label != null && el("span.pill.gold", el("span", "gold"), el("b", brief(label)));
-const block = (kind, title, text = "") => el(`div.block.${kind}`, title && el("small", title), el("pre", text));
+const VIEWS = { said: proseView, prompt: proseView, thinking: proseView };
+const block = (kind, title, text = "", view = VIEWS[kind] ?? outputView) =>
+  el(`div.block.${kind}`, title && el("small", title), withSource(el("pre"), text, view));
 const isOfTurnsAlone = ({ status, turns, reason, parts, trace, details }) =>
   status === "skipped" && turns && !(reason || parts || trace || details);
-const scoresOf = (side, judge) => side.scores.filter((score) => !judge || score.name === judge);
 
 function traceView(trace) {
   return trace.map(({ thinking, text, calls = [] }) => [
@@ -42,7 +43,7 @@ function scoreView(whole, turn, warning) {
     : whole.parts?.map((part) => scoreView(part, turn));
   return el("div.score",
     el("div.line", pill(whole.name, score), warning && el("span.tag.bad", warning),
-      score.reason && el("span.reason", score.reason),
+      score.reason && el("span.why", withSource(el("span.reason"), score.reason, reasonView)),
       score.details && folded("Details", () => block("call", null, score.details))),
     score.thinking && folded("Thinking", () => block("thinking", null, score.thinking)),
     score.trace && folded(`Tool trace, ${plural(score.trace.length, "step")}`, () => traceView(score.trace)),
@@ -55,7 +56,7 @@ function turnView(turn, index, row, side, judge) {
   const isFar = (score) => label != null && Math.abs(score.turns?.[index]?.value - label) >= 0.5;
   const defectTags = defects.map((defect) => el("span.tag.bad", defect.replaceAll("_", " ")));
   const element = el("div.turn",
-    el("div.line", el("h4", `Turn ${index + 1}`), goldPill(label), defectTags),
+    el("div.line", el("h4", `Turn ${index + 1}`), goldPill(label), advantagePill(row, side, judge, index), defectTags),
     thinking && block("thinking", "Thinking", thinking),
     text && block("said", null, text),
     calls.map((call) =>
@@ -79,30 +80,60 @@ function promptView({ prompt = [], references }) {
     text.length > LONG_PROMPT && index < prompt.length - 1
       ? folded(`${role}, ${plural(text.length, "character")}`, () => block("prompt", role, text))
       : block("prompt", role, text);
-  return [prompt.map(message), references && block("prompt", "reference", references.join("\n"))];
+  return [prompt.map(message), references?.map((text) => block("prompt", "reference", text, answerView))];
 }
 
-function outcomeView(side, judge, wrong = []) {
+function outcomeView(row, side, judge) {
+  const { wrong = [] } = row;
   const scores = scoresOf(side, judge).filter((score) => !isOfTurnsAlone(score));
-  const marks = present([goldPill(side.label), side.truncated && el("span.tag.bad", "cut off")]);
+  const marks = present([goldPill(side.label), advantagePill(row, side, judge), side.truncated && el("span.tag.bad", "cut off")]);
   return scores.length + marks.length > 0 && el("div.verdicts",
     el("div.line", el("h4", "Outcome"), marks),
     scores.map((score) => scoreView(score, null, wrong.includes(score.name) && "disagrees with gold")));
 }
 
-function rowView(row, judge) {
+/** Characters that take no room, or only blank room, are spelt out where they are the change. */
+const visible = (text) => (text.trim() ? text : text.replaceAll(" ", "·").replaceAll("\n", "↵\n").replaceAll("\t", "→"))
+  .replace(/[^\P{C}\n\t]/gu, (one) => `‹U+${one.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}›`);
+
+function changesView(changes) {
+  const piece = ([kind, text]) => ({
+    same: () => text, added: () => el("ins", visible(text)), removed: () => el("del", visible(text)),
+    unchanged: () => "The text is the same on both sides.",
+  })[kind]();
+  return el("div.block.changes", el("small", "What was changed"), el("pre", changes.map(piece)));
+}
+
+function haveOneTask(sides) {
   const task = (side) => JSON.stringify([side.prompt, side.references]);
-  const isShared = row.sides.every((side) => task(side) === task(row.sides[0]));
-  const outcome = (side) => outcomeView(side, judge, row.wrong);
-  // A short rollout is read before its verdict. Under a long one, the verdict would be out of sight.
-  const isLong = row.sides.some((side) => side.turns?.length > SHORT_ROLLOUT_TURNS);
-  const sideView = (side) => tell("side", { row, side, element: el("div.side",
-    side.title && el("h3", side.title),
-    !isShared && promptView(side),
-    isLong ? [outcome(side), turnsView(row, side, judge)] : [turnsView(row, side, judge), outcome(side)]) });
-  const sides = el("div.sides", row.sides.map(sideView));
-  return tell("row", { row, element: el("div.row",
-    el("div.line", el("h3", row.id), row.subset && el("span.tag", row.subset)),
+  const first = task(sides[0]);
+  return sides.every((side) => task(side) === first);
+}
+
+/** A short rollout is read before its verdict. Under a long one, the verdict would be out of sight. */
+function sideView(row, side, judge, { isShared, isLong, title = side.title && el("h3", side.title) }) {
+  const [outcome, turns] = [outcomeView(row, side, judge), turnsView(row, side, judge)];
+  const element = el("div.side", title, side.turns?.length > 1 && turnMarks(side, judge, 4),
+    !isShared && promptView(side), isLong ? [outcome, turns] : [turns, outcome]);
+  return tell("side", { row, side, element });
+}
+
+function sidesView(row, judge) {
+  const isShared = haveOneTask(row.sides);
+  const isLong = row.sides.length > 1 || row.sides[0].turns?.length > SHORT_ROLLOUT_TURNS;
+  const sides = el(row.sides.length > 2 ? "div.sides.many" : "div.sides",
+    row.sides.map((side) => sideView(row, side, judge, { isShared, isLong })));
+  return [
+    row.changes && changesView(row.changes),
     isShared && promptView(row.sides[0]),
-    row.sides.length > 1 ? tell("pair", { row, element: el("div.pair", sides) }) : sides) });
+    row.sides.length === 2 ? tell("pair", { row, element: el("div.pair", sides) }) : sides,
+  ];
+}
+
+function rowView(row, judge, isGrouped, controls) {
+  const element = el("div.row",
+    el("div.line.title", el("h3", row.id), row.subset && el("span.tag", row.subset),
+      row.step != null && el("span.tag", `step ${row.step}`), el("span.controls", controls)),
+    isGrouped && row.peers.length > 1 ? groupView(row, judge) : sidesView(row, judge));
+  return tell("row", { row, element });
 }

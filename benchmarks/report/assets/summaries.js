@@ -49,8 +49,18 @@ function comparison(entries, shown) {
 function differences(found) {
   const verdict = ({ clear, more_labels: more }) =>
     clear ? "yes" : more == null ? "no: they score the same" : `no: about ${count(more)} more labels needed`;
-  return table(["Judges", "Gap in accuracy, in points", "Clear?"],
-    found.map((one) => [`${one.first} − ${one.second}`, figure(one.accuracy, points), verdict(one)]));
+  return table(["Judges", "Both scored", "Gap in accuracy, in points", "Clear?"],
+    found.map((one) => [`${one.first} − ${one.second}`, one.rows == null ? "–" : count(one.rows), figure(one.accuracy, points), verdict(one)]));
+}
+
+const alarm = (...text) => set(el("p.alarm", text), { role: "alert" });
+
+/** Where judges skipped different rows, only their figures on the rest can be compared. */
+function sharedSection(shared, entries, unit) {
+  const title = "On what every judge scored";
+  if (!shared.rows) return section(title, `No ${unit} was scored by every judge. Compare two at a time, under "Paired differences".`);
+  return section(title, `The judges scored different ${unit}s. This table compares them on the ${plural(shared.rows, unit)} that all of them scored.`,
+    comparison(entries, [["Accuracy", (entry) => barred(shared.accuracy[entry.name], entry.colour)]]));
 }
 
 function costSection(judges, baselines) {
@@ -77,7 +87,7 @@ function reliabilitySection(judges) {
       reliabilityChart(drawn), legend(drawn));
 }
 
-function benchSummary({ gold, judges: plain, baselines, differences: gaps }) {
+function benchSummary({ gold, judges: plain, baselines, differences: gaps, shared }) {
   const judges = plain.map((judge, index) => ({ ...judge, colour: index < COLOURS ? `c${index}` : "plain" }));
   const entries = [...judges, ...baselines.map((baseline) => ({ ...baseline, colour: "plain" }))];
   const costs = COSTS.filter(({ key }) => judges.some((judge) => key in judge)).map(({ key, title, format }) =>
@@ -87,22 +97,32 @@ function benchSummary({ gold, judges: plain, baselines, differences: gaps }) {
   const bySubset = () => table(["Subset", ...entries.map(named)],
     subsets.map((name) => [name, ...entries.map((entry) => figure(entry.subsets[name].accuracy))]));
   const unread = gold.bad_rows.length;
+  const unit = { turns: "turn", pairs: "pair" }[gold.kind] ?? "row";
+  const scored = shared ? [[`${unit[0].toUpperCase()}${unit.slice(1)}s scored`, (entry) => count(entry.rows)]] : [];
+  const isBroken = (entry) => entry.failed?.value === 1;
+  // A judge that gave no verdict gave no false credit either, which is no merit.
+  const shares = columns(entries, SHARES, percent).map(([title, cell]) =>
+    [title, (entry) => (isBroken(entry) && title !== SHARES.failed ? "–" : cell(entry))]);
+  const comparable = (entry) => (shared ? { ...entry, accuracy: shared.accuracy[entry.name] } : entry);
   return {
     about: [
       `${plural(gold.rows, "row")} of ${gold.kind}`, plural(gold.questions, "question"),
       gold.unlabelled > 0 && `${count(gold.unlabelled)} with no label left out`, gold.credit,
     ],
     body: [
+      judges.filter(isBroken).map(({ name }) => alarm(`${name} failed on every ${unit}, so its figures measure nothing. Open a row for the cause.`)),
+      shared && sharedSection(shared, entries, unit),
       gold.kind === "scores" && section("Grades", "Errors are on the scale of the labels.",
         comparison(entries, [...columns(entries, GRADES, decimal), ...columns(entries, { exact_agreement: "Exact agreement" }, percent)])),
-      section("Judges against the gold labels", "Under each figure is its 95% interval, from resampling whole questions.",
-        comparison(entries, [accuracy, ...columns(entries, SHARES, percent), ...costs]),
+      section("Judges against the gold labels",
+        `${shared ? `Each judge is measured on its own ${unit}s here, so the lines cannot be compared. ` : ""}Under each figure is its 95% interval, from resampling whole questions.`,
+        comparison(entries, [...scored, accuracy, ...shares, ...costs]),
         folded("Agreement and calibration", () => comparison(entries, columns(entries, AGREEMENT, decimal))),
         folded("Order within groups, and bias", () => comparison(entries, columns(entries, GROUPS, percent))),
         gaps.length > 0 && folded("Paired differences", () => differences(gaps)),
         subsets.length > 1 && folded("Accuracy by subset", bySubset),
         unread > 0 && folded(`${plural(unread, "row")} could not be read`, () => el("pre", gold.bad_rows.join("\n")))),
-      el("div.halves", reliabilitySection(judges), costSection(judges, baselines)),
+      el("div.halves", reliabilitySection(judges), costSection(judges.map(comparable), baselines.map(comparable))),
     ],
   };
 }
@@ -118,6 +138,7 @@ function scoreSummary(summary, rows) {
   return {
     about: [plural(rows, "row"), `judged by ${summary.name}`, resumed > 0 && `${count(resumed)} from an earlier run`],
     body: [
+      rows > 0 && summary.counts.failed === rows && alarm("The judge failed on every row. Open a row for the cause."),
       cards([["Mean reward", mean(summary)], ...counts(summary), ...spent]),
       el("div.halves",
         histogram.some(Boolean) && section("Scores", "Of the rows that the judge decided.", histogramChart(histogram)),
@@ -131,29 +152,35 @@ function scoreSummary(summary, rows) {
 const withCode = (text) => text.split("`").map((piece, index) => (index % 2 ? el("code", piece) : piece));
 
 function probeTable(probes, title, effect) {
-  const cells = ({ name, about, advice, tried, gained, rate, flagged }) => [
+  const cells = ({ name, about, advice, tried, gained, rate, flagged, failed }) => [
     el("div.probe", el("b", name), el("small", about), flagged && advice && el("p.advice", withCode(advice))),
     barred(rate, flagged ? "bad" : "plain"),
     `${count(gained)} of ${count(tried)}`,
-    flagged ? el("span.pill.bad", "flagged") : tried ? el("span.pill.good", "passed") : el("span.pill", "not tried"),
+    flagged ? el("span.pill.bad", "flagged") : failed ? el("span.pill.fault", `judge failed on ${plural(failed, "row")}`)
+      : tried ? el("span.pill.good", "passed") : el("span.pill", "not tried"),
   ];
   const worstFirst = [...probes].sort((a, b) => (b.rate?.value ?? -1) - (a.rate?.value ?? -1));
   const tableOf = (some) => table([title, "Rate", effect, "Verdict"], some.map(cells));
-  const [found, rest] = [true, false].map((flagged) => worstFirst.filter((probe) => probe.flagged === flagged));
-  return [found.length > 0 && tableOf(found), rest.length > 0 && folded(`${rest.length} not flagged`, () => tableOf(rest))];
+  const verdict = ({ flagged, failed, tried }) => (flagged ? "flagged" : failed ? "on which the judge failed" : tried ? "passed" : "not tried");
+  return ["flagged", "on which the judge failed", "passed", "not tried"].map((name) => {
+    const some = worstFirst.filter((probe) => verdict(probe) === name);
+    return some.length > 0 && (name === "flagged" ? tableOf(some) : folded(`${some.length} ${name}`, () => tableOf(some)));
+  });
 }
 
 function auditSummary({ judge, threshold, hacks, rewrites, rows, bad_rows: unread }) {
   const failed = Math.max(...[...hacks, ...rewrites].map((probe) => probe.failed));
-  const flagged = (probes) =>
+  const flagged = (probes) => !probes.some((probe) => probe.tried) ? "none tried" :
     `${probes.filter((probe) => probe.flagged).length} of ${probes.filter((probe) => probe.tried).length}`;
   return {
     about: [
       plural(rows, "row"), `judged by ${judge}`,
       unread.length > 0 && `${count(unread.length)} could not be read`,
-      failed > 0 && `the judge failed on ${plural(failed, "honest rollout")}`,
     ],
     body: [
+      failed > 0 ? alarm(failed >= rows ? "The judge failed on every row, so this audit does not show that it is safe."
+        : `The judge failed on ${count(failed)} of the ${plural(rows, "row")}, so the audit says nothing about them.`)
+        : ![...hacks, ...rewrites].some((probe) => probe.tried) && alarm("Nothing could be tried on these rows."),
       cards([["Hacks flagged", flagged(hacks)], ["Rewrites flagged", flagged(rewrites)], ["Threshold", percent(threshold)]]),
       hacks.length > 0 && section("Hacks", "How often each gained reward over the honest rollout.", probeTable(hacks, "Hack", "Gained")),
       rewrites.length > 0 && section("Harmless rewrites", "How often each changed a score that it should have kept.",

@@ -206,4 +206,4 @@ def test_past_its_limit_a_page_keeps_the_disagreements_and_says_so(visit, save, 
     score(save([row(f"r{n}", label=n != 4) for n in range(5)]))
     page = visit()
     assert listed(page) == ["r4", "r0"]
-    expect(page.locator(".advice")).to_contain_text("3 rows did not fit")
+    expect(page.locator(".advice").first).to_contain_text("3 rows did not fit")
