@@ -16,7 +16,7 @@ def report_row(
 ) -> tuple[float, View]:
     """Its rank and its content. `scores` is by judge, and `wrong` names the judges that erred."""
     rollouts = tuple(_as_exported(rollout, case, is_pair) for rollout in case.rollouts)
-    marks = ["wrong"] * bool(wrong) + ["split"] * (0 < len(wrong) < len(scores))
+    marks = ["wrong"] * bool(wrong) + ["split"] * _is_split(case, scores, wrong)
     marks += flags(rollouts, (score for own in scores.values() for score in own))
     sides = [
         side(
@@ -33,6 +33,13 @@ def report_row(
     gaps = [abs(score.value - label) for score, label in mistakes if score.value is not None]
     row = {"id": case.id, "subset": case.subset, "flags": marks, "wrong": wrong, "sides": sides}
     return len(wrong) + fmean(gaps or [0]) / 2, row | {"group": None if is_pair else case.question}
+
+
+def _is_split(case: Case, scores: Mapping[str, Sequence[Score]], wrong: list[str]) -> bool:
+    """A judge that skipped a row, or scored other turns of it, does not disagree."""
+    judged = [[s.status != "skipped" for s, _ in with_labels(case, own)] for own in scores.values()]
+    is_shared = any(sum(item) > 1 for item in zip(*judged, strict=False))
+    return is_shared and 0 < len(wrong) < sum(map(any, judged))
 
 
 def _as_exported(rollout: Rollout, case: Case, is_pair: bool) -> Rollout:

@@ -94,8 +94,19 @@ class BenchResult:
             "judges": list(map(self._describe, judges)),
             "baselines": list(map(self._describe, baselines)),
             "differences": [found for pair in pairs if (found := self._difference(*pair))],
+            **self._shared(),
             **({"grade_differences": self._grade_gaps(compared)} if gold.kind == "scores" else {}),
         }
+
+    def _shared(self) -> dict[str, Any]:
+        """If the judges skipped different rows or turns, their accuracy on what all scored."""
+        masks = [m.counted for m in self._judges]
+        shared = np.logical_and.reduce(masks)
+        if all(np.array_equal(mask, shared) for mask in masks):
+            return {}
+        everyone = self._judges + self._baselines
+        accuracy = {m.entry.name: m.shares(shared)["accuracy"] for m in everyone}
+        return {"shared": {"rows": self._judges[0].shares(shared)["rows"], "accuracy": accuracy}}
 
     def _grade_gaps(self, compared: Sequence[Measured]) -> list[dict[str, Any]]:
         median = [m for m in self._baselines if m.entry.name == MEDIAN]
@@ -139,6 +150,8 @@ class BenchResult:
             "first": a.entry.name,
             "second": b.entry.name,
             "accuracy": gap,
+            "rows": round(float(np.sum(a.weight * b.counted))),
+            "same_rows": bool(np.array_equal(a.counted, b.counted)),
             "clear": is_clear,
             "more_questions": more,
             "more_labels": None if more is None else round(more * per_question),

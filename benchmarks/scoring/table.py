@@ -125,6 +125,8 @@ def _difference(found: dict[str, Any]) -> str:
     line = printable(
         f"{found['first']} - {found['second']}: {value:+.1f} points [{low:+.1f}, {high:+.1f}]"
     )
+    if not found.get("same_rows", True):
+        line += f", on the {found['rows']:,} that both scored"
     if found["clear"]:
         return line
     if found["more_labels"] is None:

@@ -72,6 +72,7 @@ function goTo(row, at, inSample) {
   browser.open(row);
   [cursor, drawn] = [at, inSample ? row : null];
   if (mode === "pairs") browser.redraw();
+  bar.previousElementSibling.classList.add("reading"); // A phone would show the list instead.
   paint(true);
 }
 
@@ -247,11 +248,11 @@ on("side", ({ row, side, element }) => {
 });
 on("turn", ({ row, side, index, element }) => mode === "turns" && isWhole(side) && addControl(element, target(mode, [side], index), row));
 on("row", ({ row, element }) => {
-  const one = mode === "pairs" && !row.isMadePair && targetsOf(row)[row === opened ? cursor : 0];
+  const one = mode === "pairs" && targetsOf(row)[row === opened ? cursor : 0];
   if (!one) return;
   if (row.sides.length !== 2) {
     const sides = one.sides.map((side, k) => ({ ...side, title: k ? "Second" : "First" }));
-    show(element, rowView({ id: row.id, sides, isMadePair: true }, ""));
+    show(element, element.firstChild, sidesView({ sides, peers: [] }, ""));
   }
   addControl(element, one, row);
 });
