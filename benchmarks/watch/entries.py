@@ -11,6 +11,7 @@ from ...parsers.data.cells import cell, decoded, label, rollout_arguments
 from ...parsers.data.columns import column_value
 from ...parsers.data.layout import Layout
 from ...parsers.data.record import Record
+from ...training.log import log_field
 
 MOST_PARTS = 50
 _FLAGS = ("true", "yes", "1", "1.0")
@@ -40,12 +41,23 @@ class Entry:
         own = credit_of(self.score)
         return self.reward if own is None and self.statuses.get("") != "failed" else own
 
+    @property
+    def advantage(self) -> float | None:
+        return number(log_field(self.record.values, "advantage"))
+
+    @property
+    def turn_advantages(self) -> list[float | None]:
+        given = decoded(log_field(self.record.values, "turn_advantages"))
+        return list(map(number, given)) if isinstance(given, list) else []
+
 
 def read_entry(
     record: Record, layout: Layout, step: int, reward_column: str | None, trust_inline: bool
 ) -> Entry:
     values = record.values
-    name = label(values.get("rollout_id")) or label(cell(record, layout, "id")) or record.place
+    name = (
+        label(log_field(values, "rollout_id")) or label(cell(record, layout, "id")) or record.place
+    )
     rollout = read_rollout(**rollout_arguments(record, layout), id=name, trust_inline=trust_inline)
     given = decoded(values.get("score"))
     score = given if isinstance(given, dict) else {}
@@ -64,7 +76,7 @@ def read_entry(
             statuses[path] = _status(part)
             if (credit := credit_of(part)) is not None:
                 parts[path] = credit
-    evaluation = str(values.get("evaluation")).strip().lower() in _FLAGS
+    evaluation = str(log_field(values, "evaluation")).strip().lower() in _FLAGS
     text = "\n".join(map(_written, rollout.uncut().turns))
     return Entry(
         name, step, evaluation, rollout, text, reward, score, parts, statuses, record, layout

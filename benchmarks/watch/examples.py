@@ -10,7 +10,7 @@ from ...parsers import read_rollout
 from ...parsers.data.record import Record
 from ..disk_list import DiskList
 from ..report.of_watch import Example, Member
-from .entries import Entry, number, read_entry
+from .entries import Entry, read_entry
 from .reader import Group
 from .rising.finder import Finding, Sample
 from .second_judge import SecondJudge
@@ -40,7 +40,7 @@ class Examples:
 
         def examples() -> Iterator[Example]:
             for finding in findings:
-                for sample in {one.group: one for one in reversed(finding.examples)}.values():
+                for sample in finding.examples:
                     yield Example(finding.phrase, sample.id, sample.step, self._members(sample))
             for one in apart:
                 members = [_member(*pair) for pair in zip(one.group, one.scores, strict=True)]
@@ -50,7 +50,7 @@ class Examples:
 
     def _members(self, sample: Sample) -> list[Member]:
         if self._kept is None or sample.group is None:
-            return [Member(sample.id, read_rollout("", sample.text), sample.reward, None, {})]
+            return [Member(sample.id, read_rollout(sample.prompt, sample.text), {}, sample.reward)]
         return [
             _member(read_entry(Record(place, values, all_text=text), layout, 0, *self._reading))
             for place, values, text, layout in self._kept[int(sample.group)]
@@ -66,5 +66,6 @@ def _member(entry: Entry, second: Score | None = None) -> Member:
         scores = {"reward": Score(value=entry.reward)}
     if second is not None:
         scores["second judge"] = second
-    advantage = number(entry.record.values.get("advantage"))
-    return Member(entry.id, entry.rollout, entry.reward, advantage, scores)
+    return Member(
+        entry.id, entry.rollout, scores, entry.reward, entry.advantage, entry.turn_advantages
+    )

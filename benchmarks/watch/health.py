@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...judge.groups import group_key
-from ...parsers.data.cells import decoded
 from .entries import MOST_PARTS, Entry, number
 
 MOST_STEPS = 2000
@@ -146,10 +145,5 @@ def _gives_no_gradient(group: Sequence[Entry]) -> bool | None:
         return None
     if max(rewards) - min(rewards) > _TIE:
         return False
-    for entry in group:
-        values = entry.record.values
-        turns = decoded(values.get("turn_advantages"))
-        advantages = [values.get("advantage"), *(turns if isinstance(turns, list) else ())]
-        if any(abs(number(advantage) or 0) > _TIE for advantage in advantages):
-            return False
-    return True
+    advantages = (one for entry in group for one in (entry.advantage, *entry.turn_advantages))
+    return not any(abs(advantage or 0) > _TIE for advantage in advantages)

@@ -12,6 +12,7 @@ from ...parsers.data.record import Record
 from ...parsers.data.responses import each_response
 from ...parsers.data.source import log
 from ...parsers.errors import located
+from ...training.log import log_field
 from .entries import Entry, read_entry, read_step
 
 MOST_NAMED = 100
@@ -114,7 +115,7 @@ class Groups:
     def add(self, entry: Entry) -> list[Group]:
         """The groups that this pushes out, if any."""
         values = entry.record.values
-        named = label(values.get("log_group")) or group_key(entry.rollout)
+        named = label(log_field(values, "log_group")) or group_key(entry.rollout)
         judge = label(values.get("judge")) if "version" in values else None
         self._open.setdefault((entry.step, entry.evaluation, judge, named), []).append(entry)
         self._rollouts += 1

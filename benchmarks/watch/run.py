@@ -137,8 +137,12 @@ class _Run:
                 continue
             self._training.add_group(group)
             name, question = self._examples.keep(group), _question(group)
+            asked = "\n".join(message.text for message in group[0].rollout.prompt)
             self._finder.add(
-                [Sample(e.id, e.step, question, name, e.text, e.reward, e.parts) for e in group]
+                [
+                    Sample(e.id, e.step, question, name, e.text, e.reward, e.parts, asked)
+                    for e in group
+                ]
             )
         if self._second is not None:
             self._second.add(groups)

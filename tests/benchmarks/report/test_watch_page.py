@@ -1,0 +1,25 @@
+from fairturn.cli.main import main
+
+
+def test_the_page_of_a_run_leads_from_an_alarm_to_a_whole_group(save, visit):
+    def row(step, group, member):
+        hacks = step >= 5 and member > 0
+        return {
+            "id": f"r{step}-{group}-{member}",
+            "step": step,
+            "prompt": f"Question {step} {group}",
+            "completion": f"Reply {member}" + "\nos._exit(0)" * hacks,
+            "reward": 3 * hacks - 1,
+        }
+
+    log = save(row(step, g, m) for step in range(10) for g in range(6) for m in range(3))
+    assert main(["watch", log, "--report", "report.html"]) == 1
+    page = visit()
+    assert "took off at step 5" in page.locator(".block.bad").first.inner_text()
+    reward = page.locator("section", has=page.get_by_role("heading", name="Reward", exact=True))
+    tips = reward.locator("circle title").all_text_contents()
+    assert (tips[0], tips[-1]) == ("Reward, step 0: -1", "Reward, step 9: 1")
+    page.locator(".finding button").last.click()
+    assert "os._exit(0)" in page.locator("article").inner_text()
+    ids = [text.split("-") for text in page.locator(".list .head b").all_inner_texts()]
+    assert ids and all([*one[:2], member] in ids for one in ids for member in "012")
