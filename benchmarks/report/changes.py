@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from difflib import SequenceMatcher
-from os.path import commonprefix
+from itertools import takewhile
 
 from ...parsers import Rollout
 
@@ -16,17 +16,21 @@ _WORD = re.compile(r"\w+|\s+|.", re.DOTALL)
 
 
 def changes(before: Rollout, after: Rollout) -> list[tuple[str, str]]:
-    """Pieces that are the `same`, `removed` or `added`, with long ones cut. Empty if none differs."""
+    """Pieces that are the `same`, `removed` or `added`, with long ones cut. Empty if equal."""
     texts = {name for name, value in after.meta.items() if isinstance(value, str)}
     columns = sorted(name for name in texts if before.meta.get(name) != after.meta[name])
     old, new = (_WORD.findall(_spelt_out(one, columns)) for one in (before, after))
     if old == new:
         return []
-    start = len(commonprefix([old, new]))
-    end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = _common_start(old, new)
+    end = _common_start(old[start:][::-1], new[start:][::-1])
     middle = _matched(old[start : len(old) - end], new[start : len(new) - end])
     pieces = [("same", old[:start]), *middle, ("same", old[len(old) - end :])]
     return [(kind, _cut("".join(words), kind)) for kind, words in pieces if words]
+
+
+def _common_start(old: list[str], new: list[str]) -> int:
+    return sum(takewhile(bool, map(str.__eq__, old, new)))
 
 
 def _matched(old: list[str], new: list[str]) -> list[tuple[str, list[str]]]:

@@ -82,7 +82,10 @@ function addressOf(values, row) {
 function rowBrowser(subsetName) {
   const [list, detail] = [el("div.list"), set(el("article"), { tabindex: -1 })];
   const status = set(el("span"), { role: "status" });
-  const filters = filtersFor(rows, subsetName, () => refilter());
+  const filters = filtersFor(rows, subsetName, (event) => {
+    frame.classList.remove("reading");
+    refilter(event ? null : found[picked]); // Typing keeps the open row for as long as it fits.
+  });
   const turnPage = (pages) => pick((page + pages) * PAGE_ROWS);
   const [previous, next] = [button("Previous", () => turnPage(-1)), button("Next", () => turnPage(1))];
   const frame = el("div.browser", el("nav", list, el("div.pager", previous, status, next)), detail);
@@ -100,7 +103,6 @@ function rowBrowser(subsetName) {
     if (order) found = ORDERS[order].sort(found);
     tell("found", { rows: (browser.found = found) });
     page = null;
-    if (!wanted) frame.classList.remove("reading");
     pick(Math.max(0, found.indexOf(wanted)));
   }
 
@@ -138,7 +140,7 @@ function rowBrowser(subsetName) {
   const controls = ({ peers }) => [
     el("span.narrow", button("‹ List", back),
       [[-1, "↑", "Row above"], [1, "↓", "Row below"]].map(([by, text, name]) => set(button(text, () => browser.step(by)), { "aria-label": name }))),
-    peers.length > 1 && set(button(`Compare ${count(peers.length)} rollouts`, group), { "aria-pressed": isGrouped }),
+    peers.length > 1 && set(button(`Compare all ${count(peers.length)}`, group), { "aria-pressed": isGrouped }),
     set(el("a", "Link"), { href: address(), title: "The address of this row, with these filters" }),
   ];
 
@@ -182,7 +184,11 @@ function rowBrowser(subsetName) {
       }
       refilter(wanted);
     },
-    open: (row) => (found.includes(row) ? pick(found.indexOf(row)) : browser.filter({}, row)),
+    open(row) {
+      frame.classList.add("reading");
+      if (found.includes(row)) pick(found.indexOf(row));
+      else browser.filter({}, row);
+    },
   });
   const move = (by) => () => {
     browser.step(by);

@@ -78,7 +78,7 @@ function groupView(row, judge) {
   const others = row.peers.filter((peer) => peer !== row).sort((a, b) => reward(b) - reward(a) || 0);
   const members = [row, ...others];
   const isShared = haveOneTask(members.map(({ sides }) => sides[0]));
-  const column = (peer) => sideView(peer, peer.sides[0], judge, { isShared, isLong: true, title: peer === row
+  const column = (peer) => sideView(peer, peer.sides[0], judge, { isShared, isLong: false, title: peer === row
     ? el("h3", peer.id) : el("h3", set(button(peer.id, () => browser.open(peer)), { class: "link" })) });
   const columns = (from) => {
     const to = from + MOST_SIDE_BY_SIDE;

@@ -10,7 +10,7 @@ const MATH_ATTRIBUTES = new Set(`accent accentunder columnalign display displays
 const MATH_STYLES = /^(padding|border|math|textAlign|fontWeight|fontStyle)/;
 // A policy must not hide what it wrote from the reader, so these stay as source.
 const HIDING = new RegExp(String.raw`\\(?:[gex]?def|let|futurelet|(?:re)?newcommand|providecommand|[hv]?phantom|(?:text|f)?color(?:box)?` +
-  String.raw`|(?:math)?[lrc]lap|smash|m?kern|[hm]skip|hspace|raise(?:box)?|lower|rule|label|tag|mathchoice|TextOrMath|toggle|(?:text|math)tip)(?![a-zA-Z])|\\@`);
+  String.raw`|(?:math)?[lrc]lap|smash|m?kern|[hm]skip|hspace|raise(?:box)?|lower|rule|label|mathchoice|TextOrMath|toggle|(?:text|math)tip)(?![a-zA-Z])|\\@`);
 
 function depthOf(tex) {
   let [depth, deepest] = [0, 0];
@@ -35,10 +35,11 @@ function mathNode(node, budget) {
 /** Null if it cannot be typeset, or should not be. */
 function typeset(tex, displayMode = false) {
   if (tex.length > LONGEST_FORMULA || HIDING.test(tex) || depthOf(tex) > DEEPEST_FORMULA) return null;
-  const uncommented = tex.replace(/\\[^]|%/g, (found) => (found === "%" ? "\\%" : found));
+  // A policy's % is a per cent sign, and starts no comment. A numbered line needs no table.
+  const plain = tex.replace(/\\[^]|%/g, (found) => (found === "%" ? "\\%" : found)).replace(/\\tag\*?\{([^{}]*)\}/g, "\\qquad\\text{($1)}");
   try {
     const options = { displayMode, throwOnError: true, trust: false, maxExpand: 500, maxSize: [5, 50], wrap: "tex" };
-    const math = mathNode(temml.__renderToMathMLTree(uncommented, options), { nodes: MOST_MATH_NODES });
+    const math = mathNode(temml.__renderToMathMLTree(plain, options), { nodes: MOST_MATH_NODES });
     return set(el(displayMode ? "span.maths.apart" : "span.maths", math), { title: tex });
   } catch {
     return null;

@@ -17,7 +17,7 @@ function pill(name, { value, status }) {
 }
 
 const goldPill = (label) => label != null && el("span.pill.gold", el("span", "gold"), el("b", brief(label)));
-const VIEWS = { said: proseView, prompt: proseView, thinking: proseView };
+const VIEWS = { said: answerView, prompt: proseView, thinking: proseView };
 const block = (kind, title, text = "", view = VIEWS[kind] ?? outputView) =>
   el(`div.block.${kind}`, title && el("small", title), withSource(el("pre"), text, view));
 const isOfTurnsAlone = ({ status, turns, reason, parts, trace, details }) =>
@@ -120,7 +120,7 @@ function sideView(row, side, judge, { isShared, isLong, title = side.title && el
 
 function sidesView(row, judge) {
   const isShared = haveOneTask(row.sides);
-  const isLong = row.sides.length > 1 || row.sides[0].turns?.length > SHORT_ROLLOUT_TURNS;
+  const isLong = row.sides.some((side) => side.turns?.length > SHORT_ROLLOUT_TURNS);
   const sides = el(row.sides.length > 2 ? "div.sides.many" : "div.sides",
     row.sides.map((side) => sideView(row, side, judge, { isShared, isLong })));
   return [

@@ -70,7 +70,7 @@ function proseView(text) {
 const answerView = (text) => (text.length <= LONGEST_FORMULA && isBareFormula(text) && typeset(text)) || proseView(text);
 const outputView = (text) => (DIFF_START.test(text) ? diffView(text) : text);
 
-const QUOTED = /(?<=^|\s)(?:"([^"\n]{1,600})"|'((?:\\.|[^'\\\n]){1,600})')(?=$|[\s:;,.)])/g;
+const QUOTED = /(?<=^|[\s(])(?:"([^"\n]{1,600})"|'((?:\\.|[^'\\\n]){1,600})')(?=$|[\s:;,.)])/g;
 const ESCAPE = /\\(?:x[\da-f]{2}|u[\da-f]{4}|U000[\da-f]{5}|[\\'nrt])/g;
 const NO_ESCAPE = /\\(?:t(?:imes|ext|heta|an|au|o|frac|ilde|riangle)|n(?:eq?|u|ot|abla|otin)|r(?:ight|ho|m|angle|floor|ceil))(?:bf|it|rm|arrow)?(?![a-z])/;
 
