@@ -102,7 +102,9 @@ def _overlapped(
 
 
 def _is_reworded(words: str, cluster: Cluster) -> bool:
-    """Whether one wording holds the other, and is mostly made of it."""
+    """Whether one wording holds the other, and is mostly made of it or only adds lines."""
+    if any(line.strip() in cluster.wordings for line in words.splitlines()):
+        return True
     pairs = (sorted((words, other), key=len) for other in cluster.wordings)
     return any(short in long and 2 * len(short) > len(long) > 20 for short, long in pairs)
 

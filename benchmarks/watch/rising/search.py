@@ -12,6 +12,7 @@ FALSE_ALARMS = 0.005  # A bound on the chance that a run with shuffled steps has
 MIN_VISITS = 4
 MAX_CANDIDATES = 3_000  # The strongest, and as many again that are strong for their rarity.
 _ROWS = 4_000
+_MAX_VISITS = 1 << 20
 _SURE = 25  # A surprise that passes the threshold of the largest runs.
 
 
@@ -34,17 +35,31 @@ class Search:
     def __init__(self, run: Run, index: Index, visit_of: np.ndarray, longest: int) -> None:
         self._run, self._visit_of = run, visit_of
         self._sizes = np.bincount(visit_of)
-        self._marks = np.random.default_rng(0).integers(1 << 62, size=len(run.visits))
+        # The sum of some visits' marks names them, and its low bits count them.
+        marks = np.random.default_rng(0).integers(1 << 40, size=len(run.visits))
+        self._marks = marks * _MAX_VISITS + 1
         self._patterns = [np.zeros(0, int)]
         self.growth = run.growth(np.bincount(visit_of, index.lengths), np.ones(len(run.visits)))
         self.candidates: list[Candidate] = []
         for block in index.blocks(longest):
             self._scan(block)
-        # Phrases that the same visits show are one test.
-        patterns = np.sort(np.concatenate(self._patterns))
-        self.tests = max(len(firsts(patterns)), 1) * len(run.cuts)
+        self.tests = self._count_tests()
         self.threshold = math.log(self.tests / FALSE_ALARMS)
         self.candidates = [each for each in self.candidates if each.surprise >= self.threshold]
+
+    def _count_tests(self) -> int:
+        """Tarone's count: a test that could not pass, however its visits fell, is not counted."""
+        run = self._run
+        patterns = np.sort(np.concatenate(self._patterns))
+        distinct = patterns[firsts(patterns)]  # Phrases that the same visits show are one test.
+        shown, phrases = np.unique(distinct % _MAX_VISITS, return_counts=True)
+        of_late = len(run.visits) - run.cuts
+        late = np.minimum(shown[:, None], of_late)
+        utmost = run.surprise(shown[:, None] - late, run.cuts, late, of_late)
+        tests = 1
+        while phrases @ (utmost >= math.log(tests / FALSE_ALARMS)).sum(1) > tests:
+            tests = math.ceil(tests * 1.1)
+        return tests
 
     def _scan(self, block: Block) -> None:
         starts = firsts(block.hashes)

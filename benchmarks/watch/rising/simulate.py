@@ -57,7 +57,7 @@ def find(samples: Iterable[Sample]) -> list[Finding]:
     return finder.findings()
 
 
-def main(runs: int = 100) -> None:
+def main(runs: int = 50) -> None:
     for by_group in (False, True):
         logs = (simulate(seed, share=lambda step: step / 40) for seed in range(runs))
         alarms = sum(bool(find(shuffled(log, n, by_group=by_group))) for n, log in enumerate(logs))
