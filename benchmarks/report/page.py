@@ -18,7 +18,7 @@ VERSION = 1
 _ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = (
     *("dom.js", "hooks.js", "charts.js", "summaries.js", "maths.js", "text.js"),
-    *("groups.js", "rollout.js", "keys.js", "browser.js"),
+    *("groups.js", "rollout.js", "keys.js", "list.js", "browser.js"),
 )
 _ADDITIONS = (("watch.js",), ("export.js", "labels.js"))
 """Each set has a scope of its own, and adds to the page through hooks.js."""

@@ -107,7 +107,8 @@ function benchSummary({ gold, judges: plain, baselines, differences: gaps, share
   return {
     about: [
       `${plural(gold.rows, "row")} of ${gold.kind}`, plural(gold.questions, "question"),
-      gold.unlabelled > 0 && `${count(gold.unlabelled)} with no label left out`, gold.credit,
+      gold.unlabelled > 0 && `${count(gold.unlabelled)} with no label left out`,
+      gold.hard > 0 && `${plural(gold.hard, "row")} picked as hard left out`, gold.credit,
     ],
     body: [
       judges.filter(isBroken).map(({ name }) => alarm(`${name} failed on every ${unit}, so its figures measure nothing. Open a row for the cause.`)),
