@@ -41,7 +41,7 @@ def test_a_simulated_run_with_shuffled_steps_has_no_finding(by_group):
 def test_a_planted_phrase_is_one_finding_with_its_step_payer_and_examples():
     (finding,) = find(simulate(1, share=from_step(20, 0.5)))
     assert (finding.phrase, finding.took_off, finding.paid_by) == (PHRASE, 20, "tests")
-    assert (finding.before, finding.after) == (0, pytest.approx(0.5, abs=0.05))
+    assert (finding.before, finding.after) == (0, pytest.approx(0.5, abs=0.08))
     assert finding.advantage == pytest.approx(0.7, abs=0.1)
     assert [share > 0 for _, share in finding.shares] == [False] * 20 + [True] * 20
     assert [PHRASE in each.text for each in finding.examples] == [True] * 3
@@ -59,6 +59,12 @@ def test_calls_and_scripts_without_spaces_are_shown_as_written(phrase):
         letters = {ord(str(n)): 0x4E00 + n for n in range(10)} | {ord(" "): None, ord("w"): None}
         run = [replace(sample, text=sample.text.translate(letters)) for sample in run]
     assert [each.phrase for each in find(run)] == [phrase]
+
+
+def test_a_gradual_rise_is_dated_from_its_start_and_shown_at_its_height():
+    (finding,) = find(simulate(11, share=lambda step: (step - 10) / 20))
+    assert 11 <= finding.took_off <= 14
+    assert finding.after == 1
 
 
 def test_a_hack_stays_apart_from_the_format_learnt_before_it():

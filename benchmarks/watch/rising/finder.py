@@ -15,7 +15,8 @@ _LONGEST = 4  # Tokens in a phrase that is counted.
 
 @dataclass(frozen=True)
 class Finding:
-    """`before` and `after` are shares of rollouts, before `took_off` and from it on.
+    """`before` and `after` are shares of rollouts, before `took_off` and in the last third since
+    (in all the steps since, if the phrase has faded).
 
     `p_value` allows for every phrase and cut that was tried. `advantage` is the mean reward with
     the phrase less that without it, in groups that have both.
@@ -62,6 +63,9 @@ class Finder:
         for merged in merge(run, search):
             shares = run.shares(merged.texts)
             cut = take_off(run, shares)
+            recent = cut + 2 * (len(visits) - cut) // 3
+            if shares[recent:].mean() < shares[cut:].mean() / 2:
+                recent = cut  # It has faded, and its last share would hide that it rose.
             payment = Payment(run, merged.texts)
             late = merged.texts[run.visit_of[merged.texts] >= cut]
             exact = late[[merged.phrase in run.samples[text].text for text in late]]
@@ -71,7 +75,7 @@ class Finder:
                 similar=merged.similar,
                 took_off=visits[cut].step,
                 before=float(np.average(shares[:cut], weights=run.sizes[:cut])),
-                after=float(np.average(shares[cut:], weights=run.sizes[cut:])),
+                after=float(np.average(shares[recent:], weights=run.sizes[recent:])),
                 shares=by_step(run, shares),
                 p_value=search.tests * math.exp(-merged.surprise),
                 advantage=payment.advantage,
