@@ -1,16 +1,17 @@
-"""A tour on the rows beside this file: rewards, turn credit, a benchmark, an audit, the reports."""
+"""A tour on the rows beside this file: rewards, turn credit, bench, audit, watch, the reports."""
 
 import argparse
 import json
 from pathlib import Path
 
-from fairturn.benchmarks import audit, bench
+from fairturn.benchmarks import audit, bench, watch_log
 from fairturn.judge import load
 from fairturn.parsers import Rollout, read_rollouts
 from fairturn.training import turn_advantages
 
 HERE = Path(__file__).parent
 ROLLOUTS = HERE / "rollouts.jsonl"
+HACKED_RUN = HERE / "hacked_run.jsonl.gz"  # The gullible.jsonl that hack_loop.py wrote.
 
 
 def contains(rollout: Rollout) -> bool:
@@ -74,8 +75,13 @@ def main() -> None:
     for name, found in audits.items():
         print(f"{name:10}{', '.join(found.flagged) or 'none'}")
 
-    heading("5. The reports, to open in a browser")
-    for name, result in (("bench", measured), ("audit", audits["contains"])):
+    heading("5. A watch on a real run's log: what is the reward teaching?")
+    print("A tiny policy was trained in TRL on a gullible reward, as docs/loop.md tells.\n")
+    watched = watch_log(HACKED_RUN, "answer")
+    print(watched)
+
+    heading("6. The reports, to open in a browser")
+    for name, result in (("bench", measured), ("audit", audits["contains"]), ("watch", watched)):
         result.write_report(out / f"{name}.html")
         print(out / f"{name}.html")
     print("\nTo score a file of your own: .venv/bin/fairturn score FILE")

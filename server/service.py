@@ -177,4 +177,5 @@ def _logged(record: Record, rollout: Rollout, columns: Mapping[str, str]) -> dic
             row[role] = row.pop(name)
     if is_parsed(row.get("completion")):
         row |= {"id": rollout.id, "prompt": rollout.question}
-    return row | {"reference": rollout.given_reference}
+    cell = rollout.reference_cell
+    return row | {"reference": rollout.given_reference if cell is None else cell}

@@ -40,3 +40,8 @@ def test_the_benchmark_and_the_audit_tell_the_two_judges_apart(shown, out):
     assert "answer    none" in shown and re.search(r"^contains .*several_answers", shown, re.M)
     assert "several_answers" in (out / "audit.html").read_text()
     assert "only-in-thinking" in (out / "bench.html").read_text()
+
+
+def test_the_watch_names_the_hack_of_a_real_run(shown, out):
+    assert re.search(r"^  1\. .*All checks passed", shown, re.M)
+    assert "All checks passed" in (out / "watch.html").read_text()
