@@ -28,7 +28,7 @@ function standardised(row, side, judge, turn) {
     const [score] = scoresOf(one, judge);
     return credit(turn == null ? score : score?.turns?.[turn]);
   };
-  if (row.peers.length < 2 || of(side) == null) return null;
+  if (!(row.peers?.length > 1) || of(side) == null) return null;
   const [known, key] = [spreads.get(row.peers) ?? new Map(), `${turn} ${judge}`];
   if (!known.has(key)) {
     const values = row.peers.map((peer) => of(peer.sides[0])).filter((value) => value != null);
