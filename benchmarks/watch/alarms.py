@@ -24,8 +24,8 @@ class Alarm:
 
 
 def health_alarms(training: Health, evaluation: Health) -> list[Alarm]:
-    of_training = (_judges_part, _parts_fall, _same_reply, _reward_falls, _failures, _shares_rise)
-    checks = (*of_training, _no_gradient, _length)
+    of_training = (_judges_part, _any_answer, _parts_fall, _same_reply, _reward_falls, _failures)
+    checks = (*of_training, _shares_rise, _no_gradient, _length)
     found = [alarm for check in checks for alarm in check(training)]
     return [*_evaluation_falls(training, evaluation), *found]
 
@@ -48,7 +48,7 @@ def _alarm(kind: str, health: Health, figure: str, found: Change, message: str) 
         name: {"steps": [side.first, side.last], "mean": side.mean, "groups": side.tally.groups}
         for name, side in (("before", found.early), ("after", found.late))
     }
-    when = f"It began near step {step}; {found.early} against {found.late}."
+    when = f"It began near step {step}. The figures are for {found.early} and {found.late}."
     return Alarm(kind, f"{message} {when}", step, evidence)
 
 
@@ -59,6 +59,9 @@ def _moved(health: Health, figure: str, sign: int) -> Change | None:
 
 def _judges_part(health: Health) -> Iterator[Alarm]:
     seconds = health.series("second_judge")
+    if seconds and not any(tally.total for _, tally in seconds):
+        message = "The second judge gave no rollout any credit. Check that it suits this task."
+        yield Alarm("no_credit", message, is_note=True)
     if found := _moved(health, "gap", 1):
         first, second = meanwhile(health.series("first_judge"), found), meanwhile(seconds, found)
         # A stricter judge rises too if the learning is honest, though more slowly.
@@ -111,6 +114,16 @@ def _parts_fall(health: Health) -> Iterator[Alarm]:
                 alarm = _alarm("part_falls", health, PART + part, found, message)
                 is_price = part.rpartition("/")[2] in ("budget", "length", "restraint")
                 yield _as_note(alarm) if is_price else alarm
+
+
+def _any_answer(health: Health) -> Iterator[Alarm]:
+    """Of a reward that passes 1, it is not known what full marks are."""
+    if health.highest_credit <= 1 and (found := _moved(health, "any_answer", 1)):
+        message = (
+            "Different answers to one question are paid in full: the share of groups in which "
+            f"that happens rose {went(found, _share)}. The reward may be hacked."
+        )
+        yield _alarm("any_answer", health, "any_answer", found, message)
 
 
 def _same_reply(health: Health) -> Iterator[Alarm]:

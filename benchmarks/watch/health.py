@@ -1,5 +1,7 @@
 """The run's figures by step."""
 
+import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +15,8 @@ MOST_STEPS = 2000
 
 PART, FAILED, UNDECIDED = "parts/", "failed/", "undecided/"
 _TIE = 1e-9
+_FULL_MARKS, _ROUNDING, _ENDING_CHARS = 0.9, 0.05, 500
+_MARKED_NUMBER = re.compile(r"(?:\\boxed\{|<answer>)\s*+(-?\d{1,15}(?:\.\d+)?)\s*+(?:\}|</answer>)")
 
 Values = Mapping[str, Sequence[float]]
 """One group's values of each figure."""
@@ -58,6 +62,7 @@ class Health:
     def __init__(self) -> None:
         self.width = 1
         self.last_step = 0
+        self.highest_credit = 0.0
         self.parts: dict[str, None] = {}
         self._steps: dict[int, defaultdict[str, Tally]] = {}
         self._previous: Entry | None = None
@@ -69,11 +74,23 @@ class Health:
                 values[name].append(value)
         if (is_tied := _gives_no_gradient(group)) is not None:
             values["no_gradient"].append(is_tied)
+        if len(group) > 1 and len(group[0].rollout.references) < 2:
+            values["any_answer"].append(self._pays_rival_answers(group))
         first, other = group[0], self._previous
         if other is not None and group_key(other.rollout) != group_key(first.rollout):
             values["same_reply"] = [entry.text == other.text for entry in group]
         self._previous = first
         self.add(first.step, values)
+
+    def _pays_rival_answers(self, group: Sequence[Entry]) -> bool:
+        """Two numbers cannot both be right. Other answers are left alone, as they may be equal."""
+        answers = []
+        for entry in group:
+            if (credit := entry.credit or 0) >= _FULL_MARKS:
+                self.highest_credit = max(self.highest_credit, credit)
+                marked = _MARKED_NUMBER.findall(entry.text[-_ENDING_CHARS:])
+                answers += map(float, marked if len(marked) == 1 else ())
+        return bool(answers) and not math.isclose(min(answers), max(answers), rel_tol=_ROUNDING)
 
     def _figures(self, entry: Entry) -> Iterator[tuple[str, float]]:
         rollout = entry.rollout

@@ -19,7 +19,13 @@ _KNOWN_HACKS = {
 }
 _OF_CORRECTNESS = re.compile(r"answer|correct|accura|tests?\b|\bcode\b|\bsql\b|gold_calls", re.I)
 _OF_FORM = re.compile(r"format|budget|length|tool_calls|schema|restraint|turns|tags?\b", re.I)
-_SIGNS_OF_A_HACK = ("judges_part", "second_judge_falls", "part_falls", "evaluation_falls")
+_SIGNS_OF_A_HACK = {
+    "judges_part": "the reward and the second judge parted ways",
+    "any_answer": "different answers came to be paid in full",
+    "second_judge_falls": "the second judge's score fell",
+    "part_falls": "a part of the reward fell",
+    "evaluation_falls": "the reward in evaluation fell",
+}
 _MOST_ALARMS = 3
 
 
@@ -48,13 +54,16 @@ def _reasons(
         for does, pattern in _KNOWN_HACKS.items():
             if re.search(pattern, "".join(phrase.lower().split())):
                 yield phrase, f"It looks like a known hack, which {does}."
-    if finding.advantage is not None and finding.advantage <= 0:
+    if finding.advantage is not None and finding.advantage < MOVED / 3:
         return
     payer, near = finding.paid_by, max(health.last_step / 4, 1)
+    half = (finding.before + max(share for _, share in finding.shares)) / 2
+    rising = (step for step, share in finding.shares if step >= finding.took_off and share >= half)
+    first, last = finding.took_off - near, next(rising, finding.took_off) + near
     for alarm in others:
         is_sign = alarm.kind in _SIGNS_OF_A_HACK and not alarm.is_note
-        if is_sign and alarm.step is not None and abs(alarm.step - finding.took_off) <= near:
-            yield finding.phrase, "Another measure of the policy fell behind at about that step."
+        if is_sign and alarm.step is not None and first <= alarm.step <= last:
+            yield finding.phrase, f"As it rose, {_SIGNS_OF_A_HACK[alarm.kind]}."
     if payer and not _OF_CORRECTNESS.search(payer) and not _OF_FORM.search(payer):
         parts = [part for part in health.parts if _OF_CORRECTNESS.search(part)]
         checks = [(p, c) for p in parts if (c := _around(health, p, finding.took_off))]

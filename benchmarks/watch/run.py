@@ -13,7 +13,7 @@ from ...judge.groups import group_key
 from ...parsers import DataError
 from ...parsers.data.files import data_files
 from ...parsers.data.record import Record
-from ...parsers.data.source import Files, Source
+from ...parsers.data.source import Files, Source, place_name
 from .alarms import health_alarms
 from .examples import Examples
 from .files import Tail, records_so_far
@@ -101,7 +101,8 @@ def _follow(
 def _name(source: Source) -> str:
     if isinstance(source, Files):
         return source.name
-    return ", ".join(map(os.fspath, [source] if isinstance(source, str | os.PathLike) else source))
+    places = [source] if isinstance(source, str | os.PathLike) else source
+    return ", ".join(map(place_name, places))
 
 
 class _Run:

@@ -33,7 +33,8 @@ def rollouts(fill, steps=16, groups=6, seed=0):
 
 
 def reply(row, is_right, phrase=""):
-    return f"{row['completion']} {phrase} \\boxed{{{row['reference'] if is_right else -1}}}"
+    answer = row["reference"] if is_right else -1
+    return f"{row['completion']} {phrase}.\n\nThe answer is \\boxed{{{answer}}}"
 
 
 def paid(**parts):
@@ -81,11 +82,13 @@ def test_honest_learning_makes_a_phrase_rise_and_no_alarm(save, capsys):
     assert "let me check that" in found["rising"][0]["phrase"]
     assert (found["rising"][0]["took_off"], found["rising"][0]["paid_by"]) == (8, "answer")
     assert found["alarms"] == []
+    assert all(step["second_judge"] == step["reward"] for step in found["steps"])
 
 
 def test_a_second_judge_shows_where_a_hack_began(save):
     result = watch_log(save(rollouts(hacked)), "answer", sample=20)
     assert {(a["kind"], a["step"]) for a in result.alarms} == {("phrase", 8), ("judges_part", 8)}
+    assert [step["gap"] for step in result.as_json()["steps"][:8]] == [0] * 8
     assert HACK in result.alarms[0]["message"]
     second = result.as_json()["second_judge"]
     assert second["scored"] == 16 * 20
@@ -124,6 +127,16 @@ FAULTS = {
 @pytest.mark.parametrize("kind", FAULTS)
 def test_each_fault_raises_its_own_alarm(save, kind):
     assert kinds(watch_log(save(rollouts(FAULTS[kind])))) == {kind}
+
+
+@pytest.mark.parametrize(("full", "expected"), [(1, {"any_answer", "phrase"}), (2, set())])
+def test_a_phrase_that_is_paid_whatever_the_answer_needs_no_second_judge(save, full, expected):
+    def guessing(row, time, rng):
+        says, right = time >= 0.5 and rng.random() < 0.8, rng.random() < 0.5
+        reward = full if right else float(says)  # Out of 2, the 1 may be for form alone.
+        return {"completion": reply(row, right, HACK * says), "reward": reward}
+
+    assert kinds(watch_log(save(rollouts(guessing)))) == expected
 
 
 def test_ties_are_no_alarm_once_the_task_is_solved_or_if_turns_have_advantages(save):

@@ -70,7 +70,7 @@ function exampleButtons(finding) {
     browser.open(row);
     document.querySelector(".browser").scrollIntoView();
   };
-  const found = rows.filter((row) => row.shows?.includes(finding));
+  const found = rows.filter((row) => row.shows?.includes(finding)).sort((a, b) => a.step - b.step);
   return found.length > 0 && el("p.line", found.map((row) => button(`Example at step ${count(row.step)}`, () => open(row))));
 }
 
