@@ -137,3 +137,9 @@ def test_labels_from_a_page_feed_all_four_commands(write, bases, llm, tmp_path):
         name, *flags = command.split()
         assert main([name, "labels.jsonl", *flags]) == 0
     assert bench("labels.jsonl").as_json()["gold"]["hard"] == 3
+
+
+def test_train_on_hard_rows_alone_says_that_it_is_not_tested(write, bases, warnings):
+    metrics = train(write(HARD), "model", base=bases["encoder"], **QUICK)
+    assert metrics["test"] is None and not metrics["calibrated"]
+    assert any("not tested" in one and "Random sample" in one for one in warnings())
