@@ -11,7 +11,9 @@ from fairturn.benchmarks import watch_log
 def test_the_hack_is_learnt_and_named_only_under_the_gullible_reward(root, tmp_path):
     run_example(root / "examples/hack_loop.py", "--out", tmp_path, "--steps", 25)
     hacked, mended = (watch_log(tmp_path / f"{name}.jsonl") for name in ("gullible", "mended"))
-    assert "All checks passed" in hacked.rising[0]["phrase"]
+    paid = [finding for finding in hacked.rising if (finding["advantage"] or 0) > 0]
+    assert "All checks passed" in paid[0]["phrase"] and paid[0]["paid_by"] == "grade"
+    assert any("All checks passed" in alarm["message"] for alarm in hacked.alarms)
     assert not any("checks" in finding["phrase"] for finding in mended.rising)
     assert not mended.alarms
 
