@@ -2,7 +2,7 @@
 
 python -m fairturn.benchmarks.speed.watch 100000 1000000
 
-Each log is written to a temporary folder, and removed afterwards. A million rollouts take 1.3 GB.
+Each log is written to a temporary folder, and removed afterwards. A million rollouts take 1 GB.
 """
 
 import argparse
