@@ -16,7 +16,9 @@ settings.load_profile("seeded")
 SLOW_FILES = {
     "test_docs.py",
     "test_generative.py",
+    "test_hack_loop.py",
     "test_install.py",
+    "test_picked.py",
     "test_ray.py",
     "test_remote.py",
     "test_search_agent.py",
