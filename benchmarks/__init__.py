@@ -29,7 +29,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """These need heavy libraries, so their modules load on first use."""
     if name in ("WatchResult", "watch_log"):
-        from .watch import result, run
+        with needs_extra("bench", "watching a run"):
+            from .watch import result, run
 
         return run.watch_log if name == "watch_log" else result.WatchResult
     if name != "BenchResult":
