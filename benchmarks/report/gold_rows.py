@@ -37,9 +37,6 @@ def gold_row(rollout: Rollout) -> dict[str, Any]:
     group = (not is_logged and rollout.group) or question_id(rollout)
     usual = {"id": rollout.id, "group": group, "prompt": rollout.question}
     completion = as_completion(replace(rollout, meta=meta))
-    for turn in completion.get("turns", ()):
-        if turn.get("margins") == ["", ""]:  # Written only after pickling, it would change the key.
-            del turn["margins"]
     parts = (
         usual | {"reference": rollout.given_reference},
         {name: value for name, value in meta.items() if plain_name(str(name)) not in _KEPT_INSIDE},

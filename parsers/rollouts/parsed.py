@@ -1,7 +1,7 @@
 """A `Rollout` that has been read already, as JSON, so that another process sees the very same."""
 
 from collections.abc import Mapping
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any
 
@@ -52,5 +52,10 @@ def _written(value: Any) -> Any:
     return {
         field.name: _written(own)
         for field in fields(value)
-        if (own := getattr(value, field.name)) is not field.default or field.default is MISSING
+        if not _is_default(own := getattr(value, field.name), field.default)
     }
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    """By value, since pickling makes copies. The type tells 0 from False, and spares arrays."""
+    return type(value) is type(default) and value == default
