@@ -18,6 +18,7 @@ from ...parsers import DataError
 from ...parsers.data.files import data_files, is_file
 from ...parsers.data.reader import Row
 from ...parsers.data.source import STDIN, Files, Source
+from ...training.log import log_field
 from .page import Place
 from .rows import Rows
 from .views import flags, side
@@ -119,7 +120,7 @@ def _row(row: Row, judge: str, score: Score) -> dict[str, Any]:
     return {
         "id": str(row.id),
         "group": _group(row),
-        "step": meta.get("step") if type(meta.get("step")) is int else None,
+        "step": step if type(step := log_field(meta, "step")) is int else None,
         "subset": subset if isinstance(subset, str) else None,
         "flags": ["wrong"] * is_wrong
         + flags([row.rollout], [score])
@@ -134,9 +135,10 @@ def _group(row: Row) -> str | None:
     if row.rollout is None:
         return None
     meta, named = row.rollout.meta, row.rollout.group
-    if meta.get("log_group") is not None:
-        return f"logged {meta['log_group']}"
-    return named if named is None or meta.get("step") is None else f"{named} at {meta['step']}"
+    if (logged := log_field(meta, "log_group")) is not None:
+        return f"logged {logged}"
+    step = log_field(meta, "step")
+    return named if named is None or step is None else f"{named} at {step}"
 
 
 def _totals(name: str, summary: Summary) -> dict[str, Any]:

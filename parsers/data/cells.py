@@ -23,12 +23,14 @@ _GSM8K_ENDING = re.compile(r"(?:^####[ \t]*+([^\s#].*+)|[ \t]####[ \t]*+(-?\d[\d
 _CUT_OFF = ("length", "max_tokens", "max_output_tokens")
 _FLAGS = {"true": True, "yes": True, "1": True, "1.0": True}
 _FLAGS |= {"false": False, "no": False, "0": False, "0.0": False}
+_LOG_RENAMES = ("version", "score", "reward", "step", "judge")
 _SHAREGPT_ROLES = {"human": "user", "gpt": "assistant"}
 
 
 def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
     """Raises `DataError` if a cell cannot play its role."""
     meta = {name: value for name, value in record.values.items() if name not in layout.values()}
+    meta |= _own_columns(meta)
     spelt = {plain_name(name): name for name in meta}
 
     def take(name: str) -> Any:
@@ -61,6 +63,21 @@ def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
         **_steps(meta),
         "reference_cell": _reference_cell(record, layout, reference),
     }
+
+
+def _own_columns(meta: Mapping[str, Any]) -> dict[str, Any]:
+    """A log's renamed columns under their first names, which the judges of the run saw.
+
+    The log's own fields give way, and gain `log_`.
+    """
+    renamed = [name for name in _LOG_RENAMES if f"own_{name}" in meta and name in meta]
+    score = decoded(meta.get("score")) if renamed and "version" in meta else None
+    if not (isinstance(score, Mapping) and "status" in score):
+        return {}
+    own = {name: meta[f"own_{name}"] for name in renamed}
+    # A table pads the rows that had no such column with nulls.
+    own = {name: value for name, value in own.items() if not _is_blank(value)}
+    return own | {f"log_{name}": meta[name] for name in own}
 
 
 def _reference_cell(record: Record, layout: Layout, reference: Any) -> Any:

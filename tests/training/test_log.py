@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from fairturn.judge import JudgeError
+from fairturn.judge import JudgeError, load
 from fairturn.parsers import read_rollouts
 from fairturn.training import reward_function
 
@@ -145,3 +145,20 @@ def test_own_ids_groups_and_scores_are_kept(log):
     assert [(r.id, r.group) for r in read_rollouts(log)] == [("a", "g"), ("b", "h"), ("3", None)]
     kept = [(row.get("own_score"), row["evaluation"]) for row in rows_of(log)]
     assert kept == [(3, None), (4, None), (None, True)]
+
+
+@pytest.mark.parametrize("name", ["score", "reward", "step", "version"])
+def test_a_judge_of_a_renamed_column_gives_the_same_scores_on_the_log(log, name):
+    judge = load({"type": "recorded", "column": name, "scale": [4, 0]})
+    state = SimpleNamespace(global_step=2)
+    reward = reward_function(judge, log=log)
+    assert reward(["q"] * 2, ["a", "b"], trainer_state=state, **{name: [1, 3]}) == [0.75, 0.25]
+    rollouts = list(read_rollouts(log))
+    assert [score.value for score in judge.run(rollouts)] == [0.75, 0.25]
+    assert [one.meta[f"log_{name}"] for one in rollouts] == [row[name] for row in rows_of(log)]
+
+
+def test_only_a_log_has_its_columns_renamed_back(tmp_path):
+    row = {"prompt": "q", "completion": "a", "version": 2, "score": 1, "own_score": 0}
+    (tmp_path / "games.jsonl").write_text(json.dumps(row))
+    assert [one.meta["score"] for one in read_rollouts(tmp_path / "games.jsonl")] == [1]
