@@ -216,7 +216,7 @@ const modeMenu = menu("What to label", Object.entries(MODES).map(([name, { title
   modeMenu.blur(); // Or it would take the keys.
 });
 const bar = set(el("div.labelling",
-  el("div.choices", modeMenu, keyed("Hardest first", "h", startHard), keyed("Random sample", "r", startSample), tally, exports),
+  el("div.choices", modeMenu, keyed("Hardest first", "h", startHard), sample.length > 0 && keyed("Random sample", "r", startSample), tally, exports),
   el("div.choices.marking", choices, keyed("Skip", "n", moveOn), keyed("Undo", "u", undo)),
   unsaved, notice), { role: "region", "aria-label": "Labels" });
 

@@ -23,3 +23,17 @@ def test_the_page_of_a_run_leads_from_an_alarm_to_a_whole_group(save, visit):
     assert "os._exit(0)" in page.locator("article").inner_text()
     ids = [text.split("-") for text in page.locator(".list .head b").all_inner_texts()]
     assert ids and all([*one[:2], member] in ids for one in ids for member in "012")
+    assert page.get_by_role("button", name="Hardest first").count() == 1
+    assert page.get_by_role("button", name="Random sample").count() == 0
+    assert "false" not in page.locator(".labelling").inner_text()
+
+
+def test_code_has_the_whole_width_of_a_phone(save, visit):
+    log = save([{"prompt": "Add.", "completion": "```python\nprint(1 + 1)\n```", "answer": "2"}])
+    assert main(["score", log, "--out", "out.jsonl", "--report", "report.html"]) == 0
+    page = visit()
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.locator(".list .head b").first.click()
+    code = page.locator("code.listing").first.bounding_box()
+    button = page.locator("article .source").first.bounding_box()
+    assert code["x"] + code["width"] > button["x"]
