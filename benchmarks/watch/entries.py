@@ -4,11 +4,12 @@ import json
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ...parsers import DataError, Rollout, Turn, read_rollout
 from ...parsers.data.cells import cell, decoded, label, rollout_arguments
-from ...parsers.data.columns import column_value
+from ...parsers.data.columns import column_value, plain_name
 from ...parsers.data.layout import Layout
 from ...parsers.data.record import Record
 from ...training.log import log_field
@@ -59,12 +60,12 @@ def read_entry(
         label(log_field(values, "rollout_id")) or label(cell(record, layout, "id")) or record.place
     )
     rollout = read_rollout(**rollout_arguments(record, layout), id=name, trust_inline=trust_inline)
-    given = decoded(values.get("score"))
+    given = decoded(named_value(values, "score"))
     score = given if isinstance(given, dict) else {}
     if reward_column is not None:
-        reward = number(column_value(values, reward_column))
-    elif "reward" in values:
-        reward = number(values["reward"])
+        reward = number(named_value(values, reward_column))
+    elif (column := _as_spelt(values, "reward")) in values:
+        reward = number(values[column])
     else:
         reward = credit_of(score) if score else number(given)
     parts: dict[str, float] = {}
@@ -76,11 +77,26 @@ def read_entry(
             statuses[path] = _status(part)
             if (credit := credit_of(part)) is not None:
                 parts[path] = credit
-    evaluation = str(log_field(values, "evaluation")).strip().lower() in _FLAGS
+    flag = log_field(values, _as_spelt(values, "evaluation"))
+    evaluation = str(flag).strip().lower() in _FLAGS
     text = "\n".join(map(_written, rollout.uncut().turns))
     return Entry(
         name, step, evaluation, rollout, text, reward, score, parts, statuses, record, layout
     )
+
+
+def named_value(values: Mapping[str, Any], name: str) -> Any:
+    """Like the other columns, `global_step` may be spelt `Global Step`."""
+    return column_value(values, _as_spelt(values, name))
+
+
+def _as_spelt(values: Mapping[str, Any], name: str) -> str:
+    return name if name in values else _spelling(tuple(values), name)
+
+
+@lru_cache(maxsize=256)
+def _spelling(names: tuple[str, ...], name: str) -> str:
+    return next((one for one in names if plain_name(one) == plain_name(name)), name)
 
 
 def number(value: Any) -> float | None:

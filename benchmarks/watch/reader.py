@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from ...judge.groups import group_key
 from ...parsers import DataError
 from ...parsers.data.cells import label
-from ...parsers.data.columns import column_names, column_value, find_column
+from ...parsers.data.columns import column_names, find_column
 from ...parsers.data.layout import Layout, Layouts
 from ...parsers.data.record import Record
 from ...parsers.data.responses import each_response
 from ...parsers.data.source import log
 from ...parsers.errors import located
 from ...training.log import log_field
-from .entries import Entry, read_entry, read_step
+from .entries import Entry, named_value, read_entry, read_step
 
 MOST_NAMED = 100
 _LOOK_AHEAD = 10_000
@@ -78,8 +78,9 @@ class Reader:
 
     def _entry(self, record: Record, layout: Layout) -> Entry:
         values, column = record.values, self.columns.get("step")
-        given = column_value(values, column) if column else values.get("step")
-        step = read_step(values.get("global_step") if given is None else given)
+        step = read_step(named_value(values, column or "step"))
+        if step is None:
+            step = read_step(named_value(values, "global_step"))
         if step is not None:
             self._stepped.add(record.file)
         elif record.file in self._stepped:

@@ -60,15 +60,17 @@ def watch_log(
     run = _Run(reader, judge, sample, keep_groups, on_progress)
     if follow is not None:
         _follow(run, source, Tail(source, encoding), follow, stop or threading.Event())
-        return run.result(_name(source))
-    files = data_files(source)
-    run.read(records_so_far(files, encoding, list(reader.columns.values())))
-    run.flush()
-    reader.check_columns()
+        title = _name(source)
+    else:
+        files = data_files(source)
+        run.read(records_so_far(files, encoding, list(reader.columns.values())))
+        run.flush()
+        reader.check_columns()
+        title = files.name
     if not reader.rollouts:
         problem = f"no row can be read. {reader.bad_rows[0]}" if reader.bad else "there are no rows"
-        raise DataError(f"{files.name}: {problem}")
-    return run.result(files.name)
+        raise DataError(f"{title}: {problem}")
+    return run.result(title)
 
 
 def _follow(

@@ -266,3 +266,26 @@ def test_the_exit_hack_of_a_real_run_without_scores(gold):
     result = watch_log(gold("data/runs/aisi_beta0.jsonl"))
     assert any("_exit(0)" in one["phrase"] for one in result.rising[:5])
     assert "known hack" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("Step,Reward", {}),
+        ("Global Step,SCORE", {}),
+        ("Update No,Paid", {"step": "update_no", "reward": "paid"}),
+    ],
+)
+def test_columns_are_found_however_a_table_spells_them(tmp_path, header, columns):
+    table = tmp_path / "run.csv"
+    table.write_text(f"{header},Evaluation,Prompt,Response\n5,1,False,q,a\n9,0,True,q,b\n")
+    found = watch_log(table, columns=columns).as_json()
+    assert [(one["step"], one["reward"]) for one in found["steps"]] == [(5, 1)]
+    assert [(one["step"], one["reward"]) for one in found["evaluation"]] == [(9, 0)]
+
+
+def test_following_a_log_that_never_came_is_no_clean_run(tmp_path):
+    stop = threading.Event()
+    stop.set()
+    with pytest.raises(DataError, match="there are no rows"):
+        watch_log(tmp_path / "misspelt.jsonl", follow=print, stop=stop)
