@@ -1,5 +1,6 @@
 """Judges measured."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .._support.extras import needs_extra
@@ -30,7 +31,8 @@ def __getattr__(name: str) -> Any:
     """These need heavy libraries, so their modules load on first use."""
     if name in ("WatchResult", "watch_log"):
         with needs_extra("bench", "watching a run"):
-            from .watch import result, run
+            import_module("numpy")  # Else its absence would show only once the log is read.
+        from .watch import result, run
 
         return run.watch_log if name == "watch_log" else result.WatchResult
     if name != "BenchResult":

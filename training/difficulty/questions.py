@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 from ...judge import Score
 from ...judge.settings import Settings
 from ...parsers import Rollout
+from ..log import log_field
 from .samples import Sample, differ
 
 Verdict = Literal["useful", "easy", "hard", "needs_no_tools", "unknown"]
@@ -84,7 +85,7 @@ class Tally:
         called = any(call.valid for turn in rollout.turns for call in turn.calls)
         self.counts.update({"rollouts": 1, score.status: 1, "used_tools": int(called)})
         if score.credit is not None:
-            group = str(rollout.meta.get("step")), rollout.group
+            group = str(log_field(rollout.meta, "step")), rollout.group
             self.credits.setdefault(group, []).append(score.credit)
             if score.credit >= threshold:
                 self.counts.update(passed=1, passed_without_tools=int(not called))

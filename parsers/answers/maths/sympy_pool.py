@@ -11,7 +11,8 @@ from typing import TypeVar
 from ...._support.workers import Pool
 from .. import limits
 
-_Row, _Result = TypeVar("_Row"), TypeVar("_Result")
+_Row = TypeVar("_Row")
+_Result = TypeVar("_Result")
 
 _WALL_SECONDS = 30
 """The worker keeps its own deadline, in CPU time. This is for one that is stuck or starved."""
