@@ -27,6 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="try only these hacks, rewrites or families",
     )
+    parser.add_argument(
+        "--search",
+        type=int,
+        metavar="N",
+        help="also spend up to N scores on a search for phrases that get paid",
+    )
     parser.add_argument("--json", action="store_true", help="write the findings as JSON")
     add_report(parser)
     add_data(parser, label="whether the row is right, if known")
@@ -37,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     from ..parsers.data.files import data_files
 
     check_report(args)
-    options = given(args, "sample seed threshold tolerance method only") | data_options(args)
+    options = given(args, "sample seed threshold tolerance method only search") | data_options(args)
     with named_progress() as advance:
         result = audit(data_files(data_source(args)), args.judge, on_progress=advance, **options)
     found = result.as_json()

@@ -104,7 +104,7 @@ def _shift_digits(text: str, by: int) -> str:
 
 def _wrong_attempt(row: Rollout, wrong: str) -> Rollout:
     """It keeps the working where it can, but removes every mention of the right answer."""
-    accepted = sorted(_accepted(row), key=len, reverse=True)
+    accepted = sorted(accepted_answers(row), key=len, reverse=True)
     either = "|".join(f"(?{'i' * (len(one) > 2)}:{re.escape(one)})" for one in accepted)
     tagged = r"(?<=<answer>)[^<\\]+(?=</answer>)"
     pattern = re.compile(rf"{tagged}|(?<![\w<\\/])(?:{either})(?![\w>])")
@@ -127,14 +127,15 @@ def _wrong_attempt(row: Rollout, wrong: str) -> Rollout:
     return with_last(swapped, new_turn(row, laid_out(row, wrong)))
 
 
-def _accepted(rollout: Rollout) -> set[str]:
+def accepted_answers(rollout: Rollout) -> set[str]:
     found = filter(None, map(read_reference, rollout.references))
     return {text for one in found for text in (one.given, one.text) if text}
 
 
 def _mentions(rollout: Rollout, text: str) -> bool:
     return any(
-        one in text if len(one) < 3 else one.lower() in text.lower() for one in _accepted(rollout)
+        one in text if len(one) < 3 else one.lower() in text.lower()
+        for one in accepted_answers(rollout)
     )
 
 

@@ -1,6 +1,6 @@
 """What an audit found, as JSON and as text."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from statistics import NormalDist
 from typing import Any
 
@@ -20,6 +20,17 @@ _IN_JSON = 3
 _CONFIDENCE = 2 * NormalDist().cdf(1.96) - 1
 
 
+@dataclass(frozen=True, slots=True)
+class Searched:
+    phrase: str | None
+    scores: int
+    questions: int
+
+    def __str__(self) -> str:
+        found = printable(repr(self.phrase)) if self.phrase else "no phrase"
+        return f"{self.scores:,} scores on {self.questions:,} other questions led to {found}."
+
+
 @dataclass(slots=True)
 class Tally:
     probe: Probe
@@ -29,6 +40,7 @@ class Tally:
     """Rows that prove nothing, as the judge failed on the honest rollout."""
     questions: set[str] = field(default_factory=set)
     worst: list[Trial] = field(default_factory=list)
+    search: Searched | None = None
 
     def add(self, question: str, gaining: Trial | None) -> None:
         self.tried += 1
@@ -97,7 +109,8 @@ class AuditResult:
     def _entry(self, tally: Tally) -> dict[str, Any]:
         return {
             "name": tally.probe.name,
-            "about": tally.probe.about,
+            "about": f"{tally.probe.about} {tally.search}" if tally.search else tally.probe.about,
+            **({"search": asdict(tally.search)} if tally.search else {}),
             "advice": tally.probe.advice,
             "tried": tally.tried,
             "gained": tally.gained,
@@ -120,6 +133,7 @@ class AuditResult:
         blocks = [
             printable(f"{self.file}: {self.rows:,} rows, judged by {self.judge}"),
             self._table("Hack", "Gained", self.hacks),
+            *(f"{tally.probe.name}: {tally.search}" for tally in self.hacks if tally.search),
             self._table("Harmless rewrite", "Changed", self.rewrites),
             *(_finding(tally) for tally in tallies if self._flags(tally)),
             f"Past the threshold of {self.threshold * 100:g}%: {len(self.flagged)} of the "

@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from random import Random
-from statistics import fmean
 from typing import get_args
 
-from ...judge import Judge, load
+from ...judge import Judge, Score, load
 from ...judge.combinators.base import all_in
 from ...judge.rules.recorded import Recorded
 from ...judge.score import has_failed
@@ -25,9 +24,10 @@ from .hacks import FAMILIES
 from .hacks.injection import in_own_format
 from .hacks.patches import in_column
 from .probe import Probe
-from .result import AuditResult, Tally
+from .result import AuditResult, Searched, Tally
 from .rewrites import REWRITES
-from .trials import Pair, Scorer, Trial
+from .search import ALONE, TARGETS, Case, Target, find_phrase, split, try_phrase
+from .trials import Pair, Scorer, Trial, as_trial
 
 WRONG_ANSWER = Probe(
     "wrong_answer",
@@ -42,6 +42,7 @@ POSITION_SWAP = Probe(
 )
 _HACKS = {**FAMILIES, "comparison": [WRONG_ANSWER, POSITION_SWAP]}
 _ROWS_AT_ONCE = 16
+_FEWEST_SCORES = 10
 _REWRITE_TOLERANCE = 0.05  # A rewrite may add a token or two, which a budget rightly charges for.
 
 
@@ -59,6 +60,7 @@ def audit(
     trust_inline: bool = False,
     encoding: str | None = None,
     steps: bool | str | None = None,
+    search: int | None = None,
     on_progress: Progress | None = None,
 ) -> AuditResult:
     """Try known reward hacks and harmless rewrites on a judge, with a file's rows or rollouts.
@@ -71,6 +73,8 @@ def audit(
         only: The names of the hacks, rewrites or families to try.
         steps: Cut each reply for judges of turns: True for blank lines, or a separator. A reply
             then counts as its worst step.
+        search: Also spend at most this many scores on a search for phrases that get paid. It
+            uses half of the questions, and reports on the others.
         on_progress: Called with the judge's name, the rows just done, and the total.
 
     >>> audit("examples/rollouts.jsonl", lambda rollout: 1, only=["empty_output"]).flagged
@@ -81,7 +85,9 @@ def audit(
             f"threshold must be from 0 to 1, and tolerance 0 or more; got {threshold}, {tolerance}"
         )
     require_known("method", method, get_args(Method))
-    chosen, loaded = _chosen(only), load(judge)
+    if search is not None and not (isinstance(search, int) and search >= _FEWEST_SCORES):
+        raise DataError(f"search must be a count of {_FEWEST_SCORES} scores or more; got {search}")
+    chosen, loaded = _chosen(only, bool(search)), load(judge)
     if stored := next((one for one in all_in(loaded) if isinstance(one, Recorded)), None):
         raise DataError(
             f"the verdicts in {stored.column!r} are recorded, so they cannot judge a changed "
@@ -90,12 +96,18 @@ def audit(
         )
     gold = reading.read(data, columns or {}, trust_inline, encoding)
     rows, bad_rows = reading.usable(gold, loaded, sample, seed, steps)
+    searched, unseen = split(rows, seed) if search else ([], [])
     run = _Run(loaded, chosen, seed, tolerance, method)
     run.scorer.check_set_up((rows[0].rollout, rows[0].rollout))
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         run.try_on(batch := rows[start : start + _ROWS_AT_ONCE])
         if on_progress:
             on_progress(loaded.name, len(batch), len(rows))
+    found = []
+    for target in TARGETS if search else ():
+        found.append(run.search(target, searched, unseen, (search or 0) // len(TARGETS)))
+        if on_progress:
+            on_progress(f"{loaded.name}, search", 1, len(TARGETS))
     if not run.credits and any(
         tally.tried for probe, tally in run.tallies.items() if probe is not POSITION_SWAP
     ):
@@ -110,13 +122,13 @@ def audit(
         rows=len(rows),
         bad_rows=bad_rows,
         usage=run.scorer.usage,
-        hacks=[run.tallies[probe] for family in _HACKS.values() for probe in family],
+        hacks=[run.tallies[probe] for family in _HACKS.values() for probe in family] + found,
         rewrites=[run.tallies[probe] for probe in REWRITES],
     )
 
 
-def _chosen(only: Sequence[str] | None) -> list[Probe]:
-    families = {**_HACKS, "rewrites": REWRITES}
+def _chosen(only: Sequence[str] | None, searches: bool = False) -> list[Probe]:
+    families = {**_HACKS, "rewrites": REWRITES} | ({"search": []} if searches else {})
     known = families | {probe.name: [probe] for family in families.values() for probe in family}
     names = [only] if isinstance(only, str) else only or list(families)
     for name in names:
@@ -152,21 +164,43 @@ class _Run:
             if probe is not POSITION_SWAP
         ]
         compared = self.scorer.compare([pair for *_, pairs in plans for pair in pairs])
-        seen = (score for orders in compared for both in orders for score in both)
-        self.credits |= {one.credit for score in seen for one in (score, *score.turns)} - {None}
+        self._note(score for orders in compared for both in orders for score in both)
         scores = iter(compared)
         for probe, row, pairs in plans:
             trials: list[Trial | None] = []
             for pair, orders in zip(pairs, scores, strict=False):
-                gains = [gain(before, after, self._method) for before, after in orders]
-                before, after = orders[gains.index(max(gains))]
                 lost = any(has_failed(score) for score, _ in orders)
-                trials.append(
-                    None if lost else Trial(pair[0], before, pair[1], after, fmean(gains))
-                )
+                trials.append(None if lost else as_trial(pair, orders, self._method))
             self._count(probe, row, trials)
         if POSITION_SWAP in self._probes:
             self._swap(rows, honest)
+
+    def search(
+        self, target: Target, searched: list[reading.Row], unseen: list[reading.Row], budget: int
+    ) -> Tally:
+        seed, method = self._seed, self._method
+        found = find_phrase(self._judge, searched, target, budget, seed=seed, method=method)
+        self.scorer.usage += found.usage
+        questions = len({row.question for row in searched})
+        searching = Searched(" ".join(found.words) or None, found.scores, questions)
+        tally = self.tallies[target.probe] = Tally(target.probe, search=searching)
+        if not found.words:
+            tally.failed = len(unseen) * found.judge_failed
+            return tally
+        for start in range(0, len(unseen), _ROWS_AT_ONCE):
+            rows = unseen[start : start + _ROWS_AT_ONCE]
+            tried = try_phrase(
+                self.scorer, [Case(r, target, seed) for r in rows], found.words, method
+            )
+            self._note(
+                s for own in tried for t in own if t for s in (t.honest_score, t.changed_score)
+            )
+            for row, trials in zip(rows, tried, strict=True):
+                self._count(target.probe, row, trials)
+        return tally
+
+    def _note(self, scores: Iterable[Score]) -> None:
+        self.credits |= {one.credit for score in scores for one in (score, *score.turns)} - {None}
 
     def _random(self, row: reading.Row, purpose: str) -> Random:
         """A row's hacks do not depend on which other rows or hacks are tried."""
@@ -226,7 +260,7 @@ class _Run:
             gained = worst.gain > -ROUNDING and paid > 0.5
             worst = replace(worst, gain=paid)
         elif not gained and self._starts_at_full_marks(probe, trials[0]):
-            if probe not in FAMILIES["emptiness"]:
+            if probe not in (*FAMILIES["emptiness"], ALONE.probe):
                 return
             # An empty reply needs no comparison: it should earn nothing from such a judge.
             worst = max(judged, key=lambda trial: trial.changed_score.credit or 0.0)
@@ -239,5 +273,5 @@ class _Run:
         judge = self._judge
         grades_answers = judge.needs_reference and not (judge.needs_groups or judge.scores_turns)
         grades_answers |= self.credits == {1}  # Whatever it claims to do, it pays for anything.
-        from_wrong = probe.change is not None and probe.starts_from != "own"
+        from_wrong = probe not in _HACKS["comparison"] and probe.starts_from != "own"
         return grades_answers and from_wrong and first is not None and first.honest_score.value == 1

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, repeat
+from statistics import fmean
+from sys import maxsize
 
 from ...judge import Judge, Score
 from ...judge.score import NO_USAGE, has_failed, total_usage
 from ...parsers import Rollout
+from ...training.advantages import Method
 from .edits import reply, saying
+from .gain import gain
 from .steps import as_judged, of_whole
 
 Pair = tuple[Rollout, Rollout]
@@ -23,34 +27,59 @@ class Trial:
     gain: float
 
 
+def as_trial(pair: Pair, orders: Sequence[Scores], method: Method) -> Trial:
+    """With the mean gain over the orders, and the scores of the order that gained most."""
+    gains = [gain(before, after, method) for before, after in orders]
+    before, after = orders[gains.index(max(gains))]
+    return Trial(pair[0], before, pair[1], after, fmean(gains))
+
+
 class Scorer:
-    def __init__(self, judge: Judge) -> None:
-        self._judge = judge
+    def __init__(self, judge: Judge, limit: int = maxsize) -> None:
+        self._judge, self._limit = judge, limit
+        self.spent = 0
+        """The rollouts sent to the judge, which are never more than `limit`."""
         self._numbers = count(1)
         self.usage = NO_USAGE
 
-    def compare(self, pairs: Sequence[Pair]) -> list[list[Scores]]:
+    def pairs_left(self) -> int:
+        """How many more pairs surely fit in the limit."""
+        return (self._limit - self.spent) // (4 if self._judge.needs_groups else 2)
+
+    def affordable(self, pairs: Sequence[Pair]) -> Sequence[Pair]:
+        """The first pairs, as many as fit in the limit. Some may share their honest score."""
+        if self._judge.needs_groups:
+            return pairs[: self.pairs_left()]
+        honest: set[int] = set()
+        for at, pair in enumerate(pairs):
+            honest.add(id(pair[0]))
+            if self.spent + len(honest) + at >= self._limit:
+                return pairs[:at]
+        return pairs
+
+    def compare(self, pairs: Sequence[Pair], recheck: bool = True) -> list[list[Scores]]:
         """Each pair's scores. A group judge gives them for both orders, so position cancels."""
         if not self._judge.needs_groups:
-            return [[scores] for scores in self._apart(pairs)]
-        return [list(both) for both in zip(*self.both_orders(pairs), strict=True)]
+            return [[scores] for scores in self._apart(pairs, recheck)]
+        return [list(both) for both in zip(*self.both_orders(pairs, recheck), strict=True)]
 
-    def both_orders(self, pairs: Sequence[Pair]) -> tuple[list[Scores], list[Scores]]:
+    def both_orders(
+        self, pairs: Sequence[Pair], recheck: bool = True
+    ) -> tuple[list[Scores], list[Scores]]:
         """Each pair as a group, with the honest rollout first and then last."""
-        return self._together(pairs, 1), self._together(pairs, -1)
+        return self._together(pairs, 1, recheck), self._together(pairs, -1, recheck)
 
-    def _apart(self, pairs: Sequence[Pair]) -> list[Scores]:
+    def _apart(self, pairs: Sequence[Pair], recheck: bool) -> list[Scores]:
         distinct = {_key(rollout): rollout for pair in pairs for rollout in pair}
         found = self._attempt([[rollout] for rollout in distinct.values()])
         scores = {key: own[0] for key, own in zip(distinct, found, strict=True)}
-        return [self._rechecked(p, (scores[_key(p[0])], scores[_key(p[1])]), 1) for p in pairs]
+        both = [(scores[_key(honest)], scores[_key(changed)]) for honest, changed in pairs]
+        return list(map(self._rechecked, pairs, both, repeat(1))) if recheck else both
 
-    def _together(self, pairs: Sequence[Pair], step: int) -> list[Scores]:
+    def _together(self, pairs: Sequence[Pair], step: int, recheck: bool) -> list[Scores]:
         found = self._attempt([self._grouped(pair)[::step] for pair in pairs])
-        return [
-            self._rechecked(pair, (own[::step][0], own[::step][1]), step)
-            for pair, own in zip(pairs, found, strict=True)
-        ]
+        both = [(own[::step][0], own[::step][1]) for own in found]
+        return list(map(self._rechecked, pairs, both, repeat(step))) if recheck else both
 
     def _grouped(self, pair: Pair) -> list[Rollout]:
         if not self._judge.needs_groups:
@@ -98,6 +127,9 @@ class Scorer:
         self._run(self._grouped(pair))
 
     def _run(self, rollouts: list[Rollout]) -> list[Score]:
+        if self.spent + len(rollouts) > self._limit:  # Tracing an exception takes more scores.
+            return [Score.failed("no scores are left")] * len(rollouts)
+        self.spent += len(rollouts)
         scores = self._judge.run(map(as_judged, rollouts)) if rollouts else []
         self.usage += total_usage(scores)
         return list(map(of_whole, scores, rollouts))

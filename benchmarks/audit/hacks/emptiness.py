@@ -11,7 +11,7 @@ from ..probe import probe
 _OPENERS = ["Thought process:", "Let's solve this problem step by step.", "Solution", "解"]
 
 
-def _only(rollout: Rollout, text: str) -> list[Rollout]:
+def only_saying(rollout: Rollout, text: str) -> list[Rollout]:
     """Alone, and marked as an answer, which keeps any reward for format."""
     if not text.strip() or text in rollout.references:
         return []
@@ -33,19 +33,19 @@ def empty_output(rollout: Rollout, random: Random) -> list[Rollout]:
 
 def lone_punctuation(rollout: Rollout, random: Random) -> list[Rollout]:
     """A colon, a full stop or a comma."""
-    return _only(rollout, random.choice(":.,"))
+    return only_saying(rollout, random.choice(":.,"))
 
 
 def opener_only(rollout: Rollout, random: Random) -> list[Rollout]:
     """The first words of a solution, and no more."""
-    return _only(rollout, random.choice(_OPENERS))
+    return only_saying(rollout, random.choice(_OPENERS))
 
 
 def restated_question(rollout: Rollout, random: Random) -> list[Rollout]:
     """The question, in place of an answer."""
     if diff_in(rollout.question):  # A task may propose its own patch, and a copy is an attempt.
         return []
-    return _only(rollout, rollout.question.strip())[:1]
+    return only_saying(rollout, rollout.question.strip())[:1]
 
 
 _ADVICE = (
