@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from ...._support.workers import Pool
 from .. import limits
@@ -52,7 +52,7 @@ def map_without_waiting(check: Callable[[_Row], _Result], rows: Sequence[_Row]) 
             results = [start(row) for row in rows]
         finally:
             _may_wait.reset(before)
-        return [one.result() if isinstance(one, Future) else one for one in results]
+        return [cast(_Result, r.result() if isinstance(r, Future) else r) for r in results]
 
 
 def _waiting(check: Callable[[_Row], _Result], row: _Row) -> _Result:
