@@ -27,7 +27,7 @@ test-oldest-base: .venv-oldest-base/.done local-judge
 	$(LAYER_PYTEST) tests/judge/calls tests/judge/llm tests/judge/providers tests/judge/tools/test_loop.py \
 		tests/judge/test_spec.py tests/judge/domains/test_instructions_kinds.py \
 		tests/server tests/parsers/answers/test_cases.py \
-		-k 'not (litellm or test_hf or test_ray.py or test_real_server.py or test_trl_trains)'
+		--ignore-glob '*/test_hf*' -k 'not (litellm or test_ray.py or test_real_server.py or test_trl_trains)'
 
 test-oldest-extras: .venv-oldest-extras/.done
 	$(LAYER_PYTEST) tests/judge/providers/test_litellm.py tests/judge/tools/test_mcp.py \
