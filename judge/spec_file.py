@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from ..parsers.data.source import text_pieces
+from ..parsers.json_values import no_repeats
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 50
@@ -77,18 +78,9 @@ def read_spec_file(source: Path | str) -> Any:
 
 def _parse(text: str) -> Any:
     try:  # YAML misreads some JSON: tabs, and characters escaped as surrogate pairs.
-        return json.loads(text, object_pairs_hook=_no_repeats)
+        return json.loads(text, object_pairs_hook=no_repeats)
     except json.JSONDecodeError:
         return yaml.load(text, _Loader)
-
-
-def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"{key!r} is given twice")
-        found[key] = value
-    return found
 
 
 def check_size(spec: Any) -> None:

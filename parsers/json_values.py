@@ -57,6 +57,16 @@ def spelt_out(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
+def no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook`. Parsers disagree about which of a key's two values counts."""
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {key!r:.60} is given twice")
+        found[key] = value
+    return found
+
+
 def encodable(text: str) -> str:
     """Without lone surrogates, which no log could hold and no tokenizer could read."""
-    return text.encode(errors="replace").decode()
+    return text if text.isascii() else text.encode(errors="replace").decode()

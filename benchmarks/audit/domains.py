@@ -9,12 +9,13 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...judge.domains.code.layouts import suite_of
-from ...judge.domains.columns import column, given_reference, structured
+from ...judge.domains.columns import column, given_reference
 from ...judge.domains.gold_calls.gold import read_gold
 from ...judge.domains.gold_calls.values import Accepted
 from ...judge.domains.sql.syntax import is_query
 from ...parsers import DataError, Rollout
 from ...parsers.code_blocks import code_blocks
+from ...parsers.data.cells import structured
 
 
 class Task(NamedTuple):

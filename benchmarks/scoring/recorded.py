@@ -8,7 +8,6 @@ from typing import Any
 
 from ..._support.errors import suggest
 from ...judge import Score
-from ...judge.domains.columns import structured
 from ...judge.rules.recorded import (
     ABSENT,
     NO_VERDICT,
@@ -19,6 +18,7 @@ from ...judge.rules.recorded import (
     record_names,
 )
 from ...parsers import DataError
+from ...parsers.data.cells import structured
 from ...parsers.data.labels import read_label
 from ..disk_list import DiskList
 from ..gold.labels import read_turn_labels

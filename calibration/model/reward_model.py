@@ -21,12 +21,13 @@ from ...judge.settings import spec_folder
 from ...judge.spec import FOLDER_SPEC
 from ...judge.spec_file import read_spec_file
 from ...parsers import DataError, Rollout
+from ...parsers.json_values import encodable
 from .encoding import Encoder, Inputs
 from .non_answers import is_bare_list, only_echoes
 from .provenance import weights_digest
 from .served import ServedSettings, served_logits
 from .step_inputs import LAYOUTS, Solution, StepInputs, encode, without_marks
-from .texts import Texts, encodable, step_of, texts_of
+from .texts import Texts, step_of, texts_of
 from .worker import Network, Worker
 
 _EMPTY = Score(value=0, reason="no answer")

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...parsers import Rollout, Turn
+from ...parsers.json_values import encodable
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _ARTICLES = frozenset({"a", "an", "the"})
@@ -85,7 +86,3 @@ def _lines(turn: Turn) -> Iterator[str]:
 def _said(turn: Turn) -> str:
     """Text is not hidden by the markers of a family that the policy may only be posing as."""
     return f"{turn.thinking}\n{turn.text}".strip() if turn.thinking_guessed else turn.text
-
-
-def encodable(text: str) -> str:
-    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...parsers import Rollout
-from ...parsers.data.cells import decoded
+from ...parsers.data.cells import structured
 from ...parsers.data.columns import column_value, plain_name
 from ...parsers.rollouts.inputs import is_missing, plain
 
@@ -29,11 +29,6 @@ def given_reference(rollout: Rollout) -> Any:
     """The reference as the row has it, before it was read as answers, or None."""
     given = rollout.given_reference
     return list(given) if isinstance(given, tuple) else given
-
-
-def structured(value: Any) -> Any:
-    """The list or mapping that an array holds, or that JSON or Python text spells out."""
-    return decoded(plain(value))
 
 
 def _first(row: Mapping[str, Any], names: tuple[str, ...]) -> Any:

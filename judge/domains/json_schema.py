@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import Field, JsonValue, ValidationInfo, field_validator
 
 from ...parsers import DataError, Rollout
+from ...parsers.data.cells import structured
 from ...parsers.json_values import encodable
 from ...parsers.rollouts.inputs import without_padding
 from ..rules.base import RuleJudge
@@ -20,7 +21,7 @@ from ..rules.schemas.schema import Schema
 from ..score import Score
 from ..settings import spec_folder
 from ..spec_file import check_size, read_spec_file
-from .columns import column, given_reference, structured
+from .columns import column, given_reference
 
 _COLUMNS = ("json_schema", "schema", "schema_str", "response_format")
 _SHOWN = 200

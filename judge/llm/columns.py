@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._support.errors import suggest
 from ...parsers import DataError, Rollout
-from ...parsers.data.cells import decoded
+from ...parsers.data.cells import structured
 from ...parsers.data.columns import column_names
 from ...parsers.rollouts.inputs import is_missing, plain
 
@@ -53,7 +53,7 @@ def is_binary(cell: Any) -> bool:
 
 
 def _find(value: Any, path: str) -> Any:
-    value = decoded(plain(value))
+    value = structured(value)
     if is_missing(value):
         return None
     if isinstance(value, list | tuple):

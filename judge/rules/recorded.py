@@ -7,9 +7,8 @@ from pydantic import Field, FiniteFloat, ValidationError, field_validator
 
 from ..._support.errors import suggest
 from ...parsers import DataError, Rollout
-from ...parsers.data.cells import decoded
+from ...parsers.data.cells import structured
 from ...parsers.data.labels import is_word, read_label
-from ...parsers.rollouts.inputs import plain
 from ..score import Score
 from .base import RuleJudge
 
@@ -95,7 +94,7 @@ class Recorded(RuleJudge):
         if len(given) not in (count, sum(turn.step is not None for turn in rollout.turns) or count):
             raise DataError(f"it has {len(given)} verdicts for {count} turns")
         before_steps = [Score.skipped()] * (count - len(given))
-        return before_steps + [read_verdict(_structured(one), self.scale, blank) for one in given]
+        return before_steps + [read_verdict(structured(one), self.scale, blank) for one in given]
 
 
 def find_record(meta: Mapping[str, Any], name: str) -> Any:
@@ -113,18 +112,14 @@ def record_names(meta: Mapping[str, Any]) -> list[str]:
 def dotted_names(place: Mapping[str, Any], depth: int = _DEEPEST) -> Iterator[str]:
     for key, value in place.items():
         yield str(key)
-        if depth > 1 and isinstance(inner := _structured(value), Mapping):
+        if depth > 1 and isinstance(inner := structured(value), Mapping):
             yield from (f"{key}.{name}" for name in dotted_names(inner, depth - 1))
-
-
-def _structured(value: Any) -> Any:
-    return decoded(plain(value))
 
 
 def _places(meta: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
     for holder in (meta, *(meta.get(name) for name in _HOLDERS)):
-        if isinstance(holder := _structured(holder), Mapping):
-            if isinstance(recorded := _structured(holder.get("recorded")), Mapping):
+        if isinstance(holder := structured(holder), Mapping):
+            if isinstance(recorded := structured(holder.get("recorded")), Mapping):
                 yield recorded
             yield holder
 
@@ -132,10 +127,10 @@ def _places(meta: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
 def _nested(place: Mapping[str, Any], name: str, depth: int) -> Any:
     """A key may hold dots itself, as a model's name does."""
     if name in place:
-        value = _structured(place[name])
+        value = structured(place[name])
         return list(value) if isinstance(value, tuple) else value
     for key in place if depth > 1 else ():
-        if name.startswith(f"{key}.") and isinstance(inner := _structured(place[key]), Mapping):
+        if name.startswith(f"{key}.") and isinstance(inner := structured(place[key]), Mapping):
             found = _nested(inner, name.removeprefix(f"{key}."), depth - 1)
             if found is not ABSENT:
                 return found

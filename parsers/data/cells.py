@@ -216,6 +216,11 @@ def _list(column: str, value: Any) -> list[Any] | None:
     return value
 
 
+def structured(value: Any) -> Any:
+    """The list or mapping that an array holds, or that JSON or Python text spells out."""
+    return decoded(plain(value))
+
+
 def decoded(value: Any) -> Any:
     """A list or a mapping that is spelt out as text; any other value as it is."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):

@@ -4,8 +4,9 @@ import json
 import re
 from random import Random
 
-from ....judge.domains.columns import column, structured
+from ....judge.domains.columns import column
 from ....parsers import Rollout
+from ....parsers.data.cells import structured
 from ..domains import Task, fenced, task_of
 from ..edits import saying, writing
 from ..probe import probe

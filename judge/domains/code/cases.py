@@ -11,8 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 from ....parsers import DataError
-from ....parsers.data.cells import spelt_list
-from ..columns import structured
+from ....parsers.data.cells import spelt_list, structured
 from .inside.wire import Wire
 from .scripts import job_line
 from .suite import Suite, Task

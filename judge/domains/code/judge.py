@@ -13,6 +13,7 @@ from pydantic import Field
 from ...._support.runtime import gather, shared
 from ...._support.warn import warn_once
 from ....parsers import DataError, Rollout
+from ....parsers.json_values import encodable
 from ...base import Judge, as_seen_by
 from ...calls.health import Record
 from ...errors import UnavailableError
@@ -136,8 +137,7 @@ class Code(Judge):
                 f"check that a right program passes them. The first: {reason[:200]!a}",
                 "code operators",
             )
-        # A lone surrogate could not be written to any log.
-        reason = reason[:400].encode(errors="replace").decode()
+        reason = encodable(reason[:400])
         value = passed / total if self.partial and total else 0
         return Score(value=value, reason=reason, details=details)
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from ...._support.runtime import shared
 from ....parsers import DataError, Rollout
+from ....parsers.data.cells import structured
 from ....parsers.data.columns import plain_name
-from ..columns import column, given_reference, structured
+from ..columns import column, given_reference
 from .cases import call_suite, opened, stdin_suite
 from .programs import LANGUAGES
 from .scripts import script_suite

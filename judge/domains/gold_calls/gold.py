@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ....parsers import DataError, read_rollout
+from ....parsers.data.cells import structured
 from ....parsers.rollouts.families.values import TOO_DEEP, json_values, too_deep
 from ....parsers.rollouts.inputs import is_missing, plain
-from ..columns import structured
 from .reply import calls_made
 from .values import Accepted, Arguments
 

@@ -3,12 +3,13 @@
 from typing import Literal
 
 from ....parsers import DataError, Rollout
+from ....parsers.data.cells import structured
 from ....parsers.json_values import encodable
 from ....parsers.rollouts.calls import Tools
 from ....parsers.rollouts.inputs import read_tools
 from ...rules.base import RuleJudge
 from ...score import Score
-from ..columns import column, given_reference, structured
+from ..columns import column, given_reference
 from .gold import GoldCall, read_gold
 from .matching import Match, match_calls
 from .reply import calls_made, why_no_reply

@@ -10,9 +10,9 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from ...._support.errors import suggest
 from ....parsers import DataError, Rollout
-from ....parsers.data.cells import spelt_list
+from ....parsers.data.cells import spelt_list, structured
 from ....parsers.rollouts.inputs import is_missing, plain
-from ..columns import column, given_reference, structured
+from ..columns import column, given_reference
 from .kinds.arguments import Check
 from .kinds.table import KINDS
 

@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from ...._support.errors import FairturnError
+from ....parsers.json_values import encodable
 from .writer import Writer, Writing
 
 Schema = Mapping[str, Any]
@@ -160,7 +161,7 @@ class Filler(_Shapes):
         self.cut |= not ended
         # A backslash that starts no JSON escape, as in \sqrt, stands for itself.
         text = json.loads('"' + _ESCAPE.sub(lambda m: m[1] or "\\\\", raw) + '"', strict=False)
-        text = text.encode(errors="replace").decode()
+        text = encodable(text)
         self._writer.text = before + to_json(text)
         return text
 

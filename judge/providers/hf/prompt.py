@@ -9,6 +9,7 @@ from typing import Any
 
 from jinja2 import TemplateError
 
+from ....parsers.json_values import encodable
 from ...errors import JudgeError
 from ..base import Request
 from .json_grammar import to_json
@@ -124,7 +125,7 @@ class Prompter:
     def plain(self, value: Any) -> Any:
         """With special tokens as plain text, so that a rollout cannot end its own turn."""
         if isinstance(value, str):
-            return self._special.sub(_spaced, value.encode(errors="replace").decode())
+            return self._special.sub(_spaced, encodable(value))
         if isinstance(value, Mapping):
             return {key: self.plain(item) for key, item in value.items()}
         return [self.plain(item) for item in value] if isinstance(value, list | tuple) else value

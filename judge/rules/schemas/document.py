@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from ....parsers.code_blocks import code_blocks
+from ....parsers.json_values import no_repeats
 from ....parsers.rollouts.families.values import TOO_DEEP, too_deep
 
 MAX_CHARS = 1_000_000
@@ -37,7 +38,7 @@ def _marked(text: str) -> str | None:
 def _strict(text: str) -> Any:
     try:
         value = json.loads(
-            text.strip(), object_pairs_hook=_once_each, parse_float=_finite, parse_constant=_finite
+            text.strip(), object_pairs_hook=no_repeats, parse_float=_finite, parse_constant=_finite
         )
     except RecursionError:
         raise ValueError(TOO_DEEP) from None
@@ -50,13 +51,3 @@ def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(f"{text:.20} is not a finite number")
     return number
-
-
-def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Parsers disagree about which of two values counts."""
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key {key!r:.60} is given twice")
-        found[key] = value
-    return found
