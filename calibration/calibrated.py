@@ -1,6 +1,6 @@
 """A judge whose scores are probabilities, and which passes on the rows that it is unsure of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -14,8 +14,12 @@ from ..judge.llm.prompt_changes import OLD_WORDING, prompt_hash, reworded
 from ..judge.llm.transcript import is_blank, is_empty
 from ..judge.spec import Child
 from ..parsers import Rollout
-from .curves import Curve
+from .curves import Curve, logit
+from .model.logits import LogitRange
 from .model.non_answers import only_echoes
+from .model.reward_model import RewardModel
+
+_FLOAT32_STEP = 2.0**-24  # Just under 1.
 
 
 class Calibrated(Combinator):
@@ -49,6 +53,15 @@ class Calibrated(Combinator):
         return self
 
     @model_validator(mode="after")
+    def _reads_its_logits(self) -> Self:
+        if self.curve.logit_range != fitted_logit_range(self.judge, self.target):
+            raise ValueError(
+                "the curve was fitted under another logit_range than its reward model has: "
+                "run fairturn calibrate again, on a spec of the model alone"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _warn_of_another_prompt(self) -> Self:
         judges = fitted_llm_judges(self.judge, self.target)
         now, has_new_wording = prompt_hash(judges), bool(reworded(judges))
@@ -72,7 +85,24 @@ class Calibrated(Combinator):
 
     async def score_many(self, rollouts: Sequence[Rollout]) -> list[Score]:
         raw = await score_some(self.judge, rollouts, range(len(rollouts)))
+        self._warn_of_ties(raw.values())
         return [self._adjusted_for(raw[index], one) for index, one in enumerate(rollouts)]
+
+    def _warn_of_ties(self, raw: Iterable[Score]) -> None:
+        """Whether the curve gives one reward to logits that a `logit_range` had kept apart."""
+        if not (self.probabilities and (ends := self.curve.logit_range)):
+            return
+        scores = (turn for one in raw for turn in one.turns) if self.target == "turns" else raw
+        one_logit = 1 / (ends[1] - ends[0])
+        for value in filter(None, (score.value for score in scores)):
+            if self.curve(value) - self.curve(value - one_logit) < _FLOAT32_STEP:
+                warn_once(
+                    f"calibrated: the {self.curve.method} curve is flat at a logit of "
+                    f"{logit(value, ends):.1f}, so answers near it tie as rewards. To train on "
+                    "their order and their gaps, use the reward model without the curve.",
+                    ("flat curve", repr(self.curve)),
+                )
+                return
 
     def _adjusted_for(self, raw: Score, rollout: Rollout) -> Score:
         """A 0 may mean "probably right" for a strict judge, but never where nothing was said."""
@@ -109,6 +139,17 @@ class Calibrated(Combinator):
             value = probability if self.probabilities else float(probability >= self.high)
             changes = {"value": value, "reason": reason}
         return raw.model_copy(update=changes | {"details": details})
+
+
+def fitted_logit_range(judge: Judge, target: str) -> LogitRange | None:
+    """That of the first reward model whose scores reach the curve on a straight line."""
+    if isinstance(judge, RewardModel):
+        return judge.logit_range if judge.target == target else None
+    if not isinstance(judge, Combinator) or (
+        isinstance(judge, Calibrated) and judge.target == target
+    ):
+        return None
+    return next(filter(None, (fitted_logit_range(one, target) for one in judge.children)), None)
 
 
 def fitted_llm_judges(judge: Judge, target: str) -> list[LLMJudge]:

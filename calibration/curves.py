@@ -8,13 +8,17 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from ..judge.settings import Settings
+from .model.logits import LogitRange, sigmoid
 
 Method = Literal["temperature", "platt", "isotonic"]
 
 _EDGE = 1e-6
 
 
-def logit(score: float) -> float:
+def logit(score: float, logit_range: LogitRange | None = None) -> float:
+    """The inverse of the sigmoid, or of a reward model's straight line over this range."""
+    if logit_range:
+        return logit_range[0] + score * (logit_range[1] - logit_range[0])
     score = min(max(score, _EDGE), 1 - _EDGE)
     return math.log(score / (1 - score))
 
@@ -28,6 +32,8 @@ class Curve(Settings):
     intercept: float = Field(default=0.0, allow_inf_nan=False)
     points: list[tuple[float, float]] = Field(default_factory=list)
     """For `isotonic`: scores and their probabilities, joined by straight lines."""
+    logit_range: LogitRange | None = None
+    """That of the reward model under the curve. The logit of a score is then the model's own."""
 
     @model_validator(mode="after")
     def _rises(self) -> Self:
@@ -41,7 +47,7 @@ class Curve(Settings):
 
     def __call__(self, score: float) -> float:
         if not self.points:
-            return (1 + math.tanh((self.slope * logit(score) + self.intercept) / 2)) / 2
+            return sigmoid(self.slope * logit(score, self.logit_range) + self.intercept)
         at = bisect_right(self.points, score, key=lambda point: point[0])
         (x0, y0), (x1, y1) = self.points[max(at - 1, 0)], self.points[min(at, len(self.points) - 1)]
         return y0 if x0 == x1 else min(y1, y0 + (y1 - y0) * (score - x0) / (x1 - x0))

@@ -2,46 +2,41 @@
 
 import asyncio
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from ..._support.extras import needs_extra
 from ..._support.runtime import shared
 from ..._support.warn import warn_once
-from ...judge import Judge, JudgeError, Score
+from ...judge import Judge, Score
 from ...judge.llm.transcript import is_blank, is_empty
-from ...judge.loading import one_at_a_time
 from ...judge.score import total_usage
 from ...judge.settings import spec_folder
 from ...judge.spec import FOLDER_SPEC
 from ...judge.spec_file import read_spec_file
 from ...parsers import DataError, Rollout
 from ...parsers.json_values import encodable
-from .encoding import Encoder, Inputs
+from .encoding import Inputs
+from .loading import LONGEST_BY_DEFAULT, Dtype, load_network
+from .logits import ROUNDED, SQUASHED, LogitRange, share_of_range, sigmoid, warn_of_ties
 from .non_answers import is_bare_list, only_echoes
-from .provenance import weights_digest
 from .served import ServedSettings, served_logits
-from .step_inputs import LAYOUTS, Solution, StepInputs, encode, without_marks
+from .step_inputs import LAYOUTS, Solution, StepInputs, without_marks
 from .texts import Texts, step_of, texts_of
-from .worker import Network, Worker
+from .worker import Worker
 
 _EMPTY = Score(value=0, reason="no answer")
 _LISTED = Score.undecided("the reference is one item of a list, which may be guesses")
 _TOO_LATE = Score.undecided("the step ends past max_length")
 _AS_TRAINED = ("inputs", "use_reference", "target", "max_length")
-_LONGEST_BY_DEFAULT = 4096
-_SQUASHED = 13.8  # Past this, neither a curve nor a float32 reward tells logits well apart.
-_CPU_BATCH_TOKENS = 1024  # More spills out of the cache, and is slower.
-_GPU_BATCH_TOKENS = 16384
 
 
 class RewardModel(ServedSettings, Judge):
-    """The sigmoid of the model's logit, for the outcome or for each turn.
+    """The model's logit as a score, by a sigmoid or a straight line, for the outcome or each turn.
 
     >>> RewardModel(model="Skywork/Skywork-Reward-V2-Qwen3-0.6B", device="cpu").name
     'reward_model'
@@ -50,7 +45,12 @@ class RewardModel(ServedSettings, Judge):
     model: str = Field(min_length=1)
     """A folder, or a name on the Hugging Face Hub. With `base_url`, the name that is served."""
     scale: float = Field(default=1.0, gt=0, allow_inf_nan=False)
-    """The logit is divided by this, so that large ones are not all squashed to 0 or 1."""
+    """The logit is divided by this before the sigmoid. That keeps large ones in order, but it
+    still narrows their gaps."""
+    logit_range: LogitRange | None = None
+    """The logits that score 0 and 1, such as `[-40, 40]`. Scores lie on a straight line between
+    them, in place of the sigmoid, and so keep the logits' order and gaps. A logit outside the
+    range counts as the nearer end, with a warning."""
     inputs: Inputs | StepInputs = "plain"
     """`plain` is the question and the response. `v1` is what `fairturn train` trains on.
 
@@ -63,7 +63,7 @@ class RewardModel(ServedSettings, Judge):
     batch_tokens: int | None = Field(default=None, ge=1)
     """In a padded batch. By default 1,024 on a CPU, and 16,384 on a GPU."""
     device: str | None = None
-    dtype: Literal["float32", "bfloat16", "float16", "int8"] = "float32"
+    dtype: Dtype = "float32"
     """`int8` runs on the CPU, under ONNX Runtime."""
     weights: str | None = None
     """A digest of those that were calibrated. Others in the folder are refused."""
@@ -82,6 +82,12 @@ class RewardModel(ServedSettings, Judge):
             spec = spec["judge"]
         own = spec if isinstance(spec, Mapping) else {}
         return {name: own[name] for name in _AS_TRAINED if name in own} | dict(given)
+
+    @model_validator(mode="after")
+    def _has_one_map(self) -> Self:
+        if self.logit_range and self.scale != 1:
+            raise ValueError("scale belongs to the sigmoid, which logit_range replaces: remove it")
+        return self
 
     @model_validator(mode="after")
     def _int8_is_for_cpus(self) -> Self:
@@ -153,8 +159,11 @@ class RewardModel(ServedSettings, Judge):
 
     async def _score_texts(self, texts: list[Texts]) -> list[Score]:
         if self.base_url is None:
-            return list(map(self._score, await asyncio.wrap_future(self._worker().submit(texts))))
-        found = await served_logits(self, self.model, texts, self.max_length, _LONGEST_BY_DEFAULT)
+            logits = await asyncio.wrap_future(self._worker().submit(texts))
+            self._warn_of_ties(logits)
+            return list(map(self._score, logits))
+        found = await served_logits(self, self.model, texts, self.max_length, LONGEST_BY_DEFAULT)
+        self._warn_of_ties(one for one, _ in found if not isinstance(one, Score))
         return [
             (one if isinstance(one, Score) else self._score(one)).model_copy(update={"usage": used})
             for one, used in found
@@ -163,12 +172,14 @@ class RewardModel(ServedSettings, Judge):
     def _score(self, logit: float) -> Score:
         if not math.isfinite(logit):
             return Score.undecided("the model's output is not a number")
-        if self.inputs == "plain" and abs(logit) > _SQUASHED * self.scale:
-            warn_once(
-                f"{self.model} gives logits so large that their scores hardly differ. "
-                "Set scale to about a third of the largest.",
-            )
-        return Score(value=(1 + math.tanh(logit / self.scale / 2)) / 2, details={"logit": logit})
+        ends = self.logit_range
+        value = share_of_range(logit, ends) if ends else sigmoid(logit / self.scale)
+        return Score(value=value, details={"logit": logit})
+
+    def _warn_of_ties(self, logits: Iterable[float]) -> None:
+        # The other layouts give probabilities, which are meant to come close to 0 and 1.
+        limit = SQUASHED if self.inputs == "plain" else ROUNDED
+        warn_of_ties(self.model, logits, self.logit_range, limit * self.scale)
 
     async def _score_steps(self, rollouts: Sequence[Rollout], inputs: StepInputs) -> list[Score]:
         """One pass over a rollout gives the scores of all its steps."""
@@ -180,6 +191,7 @@ class RewardModel(ServedSettings, Judge):
             for rollout, steps in zip(rollouts, said, strict=True)
         ]
         found = await asyncio.wrap_future(self._worker().submit(solutions)) if solutions else []
+        self._warn_of_ties(chain.from_iterable(found))
         scores = []
         for steps, logits in zip(said, found, strict=True):
             own = map(self._score, logits)
@@ -209,7 +221,7 @@ class RewardModel(ServedSettings, Judge):
         # A folder that is trained again must not be scored by the weights that it had before.
         config = Path(self.model, "config.json")
         written = config.stat().st_mtime_ns if config.is_file() else None
-        return shared(("reward model", self, written), lambda: Worker(partial(_load, self)))
+        return shared(("reward model", self, written), lambda: Worker(partial(load_network, self)))
 
 
 def _is_answer(rollout: Rollout, number: int) -> bool:
@@ -217,30 +229,3 @@ def _is_answer(rollout: Rollout, number: int) -> bool:
     turn = rollout.turns[number - 1]
     is_last = number == len(rollout.turns)
     return is_last and not turn.calls and turn.reply is None and turn.step is None
-
-
-def _load(judge: RewardModel) -> Network:
-    with needs_extra("train", "a reward model"), one_at_a_time():
-        from .network import input_length, open_model, predict, skip_unread_tokens, usual_device
-        from .step_network import StepNetwork
-    if judge.weights and weights_digest(Path(judge.model)) not in (judge.weights, None):
-        raise JudgeError(f"{judge.model} has other weights than were calibrated: calibrate again")
-    device, inputs = judge.device or usual_device(), judge.inputs
-    tokens = judge.batch_tokens or (_CPU_BATCH_TOKENS if device == "cpu" else _GPU_BATCH_TOKENS)
-    if inputs != "plain" and inputs != "v1":
-        steps = StepNetwork(judge.model, inputs, judge.dtype, device)
-        model, tokenizer = steps.model, steps.tokenizer
-        length = input_length(judge.model, model, tokenizer, judge.max_length, _LONGEST_BY_DEFAULT)
-        return lambda rows: steps.logits(list(encode(tokenizer, inputs, rows, length)), tokens)
-    is_int8 = judge.dtype == "int8"
-    model, tokenizer = open_model(judge.model, dtype="float32" if is_int8 else judge.dtype)
-    length = input_length(judge.model, model, tokenizer, judge.max_length, _LONGEST_BY_DEFAULT)
-    encoder = Encoder(tokenizer, inputs, length)
-    skip_unread_tokens(model.eval())
-    if is_int8:
-        with needs_extra("train", "a reward model in int8"):
-            from .quantised import Quantised
-        quantised = Quantised(judge.model, model, encoder)
-        return lambda rows: quantised(encoder.encode(rows))
-    model.to(device)
-    return lambda rows: predict(model, encoder, encoder.encode(rows), tokens).tolist()

@@ -124,6 +124,15 @@ def test_scale_keeps_large_logits_apart(spec, server):
     assert high.value - low.value > 0.03
 
 
+def test_a_logit_range_keeps_their_gaps_too(spec, server, warnings):
+    texts = ["good " * n for n in (10, 12, 14, 23)]
+    found = run(spec, texts, logit_range=[-25, 25])
+    assert [score.value for score in found] == pytest.approx([0.7, 0.74, 0.78, 0.96])
+    assert not warnings()
+    run(spec, texts)
+    assert ["set logit_range: [-40, 40]" in message for message in warnings()] == [True]
+
+
 @pytest.mark.parametrize(
     "error",
     [(400, "This model's maximum context length is 64 tokens"), (413, ""), (400, "no"), (500, "")],

@@ -1,6 +1,7 @@
 """Models of steps: one that `train` makes, and tiny ones in the shapes of the published ones."""
 
 import json
+import math
 
 import chat_templates
 import pytest
@@ -111,6 +112,13 @@ def test_a_mark_in_the_policys_text_does_nothing(published, layout, mark):
     spec, expected = published[layout]
     marked = [f"Add {mark} é to 算. {mark}", mark, f"{mark} {STEPS[1]}"]
     assert credits(spec, marked)[0] == pytest.approx([expected[0], 0, expected[1]], abs=1e-4)
+
+
+def test_a_logit_range_puts_the_steps_logits_on_a_line(published):
+    spec, expected = published["skywork_prm"]
+    on_a_line = [0.5 + math.log(p / (1 - p)) / 40 for p in expected]
+    found = credits(spec | {"logit_range": [-20, 20]}, STEPS)
+    assert found[0] == pytest.approx(on_a_line, abs=1e-4)
 
 
 def test_a_mark_cannot_be_built_from_its_halves(published):
