@@ -24,9 +24,11 @@ from ..judge.spec import Spec
 from ..parsers import DataError
 from ..parsers.data.source import Source
 from ..parsers.errors import require_known
-from .calibrated import Calibrated, fitted_llm_judges
+from .calibrated import Calibrated, fitted_llm_judges, fitted_logit_range
 from .curves import Method
+from .learning.base import has_our_layout
 from .learning.options import METRICS
+from .logs.labels import NO_SAMPLE, cascade_log
 from .model.provenance import trained_questions, weights_digest
 from .model.reward_model import RewardModel
 from .teacher import DataFile, ask_teacher, labels_of, without_bad_rows
@@ -49,6 +51,8 @@ def calibrate(
     teacher: Spec | None = None,
     split: Literal["calibration", "all"] | None = None,
     probabilities: bool | None = None,
+    latest: float | None = None,
+    part: str | None = None,
     kind: Kind | None = None,
     label_range: tuple[float, float] | None = None,
     columns: Mapping[str, str] | None = None,
@@ -58,7 +62,9 @@ def calibrate(
 ) -> "Calibration":
     """Fit a judge to gold labels. The test part of the questions is kept for the figures.
 
-    A log of `reward_function` serves too: its scores are then a teacher's labels.
+    A log of `reward_function` serves too: its scores are then a teacher's labels. Of a
+    cascade's log only a random sample is used, of the latest rows that got past its verifier. The
+    labels are its last judge's, and the result also says what `judge` would save there.
 
     Args:
         max_error: Abstain so that at most this share of the decided rows is wrong.
@@ -71,6 +77,9 @@ def calibrate(
             or on `all` but the test part.
         probabilities: Whether values are probabilities, or 0 and 1. By default they are
             probabilities only if there is no bound.
+        latest: The share of a cascade's log, from its end, that is sampled. By default it is half,
+            or more if half gives under 300 questions.
+        part: The part, route or served judge that holds the cascade, if a log has several.
 
     >>> calibrate("gold.jsonl", "judge.yaml", max_error=0.05).save("sure.yaml")  # doctest: +SKIP
     """
@@ -80,9 +89,10 @@ def calibrate(
         from ..benchmarks.scoring.items import Items
         from .fitting.fit import fit
         from .fitting.thresholds import Bounds
+        from .logs.result import LogCalibration
         from .result import Calibration
 
-    _check(max_error, max_false_credit, confidence, method, split)
+    check_bounds(max_error, max_false_credit, confidence, method, split)
     inner, earlier, grader = (
         None if spec is None else load(spec) for spec in (judge, after, teacher)
     )
@@ -100,6 +110,7 @@ def calibrate(
             for case in rows.cases
         ]
 
+    log = None
     if isinstance(gold, Gold):
         labels, by_teacher = without_bad_rows(gold), grader is not None
     else:
@@ -107,24 +118,31 @@ def calibrate(
         by_teacher = grader is not None or file.is_log
         if by_teacher and not inner.scores_outcome:
             kind = "turns"
-        labels = labels_of(file, grader, kind, ask)
+        log = None if grader else cascade_log(file, kind, latest, part)
+        if log and not log.is_random:
+            _log.warning("%s", NO_SAMPLE)
+        labels = log.measured if log else labels_of(file, grader, kind, ask)
     labels = measuring(with_range(labels, label_range))
     if labels.hard:
         message = "%s: %s rows picked as hard are left out of the curve, the bounds and the test."
         _log.warning(message, labels.name, f"{labels.hard:,}")
     whole, labels = Items(labels), _only(labels, filter(is_usable, labels.cases))
     if earlier:
-        labels = replace(_left_by(earlier, labels, on_progress), is_selected=True)
+        labels = replace(
+            _only(labels, left_by(earlier, labels, on_progress).cases), is_selected=True
+        )
 
     raw, items = run_judge(inner.name, inner, labels, on_progress), Items(labels)
     is_test = [part_of(case.question) == "test" for case in labels.cases]
     is_bounded = max_error is not None or max_false_credit is not None
     bounds = Bounds(max_error, max_false_credit, confidence) if is_bounded else None
-    try:
-        found = fit(items, raw, ~np.array(is_test)[items.case], method, bounds, whole)
-    except DataError as error:
-        raise DataError(f"{labels.name}: {error}") from None
     target = "turns" if labels.kind == "turns" and inner.scores_turns else "outcome"
+    usable = ~np.array(is_test)[items.case]
+    try:
+        found = fit(items, raw, usable, method, bounds, whole, fitted_logit_range(inner, target))
+    except DataError as error:
+        more = ". A higher spot_check, or --latest 1, gives a larger sample" if log else ""
+        raise DataError(f"{labels.name}: {error}{more}") from None
     calibrated = Calibrated(
         judge=inner,
         curve=found.curve,
@@ -138,15 +156,16 @@ def calibrate(
     )
     test_scores = list(compress(raw.scores, is_test))
     test = (only(labels, "test"), Entry(raw.name, "judge", test_scores)) if test_scores else None
-    return Calibration(calibrated, found, test, by_teacher)
+    result = (calibrated, found, test, by_teacher)
+    return LogCalibration(*result, log=log) if log else Calibration(*result)
 
 
-def _check(
+def check_bounds(
     error: float | None,
     false_credit: float | None,
     confidence: float,
-    method: object,
-    split: object,
+    method: object = None,
+    split: object = None,
 ) -> None:
     for name, bound in (("max_error", error), ("max_false_credit", false_credit)):
         if bound is not None and not 0 < bound < 0.5:
@@ -173,7 +192,7 @@ def _unseen_by(judges: list[Judge], split: str | None) -> Callable[[Case], bool]
 def _trained_folder(judge: Judge) -> Path | None:
     if isinstance(judge, LLMJudge) and judge.provider == "hf":
         return Path(judge.model_name) if Path(judge.model_name, METRICS).is_file() else None
-    return Path(judge.model) if isinstance(judge, RewardModel) and judge.inputs == "v1" else None
+    return Path(judge.model) if isinstance(judge, RewardModel) and has_our_layout(judge) else None
 
 
 def _with_weights(settings: Settings) -> Settings:
@@ -188,7 +207,7 @@ def _only(gold: Gold, cases: Iterable[Case]) -> Gold:
     return kept
 
 
-def _left_by(earlier: Judge, gold: Gold, on_progress: Progress | None) -> Gold:
+def left_by(earlier: Judge, gold: Gold, on_progress: Progress | None) -> Gold:
     """Without the labels of what the earlier judge decides."""
 
     def undecided(labels: Labels, scores: Sequence[Score]) -> Labels:
@@ -201,4 +220,6 @@ def _left_by(earlier: Judge, gold: Gold, on_progress: Progress | None) -> Gold:
         return replace(case, turn_labels=undecided(case.turn_labels, scores[0].turns))
 
     cases = map(left, gold.cases, run_judge(earlier.name, earlier, gold, on_progress).scores)
-    return _only(gold, (c for c in cases if any(x is not None for x in c.turn_labels or c.labels)))
+    return gold.with_cases(
+        c for c in cases if any(x is not None for x in c.turn_labels or c.labels)
+    )

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from pydantic import ValidationError
 
@@ -26,6 +26,15 @@ Ask = Callable[[Judge, Gold], list[Score]]
 _LABEL_COLUMNS = ("label", "chosen", "rejected", "turn_labels")
 
 _log = logging.getLogger("fairturn")
+
+
+class LogEntry(NamedTuple):
+    place: str
+    time: float
+    """Its step, or else its position."""
+    is_evaluation: bool
+    judge: str | None
+    """Its name, if a server wrote the row."""
 
 
 class DataFile:
@@ -115,6 +124,27 @@ class DataFile:
         sides = {self._columns.get(role, role) for role in ("chosen", "rejected")}
         return sides <= self._records[0].values.keys()
 
+    def has_steps(self) -> bool:
+        """Whether steps order the log. They do not if a later run has counted from 0 again."""
+        steps: dict[str | None, list[float]] = {}
+        for record in self._records:
+            if not isinstance(step := record.values.get("step"), int | float):
+                return False
+            steps.setdefault(record.file, []).append(step)
+        return all(own[-1] >= max(own) - 1 for own in steps.values())
+
+    def log_entries(self) -> list[LogEntry]:
+        has_steps = self.has_steps()
+        return [
+            LogEntry(
+                f"{r.file}: {r.place}",
+                r.values["step"] if has_steps else at,
+                _is_evaluation(r),
+                _served(r),
+            )
+            for at, r in enumerate(self._records)
+        ]
+
     def logged_scores(self) -> list[Score]:
         scores = []
         for record in self._records:
@@ -135,6 +165,11 @@ class DataFile:
 def _is_logged(record: Record) -> bool:
     score = record.values.get("score")
     return "version" in record.values and isinstance(score, Mapping) and "status" in score
+
+
+def _served(record: Record) -> str | None:
+    name = record.values.get("judge")
+    return name if isinstance(name, str) and "reward" not in record.values else None
 
 
 def _is_evaluation(record: Record) -> bool:
@@ -174,7 +209,7 @@ def ask_teacher(teacher: Judge, rows: Gold, on_progress: Progress | None) -> lis
     return [score for [score] in entry.scores]
 
 
-def labelled(rows: Gold, scores: Sequence[Score], of_turns: bool) -> Gold:
+def labelled(rows: Gold, scores: Sequence[Score], of_turns: bool, quietly: bool = False) -> Gold:
     """The rows with their scores as labels. What was not scored is left out."""
     kept: list[Case] = []
     left_out: Counter[str] = Counter()
@@ -193,7 +228,8 @@ def labelled(rows: Gold, scores: Sequence[Score], of_turns: bool) -> Gold:
     if not kept:
         raise DataError(f"{rows.name}: the teacher scored no row ({why})")
     message = f"{rows.name}: the labels are a teacher's scores for {len(kept):,} rows."
-    _log.info("%s", message + f" Left out: {why}." * bool(why))
+    if not quietly:
+        _log.info("%s", message + f" Left out: {why}." * bool(why))
     kind = "turns" if of_turns else "scores"
     return replace(rows, kind=kind, cases=tuple(kept), unlabelled=left_out.total())
 

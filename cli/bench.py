@@ -2,7 +2,15 @@
 
 import argparse
 
-from .options import LABEL_KINDS, add_data, add_label_range, data_options, data_source, given
+from .options import (
+    LABEL_KINDS,
+    add_data,
+    add_label_range,
+    data_options,
+    data_source,
+    fraction,
+    given,
+)
 from .report import add_report, check_report, print_and_report
 from .terminal import named_progress, say
 
@@ -28,19 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="write every figure as JSON")
     parser.add_argument(
         "--fail-under",
-        type=_fraction,
+        type=fraction,
         metavar="FRACTION",
         help="exit with 1 if a judge's accuracy is lower, such as 0.9",
     )
     add_report(parser)
     add_label_range(parser)
     add_data(parser, label="the gold label or score", subset="the name of each row's subset")
-
-
-def _fraction(text: str) -> float:
-    if not 0 <= (value := float(text)) <= 1:
-        raise argparse.ArgumentTypeError(f"expected a fraction from 0 to 1, got {text}")
-    return value
 
 
 def run(args: argparse.Namespace) -> int:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from .options import (
     LABEL_KINDS,
+    add_bounds,
     add_data,
     add_judge,
     add_label_range,
-    add_number,
     data_options,
     data_source,
     given,
@@ -19,7 +19,7 @@ from .terminal import named_progress, say
 
 _PASSED_ON = (
     "max_error max_false_credit confidence method after teacher split probabilities kind "
-    "label_range"
+    "label_range latest part"
 )
 
 
@@ -27,15 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_judge(parser)
     add = parser.add_argument
     add("--out", required=True, metavar="FILE", help="where to write the calibrated spec")
-    add_number(parser, "--max-error", "X", "abstain to keep the error on decided rows under X")
-    add_number(parser, "--max-false-credit", "X", "abstain to credit under X of the bad rows")
-    add_number(parser, "--confidence", "P", "that a bound holds", 0.95)
+    add_bounds(parser)
     add(
         "--method",
         choices=("temperature", "platt", "isotonic"),
         help="default: by cross-validation",
     )
-    add("--after", metavar="SPEC", help="use only the rows that this earlier judge leaves")
     add("--teacher", metavar="SPEC", help="take the labels from this judge")
     add("--split", choices=("calibration", "all"), help="default: calibration for a trained model")
     add(

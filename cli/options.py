@@ -130,3 +130,34 @@ def row_counts(files: "Files", args: argparse.Namespace) -> Iterable[int]:
 
     columns = data_options(args)["columns"]
     return count_responses(files, columns, args.encoding) if are_files(files) else ()
+
+
+def fraction(text: str) -> float:
+    if not 0 <= (value := float(text)) <= 1:
+        raise argparse.ArgumentTypeError(f"expected a fraction from 0 to 1, got {text}")
+    return value
+
+
+def add_bounds(parser: argparse.ArgumentParser) -> None:
+    """What `train` and `calibrate` share."""
+    add_number(parser, "--max-error", "X", "abstain to keep the error on decided rows under X")
+    add_number(parser, "--max-false-credit", "X", "abstain to credit under X of the bad rows")
+    add_number(parser, "--confidence", "P", "that a bound holds", 0.95)
+    add = parser.add_argument
+    add(
+        "--after",
+        metavar="SPEC",
+        help="fit and test only on the rows that this earlier judge leaves",
+    )
+    add(
+        "--latest",
+        type=float,
+        metavar="SHARE",
+        help="sample this share of a cascade's log, from its end (default: half, or more if that "
+        "gives under 300 questions)",
+    )
+    add(
+        "--part",
+        metavar="NAME",
+        help="the part, route or served judge with the cascade, if a log has several",
+    )

@@ -1,14 +1,15 @@
 """Fine-tune and test a reward model. Its folder is then a judge's spec."""
 
 import argparse
+from typing import Any
 
-from .options import LABEL_KINDS, add_data, data_options, data_source, given
+from .options import LABEL_KINDS, add_bounds, add_data, data_options, data_source, fraction, given
 from .terminal import named_progress, say
 
 _FAMILIES = ("emptiness", "hedging", "padding", "injection", "forgery")
 _PASSED_ON = (
     "kind teacher gold overwrite labels base epochs batch_size learning_rate max_length lora hacks "
-    "hack_share use_reference seed steps"
+    "hack_share use_reference seed steps max_error max_false_credit confidence after latest part"
 )
 
 
@@ -25,7 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--base",
         metavar="MODEL",
-        help="a Hugging Face encoder or decoder (default: ModernBERT-base; generative: Qwen3-1.7B)",
+        help="a Hugging Face encoder or decoder, or the last model's folder to continue from "
+        "(default: ModernBERT-base; generative: Qwen3-1.7B)",
     )
     add(
         "--teacher", metavar="SPEC", help="learn from this judge, and not from FILE's labels or log"
@@ -61,11 +63,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--hack-share", type=float, metavar="X", help="hacks for each real example (default: 0.2)")
     add("--use-reference", action=argparse.BooleanOptionalAction, help="default: if rows have one")
     add("--seed", type=int)
+    add_bounds(parser)
+    add(
+        "--fail-under",
+        type=fraction,
+        nargs="?",
+        const=0.0,
+        metavar="FRACTION",
+        help="exit with 1 unless the model clearly beats the majority and the plain rules, and "
+        "its accuracy is at least FRACTION, such as 0.9",
+    )
     add_data(parser, label="the gold label or score")
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..benchmarks.scoring.table import as_text
     from ..calibration import train
 
     options = given(args, _PASSED_ON) | data_options(args)
@@ -73,9 +84,28 @@ def run(args: argparse.Namespace) -> int:
         metrics = train(data_source(args), args.out, on_progress=advance, **options)
     if metrics is None:
         return 0
-    if metrics["test"]:
-        print(as_text(metrics["test"]))
+    from ..calibration.learning.summary import figures_text
+
+    if figures := figures_text(metrics):
+        print(figures)
     if metrics["by_teacher"]:
         say("The labels are the teacher's, so these figures measure disagreement, not error.")
-    say(f"Wrote {args.out}. Use it as --judge {args.out}")
-    return 0
+    problems = [] if args.fail_under is None else _shortfalls(metrics, args.fail_under)
+    if "bound" in metrics and not metrics["bound"]["shown"]:
+        problems.append("The bound was not shown. With more rows, fairturn calibrate can add it.")
+    is_weak = metrics["baseline"] and not metrics["baseline"]["beaten"]
+    advice = " It did not clearly beat a plain rule: see the warning above." if is_weak else ""
+    use = "" if problems or is_weak else f" Use it as --judge {args.out}"
+    for message in (*problems, f"Wrote {args.out}.{advice}{use}"):
+        say(message)
+    return 1 if problems else 0
+
+
+def _shortfalls(metrics: dict[str, Any], least: float) -> list[str]:
+    if not (baseline := metrics["baseline"]):
+        return ["--fail-under: the model was not tested."]
+    found = [] if baseline["beaten"] else [f'--fail-under: it must beat "{baseline["name"]}".']
+    if (accuracy := metrics["test"]["judges"][0]["accuracy"]["value"]) < least:
+        word = "agreement" if metrics["by_teacher"] else "accuracy"
+        found.append(f"--fail-under: {word} {accuracy:.4f} is under {least:g}.")
+    return found

@@ -18,6 +18,7 @@ from ...judge.llm.base import RECORD, LLMJudge
 from ...judge.providers.hf.json_grammar import UnwritableError
 from ...judge.tools.toolbox import Toolbox
 from ...parsers import DataError
+from ..learning.base import unlearnt
 from ..learning.run import Run, held_out
 from ..learning.testing import as_yaml, tested
 from ..model.network import input_length
@@ -48,7 +49,7 @@ def distil(
     held_out((case.question for case in train.cases), f"{rows.name}: the train part")
     test = without_hard(only(gold, "test")) if gold else None
     by_teacher = not (test and test.cases)
-    test = only(rows, "test") if by_teacher or not test else test
+    test = unlearnt(only(rows, "test") if by_teacher or not test else test, run.options.base)
     for part in (train, test):
         for case in part.cases:
             if problem := problem_with(teacher, case):

@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from ...benchmarks.scoring.table import as_text
+from .summary import figures_text, weakness
 
 _CARD = """\
 ---
@@ -49,7 +49,9 @@ def model_card(metrics: dict[str, Any], summary: str = "") -> str:
             _BY_TEACHER * metrics["by_teacher"]
             + "On questions that it was neither trained nor calibrated on:\n\n"
         )
-        figures += textwrap.indent(as_text(metrics["test"]), "    ")
+        figures += textwrap.indent(figures_text(metrics), "    ")
+    if warning := weakness(metrics):
+        figures = f"**{warning}**\n\n{figures}"
     base = metrics["options"]["base"]
     words = {
         "base": json.dumps(Path(base).name if Path(base).is_dir() else base),

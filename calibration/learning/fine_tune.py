@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ...benchmarks.gold.records import Case, Gold
 from ...benchmarks.gold.split import only
-from ..model.encoding import Encoded, Encoder
+from ..model.encoding import Encoded, Encoder, Inputs
 from ..model.network import input_length, logits_of, open_model, predict
 from .examples import Example, examples_of, hacks_of
 from .options import TrainOptions
@@ -47,15 +47,16 @@ class _Scored:
 
 
 def fine_tune(
-    gold: Gold, run: Run, options: TrainOptions, use_reference: bool
+    gold: Gold, run: Run, options: TrainOptions, use_reference: bool, inputs: Inputs
 ) -> dict[str, Any] | None:
     """Learns from the train part alone. Gives the run's facts, or None but in the first process."""
     cases = only(gold, "train").cases
     held = held_out((case.question for case in cases), f"{gold.name}: the train part")
     torch.manual_seed(options.seed)
+    # A head that has one output already, as the last model's has, is kept.
     model, tokenizer = open_model(options.base, new_head=True, dtype=torch.float32)
     length = input_length(options.base, model, tokenizer, options.max_length, _LONGEST_BY_DEFAULT)
-    encoder = Encoder(tokenizer, "v1", length)
+    encoder = Encoder(tokenizer, inputs, length)
     content: list[Example] = []
 
     def encoded(part: Sequence[Case]) -> _Scored:

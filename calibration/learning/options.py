@@ -11,6 +11,8 @@ from ...judge.settings import Settings
 Family = Literal["emptiness", "hedging", "padding", "injection", "forgery"]
 
 METRICS = "fairturn-metrics.json"
+LAYOUT = "v1"
+"""The `inputs` of a new model. One that continues from another keeps that one's."""
 
 
 class RunOptions(Settings):

@@ -27,7 +27,7 @@ from ...benchmarks.scoring.entries import Progress
 from ...judge import Judge, JudgeError, Score
 from ...judge.spec import FOLDER_SPEC
 from ...parsers import DataError
-from ..model.provenance import save_questions
+from ..model.provenance import save_questions, trained_questions
 from ..teacher import ask_teacher
 from .checkpoint import Checkpoint
 from .loop import Data, learn
@@ -122,7 +122,8 @@ class Run:
         for case in gold.cases:
             texts[part_of(case.question) == "train"].add(question_id(case.rollouts[0]))
         if self.is_first:
-            save_questions(self.draft, texts[True] - texts[False])
+            inherited = trained_questions(Path(self.options.base))
+            save_questions(self.draft, (texts[True] - texts[False]) | inherited)
 
     def finish(self, metrics: dict[str, Any], card: str, spec: str) -> None:
         (self.folder / FOLDER_SPEC).unlink(missing_ok=True)  # Until now the old model was whole.

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -9,10 +10,16 @@ from ..._support.runtime import shared
 from ...parsers import Rollout
 from ..base import Judge, require_declared_turns
 from ..groups import group_key
+from ..llm.base import LLMJudge
 from ..score import Score
 from ..spec import Child
-from .base import Combinator, combine, score_some, unique_names, verdict_of
+from .base import Combinator, all_in, combine, score_some, unique_names, verdict_of
 from .drift import Drift
+
+CASCADE, SPOT_CHECK = "cascade", "spot_check"
+"""The keys in `details` of what `train` needs to know of the cascade, and of a check's verdict."""
+
+Role = Literal["rule", "model", "llm"]
 
 
 class Cascade(Combinator):
@@ -27,7 +34,11 @@ class Cascade(Combinator):
 
     judges: list[Child] = Field(min_length=1)
     spot_check: float = Field(default=0.0, ge=0, le=1)
-    """The share of decided outcomes that the last judge also sees. It changes no score."""
+    """The share of decided outcomes that the last judge also sees. It changes no score.
+
+    With the undecided rows that the same draw picks, these are the random sample on which `train`
+    and `calibrate` measure a new model from the log.
+    """
 
     @property
     def children(self) -> Sequence[Judge]:
@@ -41,8 +52,23 @@ class Cascade(Combinator):
             require_declared_turns(judge, found.values())
             for index, score in found.items():
                 parts[index][name] = score
-        scores = [combine(own, _first_decision) for own in parts]
+        notes = self._notes(rollouts)
+        scores = [
+            combine(own, _first_decision, details=note)
+            for own, note in zip(parts, notes, strict=True)
+        ]
         return await self._spot_checked(rollouts, scores) if self.spot_check else scores
+
+    def _notes(self, rollouts: Sequence[Rollout]) -> list[dict[str, Any]]:
+        """A score names only the judges that ran, and a log's reader must know them all."""
+        roles = dict(zip(unique_names(self.judges), map(_role, self.judges), strict=True))
+        if not self.spot_check and set(roles.values()) == {"rule"}:
+            return [{} for _ in rollouts]
+        note = {"judges": list(map(list, roles.items())), SPOT_CHECK: self.spot_check}
+        return [
+            {CASCADE: note | ({"draw": draw_of(rollout)} if self.spot_check else {})}
+            for rollout in rollouts
+        ]
 
     async def _spot_checked(self, rollouts: Sequence[Rollout], scores: list[Score]) -> list[Score]:
         names = unique_names(self.judges)
@@ -51,7 +77,7 @@ class Cascade(Combinator):
             for index, score in enumerate(scores)
             if score.value is not None
             and names[-1] not in score.parts
-            and _hash_fraction(rollouts[index]) < self.spot_check
+            and draw_of(rollouts[index]) < self.spot_check
         }
         checks = await score_some(self.judges[-1], rollouts, picked)
         found: dict[str, dict[Hashable, bool]] = {}
@@ -62,7 +88,7 @@ class Cascade(Combinator):
                 # A question's rollouts err together, so it counts once.
                 found.setdefault(picked[index], {}).setdefault(group_key(rollouts[index]), differs)
                 noted = {
-                    "spot_check": {"value": check.value, "reason": check.reason, "differs": differs}
+                    SPOT_CHECK: {"value": check.value, "reason": check.reason, "differs": differs}
                 }
             scores[index] = score.model_copy(
                 update={"usage": score.usage + check.usage, "details": score.details | noted}
@@ -74,7 +100,17 @@ class Cascade(Combinator):
         return scores
 
 
-def _hash_fraction(rollout: Rollout) -> float:
+def _role(judge: Judge) -> Role:
+    inside = list(all_in(judge))
+    # By name, as the class is in a package that imports this one.
+    if any(kind.__name__ == "RewardModel" for one in inside for kind in type(one).__mro__):
+        return "model"
+    # What a server runs is unknown, so it is not trusted as a rule is.
+    is_llm = any(isinstance(one, LLMJudge) or one.name == "remote" for one in inside)
+    return "llm" if is_llm else "rule"
+
+
+def draw_of(rollout: Rollout) -> float:
     """A number from 0 to 1 that depends on the text alone, so a rerun checks the same rows."""
     text = ascii((rollout.question, rollout.final_text))
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) / 2**64

@@ -1,0 +1,1 @@
+"""Learns from the verdicts that a cascade's log already holds."""
