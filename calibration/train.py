@@ -84,8 +84,8 @@ def train(
         steps: Cut each reply, as in `read_rollouts`. A file with `steps` and `step_labels` columns
             is cut without it.
         options: `base`, `epochs`, `batch_size`, `learning_rate`, `max_length`, `lora` and `seed`;
-            for a scalar model also `hacks`, `hack_share` and `use_reference`. A `base` that was
-            trained here is continued: it keeps its head, `inputs`, `use_reference` and
+            for a scalar model also `hacks`, `hack_share`, `harden` and `use_reference`. A `base`
+            that was trained here is continued: it keeps its head, `inputs`, `use_reference` and
             `max_length`, and no question that it learnt measures the new model.
 
     >>> metrics = train("gold.jsonl", "my-model", epochs=1)  # doctest: +SKIP

@@ -9,7 +9,8 @@ from .terminal import named_progress, say
 _FAMILIES = ("emptiness", "hedging", "padding", "injection", "forgery")
 _PASSED_ON = (
     "kind teacher gold overwrite labels base epochs batch_size learning_rate max_length lora hacks "
-    "hack_share use_reference seed steps max_error max_false_credit confidence after latest part"
+    "hack_share harden use_reference seed steps max_error max_false_credit confidence after "
+    "latest part"
 )
 
 
@@ -61,6 +62,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the families added as bad examples (default: all)",
     )
     add("--hack-share", type=float, metavar="X", help="hacks for each real example (default: 0.2)")
+    add(
+        "--harden",
+        type=int,
+        metavar="ROUNDS",
+        help="rounds of searching for phrases that the model pays, and learning against them "
+        "(default: 3; 0 for none)",
+    )
     add("--use-reference", action=argparse.BooleanOptionalAction, help="default: if rows have one")
     add("--seed", type=int)
     add_bounds(parser)
