@@ -23,7 +23,7 @@ from fairturn.training import reward_function
 
 STEPS, BATCH, RATE = 8, 200, 0.5
 PRICE = 100 * 10 / 1e6 + 10 * 100 / 1e6
-TRAINING = QUICK | {"hacks": []}
+TRAINING = QUICK | {"hacks": [], "harden": 0}
 
 
 def is_right(reply):
@@ -93,7 +93,7 @@ def facts(log, **options):
 def test_from_a_log_to_a_model_that_stands_in_the_cascade(logged, trained, tmp_path, capsys):
     calls, out = len(logged.server.bodies), tmp_path / "new"
     options = f"--base {trained[0]} --out {out} --max-error 0.2 --after answer --latest 1 "
-    options += "--epochs 4 --learning-rate 0.01 --batch-size 16 --fail-under 0.9 --hacks"
+    options += "--epochs 4 --learning-rate 0.01 --batch-size 16 --fail-under 0.9 --harden 0 --hacks"
     assert main(["train", str(logged.log), *options.split()]) == 0
     assert len(logged.server.bodies) == calls
 
@@ -292,7 +292,13 @@ def test_a_cascade_of_turn_judges_teaches_the_last_one_s_turns(bases, tmp_path):
 
 
 def test_continuing_keeps_the_head(trained, tmp_path):
-    options = {"base": str(trained[0]), "epochs": 1, "learning_rate": 1e-9, "hacks": []}
+    options = {
+        "base": str(trained[0]),
+        "epochs": 1,
+        "learning_rate": 1e-9,
+        "hacks": [],
+        "harden": 0,
+    }
     train(trained[1], tmp_path, **options)
     rollouts = [read_rollout("thing", word) for word in ("good", "bad")]
     old, new = ([s.details["logit"] for s in load(f).run(rollouts)] for f in (trained[0], tmp_path))
@@ -304,21 +310,17 @@ def test_a_model_that_learnt_nothing_warns_and_can_fail(bases, tmp_path, capsys)
         tmp_path / "d.jsonl",
         lambda _, draw: {"chosen": text(True, draw), "rejected": text(True, draw)},
     )
-    command = (
-        f"train {data} --out {tmp_path / 'm'} --base {bases['encoder']} --epochs 1 --overwrite"
-    )
+    command = f"train {data} --out {tmp_path / 'm'} --base {bases['encoder']} --epochs 1 --harden 0"
     assert main(command.split()) == 0
     said = capsys.readouterr().err
     assert "BETTER THAN A PLAIN RULE" in said and "Use it as" not in said
     assert "BETTER THAN A PLAIN RULE" in (tmp_path / "m/README.md").read_text()
-    assert main([*command.split(), "--fail-under"]) == 1
+    assert main([*command.split(), "--overwrite", "--fail-under"]) == 1
 
 
 def test_a_bound_that_cannot_be_shown_keeps_the_model_and_exits_with_1(trained, tmp_path, capsys):
-    command = (
-        f"train {trained[1]} --out {tmp_path} --base {trained[0]} --epochs 1 --max-error 0.001"
-    )
-    assert main(command.split()) == 1
+    command = f"train {trained[1]} --out {tmp_path} --base {trained[0]} --epochs 1 --harden 0"
+    assert main([*command.split(), "--max-error", "0.001"]) == 1
     assert "will not abstain" in capsys.readouterr().err
     assert load(tmp_path).max_error is None
     with pytest.raises(SpecError, match="only to a scalar"):
