@@ -77,7 +77,7 @@ class Calibration:
         if count := found["questions"]["thresholds"]:
             band = f"is undecided from {judge.low:.3f} to {judge.high:.3f}"
             need = band if judge.low < judge.high else "meets the bound without abstaining"
-            lines.append(f"By {count:,} others, it {need}.")
+            lines.append(f"By a test on {count:,} of them, it {need}.")
         if not (test := found["test"]):
             return "\n".join([*lines, "No question falls in the test part, so nothing was tested."])
         before, after = (test[when]["calibration_error"]["value"] for when in ("before", "after"))

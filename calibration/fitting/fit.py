@@ -1,4 +1,4 @@
-"""From a judge's scores on labelled rows to a curve and thresholds, each on its own questions."""
+"""From a judge's scores on labelled rows to a curve and thresholds."""
 
 import logging
 from dataclasses import dataclass
@@ -7,14 +7,21 @@ import numpy as np
 
 from ...benchmarks.gold.split import place
 from ...benchmarks.scoring.entries import Entry
-from ...benchmarks.scoring.items import Flags, Items, Verdicts
+from ...benchmarks.scoring.items import Flags, Floats, Indices, Items, Verdicts
 from ...parsers import DataError
 from ..curves import Curve, Method
+from ..model.logits import LogitRange
 from .curves import FOLDS, brier_by_method, fit_curve
 from .thresholds import Bounds, NotShownError, Sample, fit_thresholds
+from .transfer import tilted, transfer
 
 _FEWEST_QUESTIONS = 2 * FOLDS
-_CURVE_SHARE = 0.4
+_FEWEST_PLANNING = 40
+_OF_EACH_LABEL = 15
+_MOST_PLANNING = 0.4
+_HANDICAPS: dict[Method, float] = {"temperature": 0, "platt": 8, "isotonic": 25}
+"""Over the number of questions, the share by which a freer curve must do better to be chosen.
+On a few, one often wins by luck, and then misplaces the thresholds."""
 
 _log = logging.getLogger("fairturn")
 
@@ -34,47 +41,83 @@ def fit(
     method: Method | None,
     bounds: Bounds | None,
     whole: Items,
+    logit_range: LogitRange | None = None,
 ) -> Fit:
     """`whole` is the file before any row was left out. If labels are too few, it is counted."""
     verdicts = Verdicts(items, entry)
     # What the judge does not score stays so, whatever the curve and the thresholds.
     usable = usable & verdicts.scored
     places = np.array([place("curve", case.question) for case in items.gold.cases])[items.case]
-    for_curve = usable & (places < (_CURVE_SHARE if bounds else 1))
-    for_test = usable & ~for_curve
-    counts = {"curve": _questions(items, for_curve), "thresholds": _questions(items, for_test)}
-    if counts["curve"] < _FEWEST_QUESTIONS or (bounds and not counts["thresholds"]):
-        share = _CURVE_SHARE if bounds else 1
+    # In the order of their hashes, so that the order of the file cannot affect the test.
+    question = np.unique(places[usable], return_inverse=True)[1]
+    scores, labels = verdicts.credit[usable], items.label[usable]
+    count = len(np.unique(question))
+    if count < (fewest := round(_FEWEST_QUESTIONS / (_MOST_PLANNING if bounds else 1))):
         raise DataError(
-            f"too few labels: the judge scored {_questions(items, usable)} questions that can be "
-            f"fitted on, and a curve alone takes about {round(_FEWEST_QUESTIONS / share)}"
+            f"too few labels: the judge scored {count} questions that can be fitted on, and a "
+            f"curve alone takes about {fewest}"
         )
-    scores, labels = verdicts.credit[for_curve], items.label[for_curve]
     if len(np.unique(labels)) < 2:
         raise DataError("every label that the curve would be fitted on is the same")
-    brier = brier_by_method(scores, labels, items.question[for_curve])
-    curve = fit_curve(method or min(brier, key=brier.__getitem__), scores, labels)
+    brier = brier_by_method(scores, labels, items.question[usable], logit_range)
+    curve = fit_curve(method or min(brier, key=brier.__getitem__), scores, labels, logit_range)
     if curve(float(scores.min())) == curve(float(scores.max())):
         _log.warning("The judge's scores tell nothing of these labels, so the curve is flat.")
     if bounds is None:
-        return Fit(curve, brier, (0.5, 0.5), counts)
-
-    def sample(among: Flags) -> Sample:
-        probability = np.array([curve(score) for score in verdicts.credit[among]])
-        # In the order of their hashes, so that the order of the file cannot affect the test.
-        order = np.unique(places[among], return_inverse=True)[1]
-        return Sample(probability, items.label[among] >= 0.5, order)
-
+        return Fit(curve, brier, (0.5, 0.5), {"curve": count, "thresholds": 0})
+    counts = {"curve": count, "thresholds": count - _planning_count(labels, question)}
     try:
-        return Fit(
-            curve, brier, fit_thresholds(sample(for_curve), sample(for_test), bounds), counts
-        )
+        curve, thresholds = bounded(curve, scores, labels, question, bounds, method)
     except NotShownError as error:
         raise DataError(_shortfall(whole, counts["thresholds"], error.questions_needed)) from None
+    return Fit(curve, brier, thresholds, counts)
 
 
-def _questions(items: Items, among: Flags) -> int:
-    return len(np.unique(items.question[among]))
+def bounded(
+    curve: Curve,
+    scores: Floats,
+    labels: Floats,
+    question: Indices,
+    bounds: Bounds,
+    method: Method | None = None,
+) -> tuple[Curve, tuple[float, float]]:
+    """Thresholds, and this curve made fit to hold them. Questions are numbered at random from 0.
+
+    The curve has seen every label, so it can have no part in the test. A rough one, from the
+    first few questions, puts the scores in order of sureness, and the other questions test.
+    """
+    first = question < _planning_count(labels, question)
+    own = scores[first], labels[first]
+    method = method or _rough_method(*own, question[first], curve.logit_range)
+    rough = tilted(fit_curve(method, *own, curve.logit_range))
+    probability = np.array([rough(score) for score in scores.tolist()])
+    planning, testing = (
+        Sample(probability[among], labels[among] >= 0.5, question[among])
+        for among in (first, ~first)
+    )
+    return transfer(rough, fit_thresholds(planning, testing, bounds), curve, scores.tolist())
+
+
+def _rough_method(
+    scores: Floats, labels: Floats, question: Indices, logit_range: LogitRange | None
+) -> Method:
+    brier = brier_by_method(scores, labels, question, logit_range)
+    if len(np.unique(scores)) < len(scores) / 2:
+        del brier["temperature"]  # It could never trust a judge's 1 more than its 0.
+    return min(brier, key=lambda name: brier[name] * (1 + _HANDICAPS[name] / (question.max() + 1)))
+
+
+def _planning_count(labels: Floats, question: Indices) -> int:
+    """A tenth of the questions, or as many as it takes to meet enough good rows and bad ones.
+
+    Where it stops depends on no later label, so the later questions are still a fair sample.
+    """
+    count = int(question.max()) + 1
+    enough = [count // 10, _FEWEST_PLANNING]
+    for side in (labels >= 0.5, labels < 0.5):
+        found = np.unique(question[side])
+        enough.append(int(found[_OF_EACH_LABEL - 1]) + 1 if len(found) >= _OF_EACH_LABEL else count)
+    return min(max(enough), int(_MOST_PLANNING * count))
 
 
 def _shortfall(items: Items, tested: int, needed: int | None) -> str:
