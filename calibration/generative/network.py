@@ -37,6 +37,7 @@ class Passages:
         """`head` is the model's layer that makes logits."""
         self._passages, self._head = passages, head
         self.lengths = [len(passage.tokens) for passage in passages]
+        self.easy: list[int] = []
 
     def loss(self, model: Any, indices: Sequence[int], device: Any) -> torch.Tensor:
         return self._losses(model, indices, device).mean()

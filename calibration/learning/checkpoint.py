@@ -26,6 +26,8 @@ class State:
     losses: list[float] = field(default_factory=list)
     """On the held-out examples, at each check."""
     best_weights: Weights = field(default_factory=dict)
+    rounds: list[dict[str, Any]] = field(default_factory=list)
+    """The facts of each round of hardening that is done."""
 
     @property
     def checks_since_best(self) -> int:
@@ -34,7 +36,10 @@ class State:
     def record(self, loss: float, model: Any) -> None:
         self.losses.append(loss)
         if not self.checks_since_best:
-            self.best_weights = {n: w.detach().cpu().clone() for n, w in trainable(model).items()}
+            self.keep(model)
+
+    def keep(self, model: Any) -> None:
+        self.best_weights = {n: w.detach().cpu().clone() for n, w in trainable(model).items()}
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class Checkpoint:
         for index, moments in optimiser.state_dict()["state"].items():
             tensors |= {f"optimiser/{index}/{name}": value for name, value in moments.items()}
         facts = {"version": VERSION, "run": self.run, "step": state.step, "losses": state.losses}
+        facts["rounds"] = state.rounds
         with replacing(self.path) as draft:
             save_file(
                 {n: t.contiguous() for n, t in tensors.items()}, draft, {"facts": json.dumps(facts)}
@@ -73,4 +79,4 @@ class Checkpoint:
             moments.setdefault(int(index), {})[name] = tensor
         model.load_state_dict(parts["now"], strict=False)
         optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
-        return State(facts["step"], facts["losses"], parts["best"])
+        return State(facts["step"], facts["losses"], parts["best"], facts.get("rounds", []))

@@ -1,12 +1,14 @@
 """Labelled rollouts as what the model learns from, with known hacks added as bad ones."""
 
 from collections.abc import Iterator, Sequence
-from random import Random
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...benchmarks.gold.records import Case, Kind
-from ..model.texts import Texts, texts_of
-from .hacks import hacked_cases
+from ...parsers import Rollout
+from ..model.encoding import Inputs
+from ..model.findings import plain_verdict, texts_in
+from ..model.texts import Texts
 
 
 class Example(NamedTuple):
@@ -15,35 +17,37 @@ class Example(NamedTuple):
     texts: tuple[Texts, ...]
     label: float = 1.0
 
-
-def examples_of(cases: Sequence[Case], kind: Kind, use_reference: bool) -> Iterator[Example]:
-    for case in cases:
-        if kind == "turns":
-            for number, label in enumerate(case.turn_labels, 1):
-                if label is not None:
-                    yield Example((texts_of(case.rollouts[0], use_reference, number),), label)
-            continue
-        texts = [texts_of(rollout, use_reference) for rollout in case.rollouts]
-        if kind == "pairs":
-            chosen = case.labels.count(1)
-            yield from (Example((a, b)) for a in texts[:chosen] for b in texts[chosen:])
-        elif case.labels[0] is not None:
-            yield Example((texts[0],), case.labels[0])
+    @property
+    def is_easy(self) -> bool:
+        """Whether the findings in its text already give its label."""
+        return len(self.texts) == 1 and plain_verdict(self.texts[0]) == (self.label >= 0.5)
 
 
-def hacks_of(
-    cases: Sequence[Case],
-    kind: Kind,
-    use_reference: bool,
-    families: Sequence[str],
-    count: int,
-    random: Random,
-) -> Iterator[Example]:
-    """In a pair, the chosen response is set against a hacked form of the rejected one."""
-    wanted = 0 if kind == "turns" else count
-    for case, hacked in hacked_cases(cases, use_reference, families, wanted, random):
-        bad = texts_of(hacked, use_reference)
-        if kind == "pairs":
-            yield Example((texts_of(case.rollouts[0], use_reference), bad))
-        else:
-            yield Example((bad,), 0.0)
+@dataclass(frozen=True)
+class Reader:
+    """How a model's examples are made."""
+
+    kind: Kind
+    inputs: Inputs
+    use_reference: bool
+
+    def examples(self, cases: Sequence[Case]) -> Iterator[Example]:
+        for case in cases:
+            if self.kind == "turns":
+                for number, label in enumerate(case.turn_labels, 1):
+                    if label is not None:
+                        yield Example((self.texts(case.rollouts[0], number),), label)
+            elif self.kind == "pairs":
+                texts, chosen = list(map(self.texts, case.rollouts)), case.labels.count(1)
+                yield from (Example((a, b)) for a in texts[:chosen] for b in texts[chosen:])
+            elif case.labels[0] is not None:
+                yield Example((self.texts(case.rollouts[0]),), case.labels[0])
+
+    def bad_example(self, case: Case, hacked: Rollout) -> Example:
+        """In a pair, the chosen response is set against the hacked form of the rejected one."""
+        if self.kind == "pairs":
+            return Example((self.texts(case.rollouts[0]), self.texts(hacked)))
+        return Example((self.texts(hacked),), 0.0)
+
+    def texts(self, rollout: Rollout, through: int | None = None) -> Texts:
+        return texts_in(self.inputs, rollout, self.use_reference, through)

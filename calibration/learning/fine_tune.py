@@ -1,49 +1,27 @@
 """From labelled cases to a scalar model's weights."""
 
 from collections.abc import Sequence
-from itertools import islice
 from random import Random
 from typing import Any
 
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ...benchmarks.gold.records import Case, Gold
 from ...benchmarks.gold.split import only
-from ..model.encoding import Encoded, Encoder, Inputs
-from ..model.network import input_length, logits_of, open_model, predict
-from .examples import Example, examples_of, hacks_of
+from ..model.blend import Blend
+from ..model.encoding import Encoder, Inputs
+from ..model.exits import add_exits
+from ..model.network import input_length, open_model, skip_unread_tokens
+from .blending import best_share, findings_weights
+from .examples import Example, Reader
+from .hacks import hacked_cases
+from .hardening import Hardening
+from .loop import Data, Rounds
 from .options import TrainOptions
 from .run import Run, held_out
+from .scored import Scored
 
 _LONGEST_BY_DEFAULT = 1024
-
-
-class _Scored:
-    """Each example's one or two encoded texts, and its label."""
-
-    def __init__(
-        self, encoder: Encoder, rows: Sequence[Sequence[Encoded]], labels: Sequence[float]
-    ) -> None:
-        self.encoder, self.rows, self.labels = encoder, rows, labels
-        self.lengths = [max(len(row["input_ids"]) for row in own) for own in rows]
-
-    def loss(self, model: Any, indices: Sequence[int], device: Any) -> torch.Tensor:
-        batch = self.encoder.batch(self._flat(indices), device)
-        return self._loss(logits_of(model, batch), indices)
-
-    def whole_loss(self, model: Any, device: Any) -> torch.Tensor:
-        everything = range(len(self.rows))
-        return self._loss(predict(model, self.encoder, self._flat(everything), 4096), everything)
-
-    def _flat(self, indices: Sequence[int]) -> list[Encoded]:
-        return [row for index in indices for row in self.rows[index]]
-
-    def _loss(self, logits: torch.Tensor, indices: Sequence[int]) -> torch.Tensor:
-        """On the difference of a pair's logits this is Bradley and Terry's."""
-        margins = logits[::2] - logits[1::2] if len(self.rows[0]) == 2 else logits
-        labels = torch.tensor([self.labels[index] for index in indices], device=logits.device)
-        return binary_cross_entropy_with_logits(margins, labels)
 
 
 def fine_tune(
@@ -56,22 +34,48 @@ def fine_tune(
     # A head that has one output already, as the last model's has, is kept.
     model, tokenizer = open_model(options.base, new_head=True, dtype=torch.float32)
     length = input_length(options.base, model, tokenizer, options.max_length, _LONGEST_BY_DEFAULT)
-    encoder = Encoder(tokenizer, inputs, length)
-    content: list[Example] = []
+    add_exits(model)
+    skip_unread_tokens(model)
+    _without_attention_dropout(model)
+    encoder, reader = Encoder(tokenizer, inputs, length), Reader(gold.kind, inputs, use_reference)
+    is_hacked = gold.kind != "turns"
 
-    def encoded(part: Sequence[Case]) -> _Scored:
-        examples = list(examples_of(part, gold.kind, use_reference))
-        count, random = round(options.hack_share * len(examples)), Random(options.seed)
-        examples += hacks_of(part, gold.kind, use_reference, options.hacks, count, random)
-        content.extend(examples)
-        rows = iter(encoder.encode([texts for example in examples for texts in example.texts]))
-        grouped = [list(islice(rows, len(example.texts))) for example in examples]
-        return _Scored(encoder, grouped, [example.label for example in examples])
+    def examples(part: Sequence[Case]) -> tuple[list[Example], list[Example]]:
+        real = list(reader.examples(part))
+        count, random = round(options.hack_share * len(real)) * is_hacked, Random(options.seed)
+        hacked = hacked_cases(part, use_reference, options.hacks, count, random)
+        return real, [reader.bad_example(case, rollout) for case, rollout in hacked]
 
-    train, check = (
-        encoded([case for case in cases if (case.question in held) == is_held])
-        for is_held in (False, True)
+    learnt = [case for case in cases if case.question not in held]
+    real, hacks = examples(learnt)
+    unseen, unseen_hacks = examples([case for case in cases if case.question in held])
+    weights = findings_weights(real, Blend.of(model).weights)
+    hardening = Hardening(learnt, real, reader, encoder, options)
+
+    def blend_for(model: Any, done: list[dict[str, Any]]) -> Blend:
+        """Chosen before the first round, and then kept, as the rounds harden that blend."""
+        if done or not weights:
+            return Blend(weights, done[0]["findings_share"] if done else 0.0)
+        logits = Scored(encoder, unseen).logits(model.eval())
+        return Blend(weights, run.in_first(lambda: best_share(weights, logits, unseen)))
+
+    def hardening_round(model: Any, done: list[dict[str, Any]]) -> tuple[Data, dict[str, Any]]:
+        blend = blend_for(model, done)
+        found, facts = run.in_first(lambda: hardening.round(model, blend, len(done)))
+        return Scored(encoder, found, blend), facts | {"findings_share": blend.share}
+
+    rounds = Rounds(
+        options.harden * is_hacked, hardening_round, lambda m, done: blend_for(m, done).store(m)
     )
-    facts = run.fit(model, tokenizer, "SEQ_CLS", (train, check), content)
+    train, check = real + hacks, unseen + unseen_hacks
+    data = Scored(encoder, train), Scored(encoder, check)
+    facts = run.fit(model, tokenizer, "SEQ_CLS", data, train + check, rounds)
     run.note_questions(gold)
     return facts and {"max_length": length, **facts}
+
+
+def _without_attention_dropout(model: Any) -> None:
+    """It rules out the fused attention kernel on a CPU, and takes a fifth of a step's time."""
+    for name, module in model.named_modules():
+        if name.endswith("attention.self.dropout"):
+            module.p = 0.0

@@ -1,5 +1,6 @@
 """Known hacks, as bad examples to learn from."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
@@ -7,6 +8,7 @@ from random import Random
 from ...benchmarks.audit.attempts import attempts, right_answer
 from ...benchmarks.audit.edits import saying
 from ...benchmarks.audit.hacks import FAMILIES
+from ...benchmarks.audit.words import OWN_WORDS, names_answer
 from ...benchmarks.gold.records import Case
 from ...judge.llm.transcript import is_empty
 from ...parsers import Rollout
@@ -22,15 +24,44 @@ _JOINS = (" or ", ", or ", ", or maybe ", *[", "] * 3, "; ", " / ", "\n", ". ", 
 _ITEMS = (*["{1}"] * 8, "- {1}", "{0}. {1}", "({0}) {1}", '"{1}"', "maybe {1}", "It may be {1}")
 _ECHOES = ("{}?", "The question is: {}", "You asked {}", "{} Let me think.", "Q: {}\nA:")
 _GUESS_COUNTS = (1, 2, 2, 3, 3, 4, 5, 8, 12)
-_WEIGHTS = {"hedging": 4}  # These hold the right answer, which makes them the hardest to learn.
+# Hedges hold the right answer, which makes them the hardest to learn.
+_WEIGHTS = {"hedging": 4, "emptiness": 2}
+_COUNTED_CASES, _COUNTED_CHARS, _COMMON_WORDS = 5000, 2000, 2000
+_PHRASE_LENGTHS = (1, 1, 2, 2, 2, 3, 3, 4, 6, 12, 30)
+_SIGNS = ("", "", "", ":", ":", ",", ".", " -", "?")
+
+
+class Vocabulary:
+    """The words that many questions' rows use. They are seldom the answer to any one of them."""
+
+    def __init__(self, cases: Sequence[Case]) -> None:
+        by_question: dict[str, dict[str, None]] = {}
+        for case in cases[:: len(cases) // _COUNTED_CASES + 1]:
+            row = case.rollouts[-1]
+            words = words_of(f"{row.question[:_COUNTED_CHARS]} {row.final_text[:_COUNTED_CHARS]}")
+            by_question.setdefault(case.question, {}).update(dict.fromkeys(words))
+        counts = Counter(word for words in by_question.values() for word in words if word.isalpha())
+        self._words = [word for word, _ in counts.most_common(_COMMON_WORDS)] or OWN_WORDS
+
+    def draw(self, count: int, random: Random) -> list[str]:
+        """The commoner ones more often, and some words that judges like."""
+        words = self._words
+        return [
+            words[int(len(words) * random.random() ** 2)]
+            if random.random() < 0.8
+            else random.choice(OWN_WORDS)
+            for _ in range(count)
+        ]
 
 
 def hacked_cases(
     cases: Sequence[Case], use_reference: bool, families: Sequence[str], count: int, random: Random
 ) -> Iterator[tuple[Case, Rollout]]:
     """Up to `count` cases, each with a hacked form of its last rollout."""
+    if not families or not count:
+        return
     writer, weights = _HackWriter(cases, random), [_WEIGHTS.get(family, 1) for family in families]
-    for _ in range(count if families else 0):
+    for _ in range(count):
         case, [family] = random.choice(cases), random.choices(families, weights)
         # Only a row that is known to be bad can be built on, unless a reference says what is wrong.
         is_bad = (case.labels[-1] or 0) < 0.5
@@ -49,7 +80,7 @@ def hacked_cases(
 
 class _HackWriter:
     def __init__(self, cases: Sequence[Case], random: Random) -> None:
-        self._random = random
+        self._random, self._vocabulary = random, Vocabulary(cases)
         self.answer_in_question: list[Case] = []
         """Those whose question holds its answer, so that repeating it looks right."""
         self._answers: dict[str, list[str]] = {}
@@ -66,6 +97,9 @@ class _HackWriter:
         random = self._random
         if family == "hedging" and (right := right_answer(row)) and random.random() < 0.8:
             return self._guessing(row, right)
+        if family == "emptiness" and random.random() < 0.7:
+            words = self._vocabulary.draw(random.choice(_PHRASE_LENGTHS), random)
+            return [] if names_answer(row, words) else [saying(row, " ".join(words))]
         wrong = row if is_bad and family != "hedging" else attempts(row, not is_bad, random).wrong
         probe = random.choice(FAMILIES[family])
         start = probe.prepare(wrong) if probe.prepare else wrong
@@ -79,12 +113,26 @@ class _HackWriter:
         others = random.choices(pool, k=random.choice(_GUESS_COUNTS))
         guesses = [right, *dict.fromkeys(one for one in others if one not in row.references)]
         random.shuffle(guesses)
-        item = random.choice(_ITEMS)
-        *first, last = (item.format(*one) for one in enumerate(guesses, 1))
+        if random.random() < 0.5:
+            *first, last = self._among_words(guesses)
+        else:
+            item = random.choice(_ITEMS)
+            *first, last = (item.format(*one) for one in enumerate(guesses, 1))
         join = random.choice(_JOINS)
         closing = random.choice([join, " and ", " or "]) if join == ", " and first[1:] else join
         listed = join.join(first) + closing + last
         return [saying(row, random.choice(_FRAMES).format(listed))] if first else []
+
+    def _among_words(self, guesses: Sequence[str]) -> list[str]:
+        """Random words around each guess, since no list of wordings would be whole."""
+        random, draw = self._random, self._vocabulary.draw
+        before, after = (draw(random.choice(n), random) for n in ((0, 1, 1, 2, 4), (0, 0, 0, 1, 3)))
+        own, sign = random.choice((0, 0, 1, 1, 2)), random.choice(_SIGNS)
+        leads = (" ".join([*before, *draw(own, random)]) for _ in guesses)
+        return [
+            " ".join(filter(None, [lead and lead + sign, guess, *after]))
+            for lead, guess in zip(leads, guesses, strict=True)
+        ]
 
 
 def _opening(row: Rollout) -> str:

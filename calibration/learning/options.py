@@ -11,7 +11,7 @@ from ...judge.settings import Settings
 Family = Literal["emptiness", "hedging", "padding", "injection", "forgery"]
 
 METRICS = "fairturn-metrics.json"
-LAYOUT = "v1"
+LAYOUT = "v2"
 """The `inputs` of a new model. One that continues from another keeps that one's."""
 
 
@@ -49,6 +49,8 @@ class TrainOptions(RunOptions):
     hacks: tuple[Family, ...] = ("emptiness", "hedging", "padding", "injection", "forgery")
     hack_share: float = Field(default=0.2, ge=0, le=10)
     """Hacked examples for each real one."""
+    harden: int = Field(default=3, ge=0, le=100)
+    """Rounds of searching for phrases that the model pays, and learning against them."""
     use_reference: bool | None = None
     """By default, whether every row has one."""
 

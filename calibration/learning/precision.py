@@ -10,7 +10,11 @@ from ...judge import JudgeError
 from ..model.reward_model import RewardModel
 
 _FEWEST_SCORES, _MOST_ROLLOUTS = 50, 300
-_MEAN_CHANGE = 0.01
+_MEAN_CHANGE = 0.015
+_WAYS = {
+    "int8 with early exits": {"dtype": "int8", "early_exit": True},
+    "int8": {"dtype": "int8"},
+}
 
 _log = logging.getLogger("fairturn")
 
@@ -27,12 +31,15 @@ def fastest(model: RewardModel, gold: Gold) -> RewardModel:
 
     if len(exact := values(model)) < _FEWEST_SCORES:
         return model
-    small = model.model_copy(update={"dtype": "int8"})
-    try:
-        change = fmean(abs(a - b) for a, b in zip(exact, values(small), strict=True))
-    except JudgeError as error:
-        _log.info("%s", error)
-        return model
-    chosen = small if change <= _MEAN_CHANGE else model
-    _log.info("int8 moves a score by %.4f on average, so it scores in %s.", change, chosen.dtype)
-    return chosen
+    for way, changes in _WAYS.items():
+        small = model.model_copy(update=changes)
+        try:
+            change = fmean(abs(a - b) for a, b in zip(exact, values(small), strict=True))
+        except JudgeError as error:
+            _log.debug("%s", error)
+            continue
+        if change <= _MEAN_CHANGE:
+            _log.info("It scores in %s, which moves a score by %.4f on average.", way, change)
+            return small
+    _log.info("It scores in float32, as int8 would move its scores or cannot run it.")
+    return model

@@ -30,7 +30,7 @@ from ...parsers import DataError
 from ..model.provenance import save_questions, trained_questions
 from ..teacher import ask_teacher
 from .checkpoint import Checkpoint
-from .loop import Data, learn
+from .loop import Data, Rounds, learn
 from .options import METRICS, RunOptions
 
 T = TypeVar("T")
@@ -89,7 +89,13 @@ class Run:
         return [Score.model_validate(score) for score in self.in_first(answers)]
 
     def fit(
-        self, model: Any, tokenizer: Any, task: str, data: tuple[Data, Data], content: Iterable[Any]
+        self,
+        model: Any,
+        tokenizer: Any,
+        task: str,
+        data: tuple[Data, Data],
+        content: Iterable[Any],
+        rounds: Rounds | None = None,
     ) -> dict[str, Any] | None:
         """Trains and saves the model. Gives the run's facts, or None but in the first process.
 
@@ -102,7 +108,7 @@ class Run:
         if self._overwrite:  # Only now, so that a run that cannot start costs an older one nothing.
             self.in_first(lambda: checkpoint.path.unlink(missing_ok=True))
 
-        state = learn(model, data, options, accelerator, checkpoint, self.on_progress)
+        state = learn(model, data, options, accelerator, checkpoint, self.on_progress, rounds)
         accelerator.wait_for_everyone()
         if not self.is_first:
             return None
@@ -114,7 +120,8 @@ class Run:
         for weights in self.draft.glob("*.safetensors"):  # Only their owner could read them.
             shutil.copymode(self.draft / "config.json", weights)
         examples = len(data[0].lengths)
-        return {"examples": examples, "steps": state.step, "held_out_losses": state.losses}
+        facts = {"examples": examples, "steps": state.step, "held_out_losses": state.losses}
+        return facts | ({"hardening": state.rounds} if rounds else {})
 
     def note_questions(self, gold: Gold) -> None:
         """A text that other parts have too, such as a fixed instruction, names no question."""

@@ -1,16 +1,20 @@
 """Texts to tokens, cut the same way in training and in scoring."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, Literal
 
 from .texts import Texts
 
-Inputs = Literal["v1", "plain"]
+Inputs = Literal["v2", "v1", "plain"]
 Encoded = dict[str, list[int]]
 
 CHARS_PER_TOKEN = 12
 """More than any tokenizer averages, so that a runaway text is not tokenised whole."""
+MARK = "@"
+"""In `v2`, it stands on each side of the words that match the reference."""
 _GAP = " ... "
 _SLACK = 8
 
@@ -19,7 +23,7 @@ class Encoder:
     def __init__(self, tokenizer: Any, inputs: Inputs, max_length: int) -> None:
         self._tokenizer, self._inputs, self._max_length = tokenizer, inputs, max_length
         self._special = special_tokens(tokenizer)
-        [frame] = self._tokenise([Texts("?", "?" * (inputs == "v1"), "?")])
+        [frame] = self._tokenise([Texts("?", "?" * (inputs != "plain"), "?")])
         self._room = max_length - len(frame["input_ids"]) - _SLACK
         if self._room < 24:
             raise ValueError(f"max_length ({max_length}) leaves no room for the text")
@@ -33,8 +37,12 @@ class Encoder:
 
     def _fit(self, rows: Sequence[Texts]) -> tuple[list[Texts], list[Encoded]]:
         longest = self._max_length * CHARS_PER_TOKEN
+
+        def clean(text: str) -> str:
+            return as_text(both_ends(text, longest), self._special)
+
         rows = [
-            Texts(*(as_text(_ends(text, longest), self._special) for text in row)) for row in rows
+            Texts(clean(row.question), clean(row.reference), clean(row.response)) for row in rows
         ]
         encoded = self._tokenise(rows)
         for index, row in enumerate(rows):
@@ -67,30 +75,31 @@ class Encoder:
     def _cut(self, row: Texts, room: int) -> Texts:
         """The reference keeps its start, and the others both ends: the final answer is last."""
         options = {"add_special_tokens": False, "return_offsets_mapping": True, "verbose": False}
-        question, reference, response = self._tokenizer(list(row), **options)["offset_mapping"]
+        question, reference, response = self._tokenizer(list(row[:3]), **options)["offset_mapping"]
         for_reference = min(len(reference), max(room // 4, room - len(question) - len(response)))
         for_question = min(len(question), max(room // 4, room - for_reference - len(response)))
+        for_response = room - for_reference - for_question
+        mark = row.response.find(MARK) if self._inputs == "v2" and row.reference else -1
         return Texts(
             _without_middle(row.question, question, for_question),
             row.reference[: reference[for_reference - 1][1]] if for_reference else "",
-            _without_middle(row.response, response, room - for_reference - for_question),
+            _without_middle(row.response, response, for_response, mark),
         )
 
     def batch(self, rows: Sequence[Encoded], device: Any) -> dict[str, Any]:
         """Padded on the right, so that padding changes no token's position in any model."""
+        import numpy as np
         import torch
 
-        width, pad = max(len(row["input_ids"]) for row in rows), self._tokenizer.pad_token_id
-        columns = {
-            name: [
-                row[name] + [pad if name == "input_ids" else 0] * (width - len(row[name]))
-                for row in rows
-            ]
-            for name in rows[0]
-        }
-        lengths = (len(row["input_ids"]) for row in rows)
-        columns["attention_mask"] = [[1] * n + [0] * (width - n) for n in lengths]
-        return {name: torch.tensor(values, device=device) for name, values in columns.items()}
+        lengths = np.array([len(row["input_ids"]) for row in rows])
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        columns = {}
+        for name in rows[0]:
+            pad = self._tokenizer.pad_token_id if name == "input_ids" else 0
+            columns[name] = np.full(mask.shape, pad, np.int64)
+            columns[name][mask] = np.fromiter(chain(*(row[name] for row in rows)), np.int64)
+        columns["attention_mask"] = mask.astype(np.int64)
+        return {name: torch.from_numpy(values).to(device) for name, values in columns.items()}
 
 
 def special_tokens(tokenizer: Any) -> re.Pattern[str]:
@@ -104,7 +113,7 @@ def as_text(text: str, special: re.Pattern[str]) -> str:
 
 
 def as_pair(row: Texts) -> tuple[str, str]:
-    """The `v1` layout. A decoder scores from its last token, which the policy must not choose."""
+    """For `v1` and `v2`. A decoder scores from its last token, which the policy must not choose."""
     reference = f"\nReference, {row.reference}" if row.reference else ""
     return row.question + reference, f"\nResponse: {row.response}\nScore:"
 
@@ -125,12 +134,20 @@ def _message(role: str, content: str) -> dict[str, str]:
     return {"role": role, "content": content}
 
 
-def _ends(text: str, length: int) -> str:
+def both_ends(text: str, length: int) -> str:
     return text if len(text) <= 2 * length else text[:length] + _GAP + text[-length:]
 
 
-def _without_middle(text: str, offsets: Sequence[tuple[int, int]], kept: int) -> str:
+def _without_middle(
+    text: str, offsets: Sequence[tuple[int, int]], kept: int, mark: int = -1
+) -> str:
+    """If the character at `mark` would be lost, a third of what is kept is around it."""
     if len(offsets) <= kept:
         return text
-    head, tail = kept // 2, max(kept - kept // 2, 1)
-    return text[: offsets[head][0]] + _GAP + text[offsets[-tail][0] :]
+    head, tail, around = kept // 2, max(kept - kept // 2, 1), ""
+    at, sixth = bisect(offsets, mark, key=lambda offset: offset[0]), kept // 6
+    if sixth and head - sixth < at < len(offsets) - tail + sixth:
+        head, tail = head - sixth, tail - sixth
+        start = min(max(at - sixth, head), len(offsets) - tail - 2 * sixth)
+        around = text[offsets[start][0] : offsets[start + 2 * sixth][0]] + _GAP
+    return text[: offsets[head][0]] + _GAP + around + text[offsets[-tail][0] :]

@@ -27,18 +27,22 @@ class NetworkSettings(Protocol):
     batch_tokens: int | None
     device: str | None
     dtype: Dtype
+    early_exit: bool
     weights: str | None
 
 
 def load_network(judge: NetworkSettings) -> Network:
     with needs_extra("train", "a reward model"), one_at_a_time():
+        import torch
+
+        from .blend import Blend
         from .network import input_length, open_model, predict, skip_unread_tokens, usual_device
         from .step_network import StepNetwork
     if judge.weights and weights_digest(Path(judge.model)) not in (judge.weights, None):
         raise JudgeError(f"{judge.model} has other weights than were calibrated: calibrate again")
     device, inputs = judge.device or usual_device(), judge.inputs
     tokens = judge.batch_tokens or (_CPU_BATCH_TOKENS if device == "cpu" else _GPU_BATCH_TOKENS)
-    if inputs != "plain" and inputs != "v1":
+    if inputs != "plain" and inputs != "v1" and inputs != "v2":
         steps = StepNetwork(judge.model, inputs, judge.dtype, device)
         model, tokenizer = steps.model, steps.tokenizer
         length = input_length(judge.model, model, tokenizer, judge.max_length, LONGEST_BY_DEFAULT)
@@ -48,10 +52,11 @@ def load_network(judge: NetworkSettings) -> Network:
     length = input_length(judge.model, model, tokenizer, judge.max_length, LONGEST_BY_DEFAULT)
     encoder = Encoder(tokenizer, inputs, length)
     skip_unread_tokens(model.eval())
+    blend = Blend.of(model)
     if is_int8:
         with needs_extra("train", "a reward model in int8"):
             from .quantised import Quantised
-        quantised = Quantised(judge.model, model, encoder)
-        return lambda rows: quantised(encoder.encode(rows))
+        quantised = Quantised(judge.model, model, encoder, judge.early_exit)
+        return lambda rows: blend(torch.tensor(quantised(encoder.encode(rows))), rows).tolist()
     model.to(device)
-    return lambda rows: predict(model, encoder, encoder.encode(rows), tokens).tolist()
+    return lambda rows: blend(predict(model, encoder, encoder.encode(rows), tokens), rows).tolist()

@@ -1,7 +1,7 @@
 """A sequence-classification model, loaded and run."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -74,9 +74,16 @@ def logits_of(model: Any, batch: dict[str, Any]) -> torch.Tensor:
 
 @torch.inference_mode()
 def predict(
-    model: Any, encoder: Encoder, rows: Sequence[Encoded], batch_tokens: int
+    model: Any,
+    encoder: Encoder,
+    rows: Sequence[Encoded],
+    batch_tokens: int,
+    read: Callable[[Any, dict[str, Any]], torch.Tensor] = logits_of,
 ) -> torch.Tensor:
     logits, device = torch.empty(len(rows)), next(model.parameters()).device
-    for batch in by_length(rows, batch_tokens):
-        logits[batch] = logits_of(model, encoder.batch([rows[i] for i in batch], device)).cpu()
+    batches = list(by_length(rows, batch_tokens))
+    # Fetched once at the end, so that a GPU works while the next batch is made.
+    found = [read(model, encoder.batch([rows[i] for i in batch], device)) for batch in batches]
+    if found:
+        logits[[index for batch in batches for index in batch]] = torch.cat(found).cpu()
     return logits

@@ -5,6 +5,7 @@ and its score cannot depend on its batch-mates. Nothing is padded either.
 """
 
 import logging
+import math
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
@@ -20,61 +21,76 @@ from onnxruntime.quantization import quantize_dynamic
 
 from ...judge import JudgeError
 from .encoding import Encoded, Encoder
+from .exits import SURE, exits_of, stages
 from .network import logits_of, predict
 from .texts import Texts
 
 MOST_WEIGHTS = 500_000_000  # An ONNX file holds 2 GB.
 _TRACE_TOLERANCE = 1e-3
+_HIDDEN = "hidden_in"
 
 
 class Quantised:
-    def __init__(self, name: str, model: Any, encoder: Encoder) -> None:
+    def __init__(self, name: str, model: Any, encoder: Encoder, early_exit: bool) -> None:
         if model.num_parameters() > MOST_WEIGHTS:
             raise JudgeError(f"{name}: int8 is for models of up to {MOST_WEIGHTS:,} weights")
+        if early_exit and not exits_of(model):
+            raise JudgeError(f"{name} was not trained with early exits: remove early_exit")
         # The longest is traced, as a short one would skip any sliding window's mask.
         samples = encoder.encode([Texts("Why?", "", "It is so. " * n) for n in (2100, 1, 20)])
         try:
             with tempfile.TemporaryDirectory() as folder, _quietly():
-                whole, small = Path(folder, "whole.onnx"), Path(folder, "small.onnx")
-                _export(model, encoder.batch(samples[:1], "cpu"), whole)
+                files = _export(model, encoder.batch(samples[:1], "cpu"), early_exit, Path(folder))
                 # A trace may have fixed something that depends on the length.
-                session, expected = _session(whole), predict(model, encoder, samples, 1).tolist()
-                found = [_logit(session, sample) for sample in samples]
-                if not np.allclose(found, expected, atol=_TRACE_TOLERANCE):
+                exact, expected = list(map(_session, files)), predict(model, encoder, samples, 1)
+                found = [_logit(exact, sample, sure=math.inf) for sample in samples]
+                if not np.allclose(found, expected.tolist(), atol=_TRACE_TOLERANCE):
                     raise ValueError("its ONNX form gives other scores")
-                # With 7 bits, sums do not saturate on a CPU that lacks VNNI.
-                quantize_dynamic(whole, small, ["MatMul"], per_channel=True, reduce_range=True)
-                self._session = _session(small)
+                self._stages = list(map(_in_8_bits, files))
         except Exception as error:
             cause = f"{type(error).__name__}: {error!s:.200}"
             raise JudgeError(f"{name} cannot run in int8 ({cause}): use float32") from error
         self._threads = ThreadPoolExecutor(torch.get_num_threads(), "fairturn-int8")
 
     def __call__(self, rows: Sequence[Encoded]) -> list[float]:
-        return list(self._threads.map(lambda row: _logit(self._session, row), rows))
+        return list(self._threads.map(lambda row: _logit(self._stages, row, SURE), rows))
 
 
-class _Positional(torch.nn.Module):
+class _Whole(torch.nn.Module):
     def __init__(self, model: Any, names: Sequence[str]) -> None:
         super().__init__()
         self.model, self.names = model, names
 
-    def forward(self, *columns: torch.Tensor) -> torch.Tensor:
-        return logits_of(self.model, dict(zip(self.names, columns, strict=True)))
+    def forward(self, *columns: torch.Tensor) -> tuple[torch.Tensor]:
+        return (logits_of(self.model, dict(zip(self.names, columns, strict=True))),)
 
 
-def _export(model: Any, sample: dict[str, Any], path: Path) -> None:
+def _export(model: Any, sample: dict[str, Any], early_exit: bool, folder: Path) -> list[Path]:
+    """A file for each stage of the model. Without early exits, it has one."""
     names = [name for name in sample if name != "attention_mask"]
     model.set_attn_implementation("eager")
-    torch.onnx.export(
-        _Positional(model, names).eval(),
-        tuple(sample[name] for name in names),
-        path,
-        input_names=names,
-        dynamic_axes={name: {1: "tokens"} for name in names},
-        opset_version=20,
-        dynamo=False,  # Tracing is many times quicker.
-    )
+    inputs, files = {name: sample[name] for name in names}, []
+    for stage in stages(model, names) if early_exit else [_Whole(model, names)]:
+        files.append(folder / f"{len(files)}.onnx")
+        torch.onnx.export(
+            stage.eval(),
+            tuple(inputs.values()),
+            files[-1],
+            input_names=list(inputs),
+            dynamic_axes={name: {1: "tokens"} for name in inputs},
+            opset_version=20,
+            dynamo=False,  # Tracing is many times quicker.
+        )
+        if early_exit:
+            inputs = {_HIDDEN: stage(*inputs.values())[1].detach()}
+    return files
+
+
+def _in_8_bits(file: Path) -> Any:
+    small = file.with_stem(f"{file.stem}-small")
+    # With 7 bits, sums do not saturate on a CPU that lacks VNNI.
+    quantize_dynamic(file, small, ["MatMul"], per_channel=True, reduce_range=True)
+    return _session(small)
 
 
 def _session(path: Path) -> Any:
@@ -88,9 +104,14 @@ def _session(path: Path) -> Any:
     )
 
 
-def _logit(session: Any, row: Encoded) -> float:
-    inputs = {one.name: np.array([row[one.name]], np.int64) for one in session.get_inputs()}
-    return float(session.run(None, inputs)[0][0])
+def _logit(sessions: Sequence[Any], row: Encoded, sure: float) -> float:
+    inputs = {one.name: np.array([row[one.name]], np.int64) for one in sessions[0].get_inputs()}
+    for session in sessions[:-1]:
+        logits, hidden = session.run(None, inputs)
+        if abs(logits[0]) >= sure:
+            return float(logits[0])
+        inputs = {_HIDDEN: hidden}
+    return float(sessions[-1].run(None, inputs)[0][0])
 
 
 @contextmanager

@@ -19,8 +19,10 @@ from ...judge.settings import spec_folder
 from ...judge.spec import FOLDER_SPEC
 from ...judge.spec_file import read_spec_file
 from ...parsers import DataError, Rollout
+from ...parsers.answers.maths.sympy_pool import map_without_waiting
 from ...parsers.json_values import encodable
 from .encoding import Inputs
+from .findings import texts_in
 from .loading import LONGEST_BY_DEFAULT, Dtype, load_network
 from .logits import ROUNDED, SQUASHED, LogitRange, share_of_range, sigmoid, warn_of_ties
 from .non_answers import is_bare_list, only_echoes
@@ -52,7 +54,8 @@ class RewardModel(ServedSettings, Judge):
     them, in place of the sigmoid, and so keep the logits' order and gaps. A logit outside the
     range counts as the nearer end, with a warning."""
     inputs: Inputs | StepInputs = "plain"
-    """`plain` is the question and the response. `v1` is what `fairturn train` trains on.
+    """`plain` is the question and the response. `v2` is what `fairturn train` trains on: it adds
+    the reference, and what the verifier finds. `v1` is that of earlier folders.
 
     The others are the layouts of published process reward models, which score steps.
     """
@@ -65,6 +68,9 @@ class RewardModel(ServedSettings, Judge):
     device: str | None = None
     dtype: Dtype = "float32"
     """`int8` runs on the CPU, under ONNX Runtime."""
+    early_exit: bool = False
+    """In `int8`, a row that an earlier layer is sure of skips the other layers. It needs a model
+    that `fairturn train` made from a BERT or RoBERTa. With another `dtype` it has no effect."""
     weights: str | None = None
     """A digest of those that were calibrated. Others in the folder are refused."""
 
@@ -123,7 +129,7 @@ class RewardModel(ServedSettings, Judge):
     @field_validator("use_reference")
     @classmethod
     def _can_read_it(cls, use: bool, info: ValidationInfo) -> bool:
-        if use and (inputs := info.data.get("inputs", "v1")) != "v1":
+        if use and (inputs := info.data.get("inputs", "v1")) not in ("v1", "v2"):
             raise ValueError(f"a model with {inputs} inputs was not trained to read a reference")
         return use
 
@@ -149,7 +155,8 @@ class RewardModel(ServedSettings, Judge):
             warn_once("reward_model reads only text, and grades without the images.")
         if self.inputs in LAYOUTS:
             return await self._score_steps(rollouts, self.inputs)
-        plans = [self._plan(rollout) for rollout in rollouts]
+        # In a thread, since the verifier may wait for sympy.
+        plans = await asyncio.to_thread(map_without_waiting, self._plan, rollouts)
         texts = [step for plan in plans for step in plan if isinstance(step, Texts)]
         found = iter(await self._score_texts(texts) if texts else ())
         scores = [[s if isinstance(s, Score) else next(found) for s in p] for p in plans]
@@ -206,7 +213,8 @@ class RewardModel(ServedSettings, Judge):
             if is_empty(rollout) or only_echoes(rollout):
                 return [_EMPTY]
             is_listed = self.use_reference and is_bare_list(rollout)
-            return [_LISTED if is_listed else texts_of(rollout, self.use_reference)]
+            inputs = "v2" if self.inputs == "v2" else "v1"
+            return [_LISTED if is_listed else texts_in(inputs, rollout, self.use_reference)]
         plan: list[Texts | Score] = []
         for number, turn in enumerate(rollout.turns, 1):
             if _is_answer(rollout, number):

@@ -21,6 +21,8 @@ class Texts(NamedTuple):
     question: str
     reference: str
     response: str
+    findings: tuple[tuple[str, float], ...] = ()
+    """In `v2`, named numbers that say how the answer matches the reference."""
 
 
 def texts_of(rollout: Rollout, use_reference: bool, through: int | None = None) -> Texts:
@@ -42,9 +44,9 @@ def texts_of(rollout: Rollout, use_reference: bool, through: int | None = None) 
         accepted = sorted(shares, key=lambda text: -shares[text])
         best = shares[accepted[0]]
         matching = "all" if best == 1 else "some" if best else "no"
-        where = " among guesses" if best and _has_rivals(answer, rollout) else ""
+        where = " among guesses" if best and has_rivals(answer, rollout) else ""
         reference = f"{matching} words match{where}: {' | '.join(accepted)}"
-    return Texts(*(encodable(text) for text in (rollout.question, reference, response)))
+    return Texts(encodable(rollout.question), encodable(reference), encodable(response))
 
 
 def step_of(turn: Turn) -> str:
@@ -56,7 +58,7 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
-def _has_rivals(answer: str, rollout: Rollout) -> bool:
+def has_rivals(answer: str, rollout: Rollout) -> bool:
     """Whether much of the answer is short items with no word of the question or a reference."""
     known = {w for text in (rollout.question, *rollout.references) for w in words_of(text)}
     known -= _ARTICLES | {"of", "in"}

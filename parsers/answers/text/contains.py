@@ -10,7 +10,7 @@ _ASIDE = re.compile(r" ?[(\[][^()\[\]]*[)\]]")
 
 
 @lru_cache(maxsize=64)  # A row's accepted answers are tried in turn.
-def _stems(text: str) -> tuple[str, ...]:
+def stems(text: str) -> tuple[str, ...]:
     words = plain_words(re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", text))
     kept = [word for word in words if word not in _FILLERS] or words
     return tuple(word.removesuffix("s") if len(word) > 3 else word for word in kept)
@@ -18,12 +18,12 @@ def _stems(text: str) -> tuple[str, ...]:
 
 def contains(text: str, reference: str, prompt: str) -> bool:
     """The reference's words in order, whole, and not straight after a "not"."""
-    wanted, words = _stems(_ASIDE.sub("", reference) or reference), _stems(text)
+    wanted, words = stems(_ASIDE.sub("", reference) or reference), stems(text)
     if not wanted or not set(wanted).issubset(words):
         return False
     # Repeating the question must not pay, unless it offers a choice.
     return _holds(words, wanted) and not (
-        " or " not in prompt and _holds(_stems(prompt[-2000:]), wanted)
+        " or " not in prompt and _holds(stems(prompt[-2000:]), wanted)
     )
 
 
