@@ -1,4 +1,4 @@
-"""Tell which questions still teach something, and write the data set worth training on."""
+"""Find the questions that are worth training on, and write them as a data set."""
 
 import argparse
 import json
@@ -11,9 +11,9 @@ from .terminal import progress_bar, say
 VERSION = 1
 
 _NUMBERS = {
-    "threshold": (0.5, "the least score that passes"),
-    "tolerance": (0.0, "scores within this of each other give no gradient"),
-    "confidence": (0.95, "the level of each pass rate's interval"),
+    "threshold": (0.5, "the lowest score that passes"),
+    "tolerance": (0.0, "scores that differ by at most this much count as tied"),
+    "confidence": (0.95, "the confidence level of each pass rate's interval"),
     "min_rate": (0.0, "leave out questions with a lower pass rate"),
     "max_rate": (1.0, "leave out questions with a higher pass rate"),
 }
@@ -22,16 +22,18 @@ _NUMBERS = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_judge(parser)
     parser.add_argument(
-        "--logged", action="store_true", help="use the scores in a reward function's log"
+        "--logged", action="store_true", help="use the scores in a training log, and run no judge"
     )
-    parser.add_argument("--out", metavar="FILE", help="the data set to write: .jsonl or .parquet")
+    parser.add_argument(
+        "--out", metavar="FILE", help="write the kept questions to this .jsonl or .parquet file"
+    )
     parser.add_argument("--overwrite", action="store_true", help="replace an existing --out file")
     for name, (default, about) in _NUMBERS.items():
         add_number(parser, f"--{name.replace('_', '-')}", "X", about, default)
     parser.add_argument(
         "--require-tools",
         action="store_true",
-        help="leave out questions that a rollout passed without a tool",
+        help="leave out questions that any rollout passed without a valid tool call",
     )
     add_data(parser)
     parser.set_defaults(judge=None)  # To tell whether it was given.

@@ -11,9 +11,15 @@ __all__ = ["reward_function"]
 
 
 def reward_function(judge: Spec = "answer", **options: Any) -> Callable[[Any], Awaitable[Any]]:
-    """Make `reward(group)`, which sets each trajectory's reward and returns the group.
+    """Make a hook for ART that sets the reward of each trajectory in a group.
 
-    The metadata of the group and of the trajectory are the row's columns.
+    The hook returns the group. It reads the metadata of the group and of each trajectory as the
+    row's columns.
+
+    Args:
+        judge: A judge, or any spec that `load` accepts.
+        **options: The options of `fairturn.training.reward_function`, except `group_size` and
+            `group_column`.
     """
     adapter = Adapter(judge, **options)
 

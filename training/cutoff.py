@@ -22,16 +22,19 @@ class _Row(NamedTuple):
 
 
 class ThinkingCutoff(LogitsProcessor):
-    """For `generate(logits_processor=[...])`: end the thinking after `tokens`, then let go.
+    """A logits processor that closes the model's thinking after a number of tokens.
+
+    Pass it to `generate(logits_processor=[...])`. The model then goes on to its answer freely.
 
     >>> cutoff = ThinkingCutoff(tokenizer, tokens=256)  # doctest: +SKIP
     >>> model.generate(**inputs, logits_processor=[cutoff])  # doctest: +SKIP
 
     Args:
-        tokens: The allowance, or one for each prompt of the batch.
-        tags: What opens and what closes the thinking.
-        closing: What is written at the cutoff. It must hold the closing tag.
-        opened: Whether generation starts inside the thinking. By default, each prompt tells.
+        tokenizer: The model's tokenizer.
+        tokens: The number of thinking tokens allowed, or one number for each prompt of the batch.
+        tags: The tags that open and close the thinking.
+        closing: The text that is written at the cutoff. It must contain the closing tag.
+        opened: Whether generation starts inside the thinking. By default each prompt shows this.
     """
 
     supports_continuous_batching = False

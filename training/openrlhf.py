@@ -18,10 +18,19 @@ _LEAST_OVERLAP = 16
 
 
 def reward_function(judge: Spec = "answer", **options: Any) -> Callable[..., dict[str, Any]]:
-    """Make `reward_func(queries, prompts, labels)`. The label is the reference.
+    """Make OpenRLHF's `reward_func(queries, prompts, labels)`. The label is the reference.
+
+    The prompt is removed from the front of the query, even if the tokenizer changed its spacing or
+    cut it on the left.
 
     >>> reward_function("answer")(["6 * 7? 42"], ["6 * 7?"], ["42"])["rewards"]
     [1.0]
+
+    Args:
+        judge: A judge, or any spec that `load` accepts.
+        **options: The options of `fairturn.training.reward_function`, except `group_size` and
+            `group_column`. Each rollout is scored alone, so `tolerance` is refused, and a failed
+            judge raises unless you set `on_failure`.
     """
     adapter = Adapter(judge, **{"reference_column": "label", **options})
     adapter.refuse_group_needs("OpenRLHF scores each rollout alone")

@@ -45,31 +45,53 @@ def reward_function(
     starts_in_thinking: bool | None = None,
     steps: bool | str | None = None,
 ) -> "RewardFunction":
-    """Make a judge, or anything that `load` takes, into a reward function for TRL or any loop.
+    """Turn a judge into a reward function for TRL or for your own training loop.
 
     >>> reward = reward_function("answer")
     >>> reward(prompts=["Half of 1?"] * 2, completions=["0.5", "2"], answer=["1/2"] * 2)
     [1.0, 0.0]
 
     Args:
-        name: What the trainer's metrics call it; the judge's name by default.
-        reference_column: Where the right answer is, if not under a usual name.
-        group_size: Each call holds whole groups of this many consecutive rollouts.
-        group_column: The column that names each rollout's group.
-        messages_column: A column with the real messages, to read in place of `completions`.
-        on_failure: The reward where a judge failed and no neutral one exists. None raises.
-        tolerance: A group whose rewards lie within this of each other is tied.
-        turns: For a judge that scores turns: add them to the outcome, or use the outcome alone.
-        turn_weight: What the sum of turn scores is multiplied by, with `turns="merged"`.
-        trust_inline: Your word that tool results inside the text came from the environment.
-        log: A JSON Lines file to append each rollout to, with its score and reward.
-        tokenizer: The policy's, or its name or folder. It tells the model family and whether the
-            chat template opens a thought, and decodes `completion_ids`. TRL's is found by itself.
-        chat_template_kwargs: What the trainer passes to that tokenizer's chat template.
-        family: The model family's name, its description, or the path of one.
-        starts_in_thinking: Whether the chat template opens a thought, if no tokenizer tells.
-        steps: Cut each reply into steps for judges of turns: True for the `steps` column or else
-            blank lines, or a separator. With `turns="merged"`, the worst step alone counts.
+        judge: A judge, or any spec that `load` accepts.
+        name: The function's `__name__`, and the prefix of its metrics. By default it is the judge's
+            name. TRL averages the metrics of functions that share a name.
+        reference_column: The column that holds the right answer, if it has none of the usual names.
+            `a.b` reads the key `b` of a mapping in the column `a`.
+        group_size: The number of consecutive rollouts in a group. A call that does not divide into
+            whole groups raises. Without this or `group_column`, consecutive rollouts with the same
+            prompt and reference form a group.
+        group_column: The column that names each rollout's group. The rollouts of a group may then
+            be anywhere in the call. If you also set `group_size`, each group must have exactly that
+            many rollouts.
+        messages_column: A column of messages to judge in place of `completions`. Use it with TRL's
+            `rollout_func`, which hands over a multi-turn rollout as one message.
+        on_failure: The reward for a rollout on which the judge failed, when no other score can
+            supply a neutral reward. Without it, that case raises `JudgeError`. With it, no outage
+            stops the run, however long the outage lasts.
+        tolerance: If the rewards of a group differ by at most this much, each rollout gets the
+            group's mean. Set it to the noise of a judge that gives continuous scores.
+        turns: What to do with the scores of a judge that scores turns. "merged" adds them to the
+            outcome, so the reward can exceed 1. "outcome" drops them, and is refused if the judge
+            never scores the outcome. Under "merged", an undecided or skipped turn adds 0, and a
+            failed turn adds the mean of what that turn adds in the rest of the group. A skipped
+            outcome counts as the mean outcome of the group, or as 0 if there is none. A failed
+            outcome makes the whole reward neutral.
+        turn_weight: The weight of the sum of the turn scores under `turns="merged"`.
+        trust_inline: Whether to assume that the environment, and not the policy, wrote the tool
+            results that stand inside the completion's text.
+        log: A JSON Lines file to which each rollout is appended, with its score and reward.
+        tokenizer: The policy's tokenizer, or its name or folder. It identifies the model family,
+            shows whether the chat template opens a thinking block, and decodes `completion_ids`.
+            Under TRL, the trainer's tokenizer is found automatically.
+        chat_template_kwargs: The keyword arguments that the trainer passes to the chat template. It
+            needs `tokenizer`.
+        family: The model family, as a name, a description or the path of a description. By default
+            the tokenizer or the prompt identifies it.
+        starts_in_thinking: Whether the chat template opens a thinking block. By default the
+            tokenizer or the prompt shows this.
+        steps: Cut each reply into steps, for a judge that scores turns. Pass a separator, or True
+            to use the `steps` column if there is one and blank lines otherwise. Under
+            `turns="merged"`, only the worst step counts.
     """
     if isinstance(tokenizer, os.PathLike) or (
         isinstance(tokenizer, str) and os.path.isdir(tokenizer)
@@ -101,10 +123,21 @@ def reward_function(
 
 
 class RewardFunction:
-    """`reward(prompts=..., completions=..., **columns)` gives one float for each completion.
+    """The function that `reward_function` returns. Make one with that function.
+
+    Call it as `reward(prompts=..., completions=..., **columns)`, with a list for each column. It
+    returns one float for each completion, and never None. A completion of None is an empty answer.
+    TRL's `trainer_state`, `log_metric`, `log_extra` and `environments` are not read as columns. The
+    function can be pickled, and runs in any thread or event loop.
 
     >>> reward_function("answer")(prompts=["2+2?"] * 2, completions=["4", "5"], answer=["4"] * 2)
     [1.0, 0.0]
+
+    Args:
+        judge: The loaded judge.
+        options: The checked options of `reward_function`.
+        name: The function's `__name__`. By default it is the judge's name.
+        tokenizer: The policy's tokenizer, or its name or folder.
     """
 
     def __init__(

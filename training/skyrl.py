@@ -45,7 +45,14 @@ class _Rewards:
     _adapter: Adapter
 
     def wrap(self, generator: Any, cfg: Any, tokenizer: Any) -> Any:
-        """The generator, with the judge's rewards. Return this from `get_generator`."""
+        """Wrap a generator so that it gives the judge's rewards. Return it from `get_generator`.
+
+        Args:
+            generator: SkyRL's own generator.
+            cfg: The training config. `step_wise_trajectories` and `zero_reward_on_non_stop` are
+                refused.
+            tokenizer: The policy's tokenizer.
+        """
         self._check(cfg)
         return _JudgedGenerator(generator, self, self._adapter.policy(tokenizer))
 
@@ -86,7 +93,17 @@ class _Rewards:
 
 
 class Outcome(_Rewards):
-    """One reward for each rollout, for any estimator. Takes the options of `reward_function`."""
+    """Give each SkyRL rollout one reward from a judge. It works with any advantage estimator.
+
+    The judge sees the data set's columns, the keys of `extra_info`, and `environment_reward`, which
+    is the sum of the environment's own rewards. A rollout that the engine aborted is neutral. A
+    rollout that `apply_overlong_filtering` masked is judged as an empty reply.
+
+    Args:
+        judge: A judge, or any spec that `load` accepts.
+        **options: The options of `fairturn.training.reward_function`, except `group_size` and
+            `group_column`.
+    """
 
     def __init__(self, judge: Spec = "answer", **options: Any) -> None:
         self._adapter = Adapter(judge, **{"reference_column": "ground_truth", **options})
@@ -97,11 +114,17 @@ class Outcome(_Rewards):
 
 
 class TurnCredit(_Rewards):
-    """Scores for each turn, which travel in the rewards, and the estimator that reads them.
+    """Give each turn of a SkyRL rollout its own advantage.
+
+    The turn scores travel in the token rewards, and `estimator` reads them back. A response with
+    too few tokens to carry them is padded with masked tokens. `use_kl_in_reward`, any other
+    estimator and `steps` are refused.
 
     Args:
-        settings: `reference_column`, `family` and `log` as for `reward_function`, and the method
-            and its options as for `turn_advantages`.
+        judge: A judge, or any spec that `load` accepts.
+        **settings: `reference_column`, `family` and `log` as for `reward_function`, and `method`,
+            `turn_weight`, `discount`, `tolerance`, `require_tool` and `gdpo` as for
+            `turn_advantages`. `trainer.algorithm.grpo_norm_by_std` sets `scale`.
     """
 
     def __init__(self, judge: Spec, **settings: Any) -> None:
@@ -147,7 +170,14 @@ class TurnCredit(_Rewards):
         grpo_norm_by_std: bool = True,
         **_: Any,
     ) -> tuple[Any, Any]:
-        """For `register_advantage_estimator("fairturn")`."""
+        """Compute the advantages. Register this with `register_advantage_estimator("fairturn")`.
+
+        Args:
+            token_level_rewards: The rewards of the wrapped generator, which hold the turn scores.
+            response_mask: A 1 for each token that is trained on.
+            index: The group of each rollout.
+            grpo_norm_by_std: Whether to divide by the standard deviation.
+        """
         rows = {
             place: _read(token_level_rewards[place])
             for place, group in enumerate(index)

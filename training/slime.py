@@ -18,12 +18,17 @@ __all__ = ["reward_function"]
 def reward_function(
     judge: Spec = "answer", *, tokenizer: Any = None, **options: Any
 ) -> Callable[..., Awaitable[Any]]:
-    """Make `reward(args, sample)`, which also takes a list. The label is the reference.
+    """Make slime's `reward(args, sample)`, which also takes a list of samples.
+
+    The sample's label is the reference, and its metadata holds the other columns.
 
     Args:
-        tokenizer: The policy's. Giving it is your word that the zeros of `loss_mask` are
-            what the environment wrote.
-        options: As for `fairturn.training.reward_function`.
+        judge: A judge, or any spec that `load` accepts.
+        tokenizer: The policy's tokenizer, or its name. Rollouts are then read from their tokens,
+            and the zeros of `loss_mask` are trusted as the environment's text. Without it, a mask
+            that has zeros raises unless you set `trust_inline`.
+        **options: The options of `fairturn.training.reward_function`, except `group_size` and
+            `group_column`.
     """
     adapter = Adapter(judge, **{"reference_column": "label", **options})
     policy = None if tokenizer is None else adapter.policy(tokenizer)

@@ -40,12 +40,19 @@ class _Credit(float):
 
 
 def turn_credit(judge: Spec, *, tokenizer: Any = None, **settings: Any) -> Hooks:
-    """Make the reward function and the post-process hook. Use them with `advantages`.
+    """Make slime's reward function and post-process hook for turn credit, as a pair.
+
+    Use them together with the hook `advantages`. slime's raw reward is the outcome, and the whole
+    score is in `Sample.metadata["fairturn"]`. Turn credit refuses a missing hook, `--kl-coef`, the
+    `ppo` estimator, `--mask-offpolicy-in-partial-rollout` and context parallelism before any judge
+    is called. A judge that needs whole groups needs `--group-rm`.
 
     Args:
-        tokenizer: The policy's, if it is not that of `--hf-checkpoint`.
-        settings: `reference_column`, `family`, `steps` and `log` as for `reward_function`, and the
-            method and its options as for `turn_advantages`.
+        judge: A judge, or any spec that `load` accepts.
+        tokenizer: The policy's tokenizer, if it is not the tokenizer of `--hf-checkpoint`.
+        **settings: `reference_column`, `family`, `steps` and `log` as for `reward_function`, and
+            `method`, `turn_weight`, `discount`, `tolerance`, `require_tool` and `gdpo` as for
+            `turn_advantages`. `--disable-grpo-std-normalization` turns `scale` off.
     """
     adapter, options = read_settings(judge, {"reference_column": "label", **settings})
 
@@ -97,7 +104,12 @@ def turn_credit(judge: Spec, *, tokenizer: Any = None, **settings: Any) -> Hooks
 
 
 def advantages(args: Any, rollout_data: dict[str, Any]) -> None:
-    """The function that `--custom-advantage-function-path` names."""
+    """Give each token its turn's advantage. Name this in `--custom-advantage-function-path`.
+
+    Args:
+        args: slime's parsed arguments.
+        rollout_data: One data-parallel shard. The hook sets its `advantages` and `returns`.
+    """
     laid = []
     for credit, mask in zip(rollout_data["rewards"], rollout_data["loss_masks"], strict=True):
         if not isinstance(credit, _Credit):

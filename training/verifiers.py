@@ -10,7 +10,16 @@ __all__ = ["reward_function"]
 
 
 def reward_function(judge: Spec = "answer", **options: Any) -> Callable[..., Awaitable[float]]:
-    """Make `reward(task, trace)`. The fields of the task's data are the row's columns."""
+    """Make `reward(task, trace)` for a task of the verifiers library.
+
+    The fields of the task's data are the row's columns.
+
+    Args:
+        judge: A judge, or any spec that `load` accepts.
+        **options: The options of `fairturn.training.reward_function`, except `group_size` and
+            `group_column`. Each rollout is scored alone, so `tolerance` is refused, and a failed
+            judge raises unless you set `on_failure`.
+    """
     adapter = Adapter(judge, **options)
     adapter.refuse_group_needs("verifiers scores each rollout alone")
 

@@ -28,14 +28,24 @@ async def compute_score(
     reward_model_tokenizer: Any = None,
     **options: Any,
 ) -> dict[str, float]:
-    """Score one rollout. The keywords are verl's `reward_kwargs`.
+    """Score one rollout for verl. Set the keyword arguments in verl's `reward_kwargs`.
 
     Args:
-        prompt_column: The key of `extra_info` that holds the prompt, if not a usual name.
-        without_prompt: Let a judge other than `answer` run on rows that have none.
-        starts_in_thinking: Whether the chat template opens a thought. Our reward manager tells
-            this, and so does a `tokenizer` among the options.
-        options: As for `reward_function`.
+        data_source: The row's data source, which the judge sees as the column `data_source`.
+        solution_str: The completion.
+        ground_truth: The reference.
+        extra_info: The row's other columns.
+        judge: A judge, or any spec that `load` accepts.
+        prompt_column: The key of `extra_info` that holds the prompt, if it has no usual name.
+        without_prompt: Whether to accept rows that have no prompt. Otherwise every judge except
+            `answer` raises on such a row.
+        starts_in_thinking: Whether the chat template opens a thinking block. Under verl's own
+            reward managers, set this or `tokenizer`, or unfinished thinking is read as the answer.
+        reward_router_address: verl may pass this, and it is ignored.
+        reward_model_tokenizer: verl may pass this, and it is ignored.
+        **options: The options of `fairturn.training.reward_function`, except `group_size` and
+            `group_column`. Each rollout is scored alone, so `tolerance` is refused, and a failed
+            judge raises unless you set `on_failure`.
     """
     adapter = configured_adapter(judge, options)
     row = dict(extra_info or {})

@@ -21,7 +21,13 @@ __all__ = ["RewardManager"]
 
 
 class RewardManager(RewardManagerBase):
-    """Calls the custom reward function, with what the tokens show added to `extra_info`."""
+    """A verl reward manager that adds what the tokens show to the reward function's `extra_info`.
+
+    Args:
+        config: verl's config.
+        tokenizer: The policy's tokenizer.
+        compute_score: The custom reward function. If the config names none, fairturn's is used.
+    """
 
     def __init__(self, config: Any, tokenizer: Any, compute_score: Any = None, **_: Any) -> None:
         custom = config.reward.custom_reward_function

@@ -63,7 +63,19 @@ def _adapter(config: Any) -> Adapter:
 
 
 class TurnScoring:
-    """Put this before an agent loop among a class's bases, and its rollouts get turn scores."""
+    """A mixin that gives turn scores to the rollouts of a verl agent loop.
+
+    Put it first among the bases of a loop that returns one output. It reads its settings from
+    `algorithm.fairturn`: `judge`, `reference_column`, `family` and `log` as for `reward_function`,
+    and `method`, `turn_weight`, `discount`, `tolerance`, `require_tool` and `gdpo` as for
+    `turn_advantages`. `algorithm.norm_adv_by_std_in_grpo` sets `scale`.
+
+    The scores travel in `rm_scores`. The outcome is on the last token, and each turn adds a mark
+    below 1e-16 that holds its status and its score to six decimals. A response of one token that
+    earns a reward has no room for a turn score. `gigpo` also needs a token for each turn, and
+    `gdpo` needs, for each part, two tokens and one more for each turn. A response that is too short
+    for those is padded with masked tokens.
+    """
 
     config: Any
     rollout_config: Any

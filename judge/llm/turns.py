@@ -27,26 +27,38 @@ class TurnsExample(Example):
     completion: Any
     """A rollout in any shape. There is a verdict for each turn that would be judged."""
     steps: bool | str | tuple[str, ...] = False
-    """How its reply is cut, as in `read_rollout`."""
+    """How the example's reply is cut into steps, as in `read_rollout`."""
 
 
 class Turns(TranscriptJudge):
-    """For each turn, 1 if the answer to the question is yes, 0.5 if partly, and 0 if no.
+    """Ask a model a question about each turn. Yes scores 1, partly 0.5 and no 0.
+
+    A custom `template` can use the placeholders `prompt`, `reference`, `completion` and `question`.
+    An empty turn scores 0 without a model call.
 
     >>> judge = Turns(model="openai/my-judge", question="Was this search needed?")
     """
 
     question: str = Field(default=DEFAULT, min_length=1)
-    """Your own, or a ready one: `progress`, `policy`, `step`, or `v1` for the earlier default."""
+    """A ready question (`progress`, `policy`, `step` or `v1`), or your own.
+
+    Word your own question so that yes means a good turn. It is sent with the instructions of `v1`.
+    If you set `instructions` and leave this at `progress`, the question of `v1` is sent.
+    """
     mode: Literal["whole", "each"] = "whole"
-    """One call that sees the whole rollout, or a call for each turn that sees nothing later."""
+    """How much of the rollout the model sees.
+
+    `whole` shows the whole rollout in one call, so hindsight can affect a verdict. `each` makes a
+    call for each turn, which shows only the earlier turns, that turn and its result.
+    """
     final_turn: bool = False
-    """Whether to judge the answering turn too, which the outcome already pays for."""
+    """Whether to judge the answering turn too. The steps of a cut reply are always judged."""
     at_once: int = Field(default=10, ge=1, le=50)
-    """The most turns asked about in one call, in `whole` mode."""
+    """The most turns that one call asks about in `whole` mode. More turns take more calls."""
     max_turns: int = Field(default=100, ge=1)
-    """Later turns are undecided, so that a policy in a loop cannot run up the bill."""
+    """The most turns to judge. Later turns are undecided, and cost no model call."""
     examples: tuple[TurnsExample, ...] = ()
+    """Worked examples, each with a `completion` and a `verdict` for each turn to be judged."""
 
     default_instructions: ClassVar[str] = FIRST.instructions
     default_template: ClassVar[str] = (

@@ -28,7 +28,13 @@ _UNVOUCHED = (
 
 
 class Retrieval(ToolResultJudge):
-    """1 for a turn in which a search found something new, and 0 if none of its searches did.
+    """Score a turn 1 if one of its searches found new evidence, and otherwise 0.
+
+    The score's `details` hold what was `found`, and `answer_from_results`, which says whether the
+    final answer appears in a result. Time is linear in the rollout's length, except that a search
+    that finds something is compared with every earlier query. A search that finds nothing scores 0
+    anyway, so its reason names a repeat only among the last 32 queries. A group shares the work on
+    its prompt and passages, and about 2 MB of that work is kept between calls.
 
     >>> from fairturn.parsers import read_rollout
     >>> text = "<search>Peru</search><information>Its capital is Lima.</information>Lima"
@@ -38,11 +44,22 @@ class Retrieval(ToolResultJudge):
     """
 
     tools: list[str] | None = Field(default=None, min_length=1)
-    """The names of the tools that search. By default, all but those that evidently do not."""
+    """The names of the tools that search. Only their results count as evidence.
+
+    Without this, the judge leaves out tools that evidently run code, calculate or write, going by
+    their names, arguments and descriptions. A name such as `run_code` outranks any description. If
+    a tool runs code, file readers are left out too, since the code could write the answer to a
+    file. A tool whose purpose is unclear counts as a search, with one warning.
+    """
     passages_column: str = _PASSAGES
-    """The row's supporting passages: texts, or records with `text` and perhaps `supporting`."""
+    """The column that holds the row's passages.
+
+    It is a list of texts, or of records with `text` and optionally `supporting`. A result contains
+    a supporting passage if it has half of the passage's five-word phrases, or twelve of them.
+    Phrases that the row's other passages share are not counted.
+    """
     similarity: float = Field(default=0.8, gt=0, le=1)
-    """The share of words in common from which a query repeats an earlier one."""
+    """A query repeats an earlier one if they have at least this share of their words in common."""
 
     def check(self, rollout: Rollout) -> None:
         if rollout.provenance_unknown and any(turn.results for turn in rollout.turns):

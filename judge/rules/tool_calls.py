@@ -22,9 +22,10 @@ _SHOWN = 200
 
 
 class ToolCalls(ToolResultJudge):
-    """1 for a turn whose calls are all well-formed, known, fit their schemas and ran; else 0.
+    """Score a turn 1 if all its tool calls are valid and ran without an error, and otherwise 0.
 
-    One bad call spoils its turn, so that adding good calls never raises a score.
+    A valid call is well-formed, names a known tool and fits that tool's JSON Schema. One bad call
+    makes the turn 0, so adding good calls never raises a score.
 
     >>> from fairturn.parsers import read_rollout
     >>> rollout = read_rollout("?", '<tool_call>{"name": "find", "arguments": {}}</tool_call>')
@@ -33,9 +34,16 @@ class ToolCalls(ToolResultJudge):
     """
 
     tools: list[dict[str, JsonValue]] | None = None
-    """The tools' schemas, for rows that do not bring their own."""
+    """The tools' schemas, for rows that have no `tools` column. One of the two is required.
+
+    An argument that a schema does not list is an error, unless the schema sets
+    `additionalProperties`. A schema is read in the draft that its root names, and each
+    `$dynamicRef` in it has a single target. No `$ref` is fetched: one that does not resolve gets
+    one warning, and its argument goes unchecked. `multipleOf` is exact, so 0.3 is a multiple of
+    0.1, and `1e400`, which is read as infinity, is a multiple of nothing.
+    """
     require_result: bool = True
-    """Whether a call must have come back without an error."""
+    """Whether a call must have returned without an error. If false, only its form is judged."""
 
     @field_validator("tools")
     @classmethod

@@ -17,9 +17,16 @@ class ToolResultJudge(TurnRuleJudge):
     """A judge of turns that must tell a tool's errors from its ordinary output."""
 
     error_patterns: tuple[str, ...] = ()
-    """Regular expressions. A result in which one is found is an error."""
+    """A regular expression, or a list of them, that marks a tool's result as an error.
+
+    A match anywhere in the result counts, and overrules the environment's own flag.
+    """
     ok_patterns: tuple[str, ...] = ()
-    """A result in which one is found is no error, whatever the built-in rules say."""
+    """A regular expression, or a list of them, that marks a tool's result as no error.
+
+    A match overrules the built-in rules, but not `error_patterns` or the environment's flag. The
+    empty pattern `""` turns the built-in rules off.
+    """
 
     @field_validator("error_patterns", "ok_patterns", mode="before")
     @classmethod

@@ -43,28 +43,43 @@ def read_rollout(
 ) -> Rollout:
     """Read text, chat messages, Responses items or Anthropic blocks as a `Rollout`.
 
-    Nothing that a policy writes makes this raise: it is recorded in the turn's `defects`.
+    Nothing that a policy writes makes this raise. Problems are recorded in each turn's `defects`.
     An argument of the wrong type raises `DataError`.
-
-    Args:
-        reference: The right answer, or a list of accepted ones. Records, such as gold calls or
-            tests, are kept as `reference_data`.
-        truncated: Whether generation was cut off. By default, what the provider's reply says.
-        tokens: How many tokens the policy wrote: a total, or a count for each turn.
-        trust_inline: Vouch that the environment wrote the results inside the text.
-        environment_spans: The (start, end) character ranges that the environment wrote.
-            They overrule tags and `trust_inline`.
-        mask: The same as flags, 1 for the policy and 0 for the environment: one for each
-            character, or for each piece of a completion given as a list of decoded tokens.
-        family: The model family: a name such as "gpt-oss", a description, or the path of one.
-            By default a templated prompt tells, or else the completion does.
-        starts_in_thinking: Whether the chat template opened a thought. By default the prompt tells.
-        steps: Cut the final reply into steps, each of which is then a turn: True for blank lines,
-            your own separator, or the list of its steps.
-        reference_cell: What `reference` was taken from, which a function for TRL or verl is given.
 
     >>> read_rollout("2+2?", "<think>Easy.</think> 4").final_text
     '4'
+
+    Args:
+        prompt: Plain text, text with a chat template applied, or a list of messages.
+        completion: What followed the prompt, as text or messages. None is an empty answer.
+        reference: The right answer. It may be text, a number, a list or array of accepted answers,
+            or a mapping such as `{"target": [...]}` or `{"value": ..., "aliases": [...]}`, also as
+            JSON text. Answers are kept as text, so `007` stays `007`. None, NaN and `[]` mean that
+            there is no reference. Records, such as gold calls or tests, are kept as
+            `reference_data`.
+        tools: The schemas of the tools on offer, in the OpenAI, Responses, Anthropic or MCP format,
+            or their JSON text. The nulls that Arrow pads them with are dropped.
+        id: The row's name.
+        group: A name that the rollouts of one question share.
+        truncated: Whether generation was cut off. By default the last message's `finish_reason`,
+            `stop_reason` or `status` decides.
+        meta: The row's other columns.
+        tokens: The number of tokens that the policy wrote, as a total or as a count for each turn.
+            For a text completion, counts that do not match its turns are kept only as a total.
+        trust_inline: Whether to assume that the environment wrote the tool results inside the text.
+        environment_spans: The `(start, end)` character ranges that the environment wrote. They
+            overrule tags and `trust_inline`.
+        mask: An alternative to `environment_spans`, with 1 for the policy and 0 for the
+            environment. It has one flag for each character, or one for each piece if the completion
+            is a list of decoded tokens. The tokens are then counted too.
+        family: The model family, as a name such as "gpt-oss", a description or the path of one. By
+            default a templated prompt identifies it, or else it is guessed from the completion.
+        starts_in_thinking: Whether the chat template opened a thinking block. By default the prompt
+            shows this.
+        steps: Cut the final reply into steps, each of which becomes a turn. Pass True to cut at
+            blank lines, a separator, or the list of the steps.
+        reference_cell: The row's original value from which `reference` was taken. A wrapped TRL or
+            verl reward function is given this value.
     """
     asked = read_prompt(prompt, None if family is None else find_family(family))
     messages, is_told = asked.messages, asked.is_templated

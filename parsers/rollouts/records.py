@@ -39,8 +39,11 @@ class Message:
     """
 
     role: str
+    """Who wrote the message, such as `system` or `user`."""
     text: str
+    """The message's text."""
     images: tuple[Image, ...] = ()
+    """The images in the message."""
 
     __repr__ = _repr
 
@@ -56,8 +59,11 @@ class ToolCall:
     """
 
     name: str
+    """The name of the tool."""
     arguments: Mapping[str, Any] = field(default_factory=dict)
+    """The arguments, by name."""
     id: str | None = None
+    """The call's id, if it has one."""
     raw: str = ""
     """The call or its arguments as the policy wrote them, where they came as text."""
     error: str | None = None
@@ -65,6 +71,7 @@ class ToolCall:
 
     @property
     def valid(self) -> bool:
+        """Whether the call could be read. It is not checked against the tool's schema."""
         return self.error is None
 
 
@@ -79,14 +86,21 @@ class ToolResult:
     """
 
     text: str
+    """The result's text."""
     trusted: bool
     """Whether the environment is known to have written it. If not, it is never evidence."""
     is_error: bool = False
+    """Whether the provider flagged the result as an error.
+
+    Without a flag, it is true for a result that starts like an error: `Error:`, `Error executing`,
+    `Unknown function '`, `ValueError(`, `Traceback` or `{"error": ...`.
+    """
     call: int | None = None
     """The index, in the turn's `calls`, of the call that it answers."""
     error_guessed: bool = field(default=False, repr=False, compare=False)
     """Whether `is_error` comes from how the text starts, as the environment set no flag."""
     images: tuple[Image, ...] = ()
+    """The images in the result."""
 
     __repr__ = _repr
 
@@ -102,19 +116,36 @@ class Turn:
     """
 
     text: str = ""
-    """What the policy said aloud: no thinking, no calls and no results."""
+    """The policy's visible text, without its thinking, its calls and their results."""
     thinking: str = ""
+    """The policy's thinking in this turn."""
     calls: tuple[ToolCall, ...] = ()
+    """The tool calls that the policy attempted."""
     results: tuple[ToolResult, ...] = ()
+    """The tool results that followed, whether trusted or not."""
     reply: str | None = None
     """What the user or the environment said next, other than tool results."""
     defects: tuple[Defect, ...] = ()
+    """The problems that were found in reading the turn.
+
+    `unclosed_thinking` and `unopened_thinking` mean that a thinking tag lacks its partner.
+    `unclosed_tag` and `unopened_tag` mean the same for an answer, call or result tag, and an
+    unclosed call or result ends at the next tag. `malformed_call` means that a call could not be
+    read, and `ToolCall.error` says why. `unanswered_call` is a call with no result, and
+    `unmatched_result` is a result with no call. `malformed_message` means that a content block of
+    an unknown type was left out. `cut_off` means that generation stopped at a limit.
+    """
     raw: str = ""
     """All the text that the policy wrote in this turn, with its tags.
 
     Thinking and calls that arrived in fields of their own are not part of it.
     """
     tokens: int | None = None
+    """The number of tokens that the policy wrote in this turn, if it is known.
+
+    For a step it is a share of the reply's count, by characters, except in `TurnGRPOTrainer`, where
+    it is exact.
+    """
     message: int | None = None
     """The index of the turn's first message, if the completion was a list."""
     span: tuple[int, int] | None = None
@@ -131,11 +162,12 @@ class Turn:
     ends_on_call: bool = False
     """Whether nothing was said after the last call, so that `text` only leads up to it."""
     step: int | None = field(default=None, repr=False)
-    """Its place, from 0, among the steps of a reply that was cut."""
+    """The turn's position among the steps of a reply, from 0. It is None for other turns."""
     margins: tuple[str, str] = field(default=("", ""), repr=False)
     """The spaces and the separator that were taken from either end of a step's `text`."""
     images: tuple[Image, ...] = ()
-    """Those in the policy's own message."""
+    """The images in the policy's own message."""
     reply_images: tuple[Image, ...] = ()
+    """The images in `reply`."""
 
     __repr__ = _repr

@@ -20,12 +20,15 @@ class Rollout:
     """
 
     prompt: tuple[Message, ...] = ()
+    """The messages that came before the policy's first turn."""
     turns: tuple[Turn, ...] = ()
+    """The policy's turns, each with the results or the reply that followed it."""
     reference: str | tuple[str, ...] | None = None
     """The right answer, or several accepted ones."""
     tools: tuple[Mapping[str, Any], ...] = ()
     """The tools on offer, each as `{"name", "description", "parameters"}`."""
     id: str | None = None
+    """The row's name, if it has one."""
     group: str | None = None
     """Names the rollouts of one question. Without it, equal prompts make a group."""
     truncated: bool = False
@@ -43,7 +46,7 @@ class Rollout:
     reference_data: Any = field(default=None, repr=False, compare=False)
     """The reference as it was given, where `reference` differs: calls, tests or a schema."""
     reference_cell: Any = field(default=None, repr=False, compare=False)
-    """The row's very cell, where `given_reference` differs: a number, or a whole GSM8K solution."""
+    """The row's original value, where reading changed it, such as a whole GSM8K solution."""
 
     @property
     def references(self) -> tuple[str, ...]:

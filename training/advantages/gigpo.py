@@ -1,4 +1,9 @@
-"""GiGPO (arXiv 2505.10978): a turn is compared with the turns made from the same observation."""
+"""GiGPO (arXiv 2505.10978): a turn is compared with the turns made from the same observation.
+
+Each rollout counts once in the group's mean, as in the paper. Its authors' code counts a rollout
+once for each turn, and by default does not scale. A sum or a return that would hold a failed score
+is left out.
+"""
 
 import hashlib
 import math

@@ -35,10 +35,10 @@ def turn_advantages(
     rollouts: Sequence[Rollout] | None = None,
     observations: Sequence[Sequence[Hashable]] | None = None,
 ) -> list[list[float]]:
-    """For each rollout of one group, a number per turn; just one if it has no turn scores.
+    """Compute an advantage for each turn of each rollout in one group.
 
-    A turn gets the outcome's advantage, plus `turn_weight` times its own among the turns that
-    `method` compares it with.
+    A turn gets the advantage of its rollout's outcome, plus `turn_weight` times a term of its own.
+    A rollout with no turn scores gets a single number, except under `gigpo`.
 
     >>> good = Score(value=0, turns=[Score(value=1), Score.skipped()])
     >>> idle = Score(value=0, turns=[Score(value=0), Score.skipped()])
@@ -46,19 +46,29 @@ def turn_advantages(
     [[0.5, 0.0], [-0.5, 0.0]]
 
     Args:
-        method: `mt_grpo` compares the turns at one position, `progress` those made after as many
-            good turns, and `gigpo` those made from one observation. `outcome` ignores the turns.
-            `merged` adds their scores to the outcome, and gives every turn that sum's advantage.
-        discount: What a later reward is multiplied by, once for each turn between. By default
-            `mt_grpo` gives a turn nothing of later turns, and `progress` and `gigpo` use 0.95.
-        scale: Whether to divide by the group's standard deviation.
-        tolerance: Values that lie within this of each other are tied.
-        require_tool: A rollout with no scored turn counts as a first-turn score of 0, and itself
-            gets the `merged` advantage.
-        gdpo: Normalise each part of a `weighted` judge before the sum. `method="gdpo"` is short
-            for `mt_grpo` with this.
-        rollouts: Those that were scored. `gigpo` takes the observations from them.
-        observations: Instead, your own key for the state at each turn of each rollout.
+        scores: The score of each rollout in the group.
+        turn_weight: The weight of a turn's own term, beside the advantage of the outcome.
+        method: Which turns are compared. `mt_grpo` compares the turns at the same position,
+            `progress` those made after the same number of good turns, and `gigpo` those made from
+            the same observation. `outcome` ignores turn scores. `merged` adds them to the outcome,
+            and gives every turn the advantage of that sum.
+        discount: The factor by which a later reward shrinks for each turn in between, from 0 to 1.
+            If you set it under `mt_grpo`, a turn gets the discounted terms of the later turns and
+            of the outcome. `progress` and `gigpo` use 0.95 unless you set it.
+        scale: Whether to divide by the standard deviation after subtracting the mean.
+        tolerance: Values that differ by at most this much count as tied.
+        require_tool: Under `mt_grpo`, count a rollout with no scored turn as a first-turn score of
+            0. That rollout itself gets the `merged` advantage.
+        gdpo: Whether to normalise each part of a `weighted` judge before the parts are summed.
+            `method="gdpo"` is short for `mt_grpo` with this option. Weights count relative to the
+            heaviest. Parts are always divided by their deviation, and `scale` says whether the sum
+            of the outcomes is divided by its own. Only the outermost `weighted` judge is split, or
+            the one that a `route` picks. Where one part fails, all are left out.
+        rollouts: The rollouts that were scored. `gigpo` takes its observations from them. An
+            observation is the prompt for the first turn, and after that the trusted results and the
+            reply that the previous turn got. If nothing came back, it is the text so far.
+        observations: Your own key for the state at each turn of each rollout, which `gigpo` uses in
+            place of `rollouts`.
     """
     options = Options(turn_weight, method, discount, scale, tolerance, require_tool, gdpo)
     return batch_advantages([group_of(scores, options, rollouts, observations)], options)[0]

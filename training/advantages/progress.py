@@ -2,6 +2,20 @@
 
 That number is the turn's level. No term depends on how much junk its own rollout holds, so a
 policy gains nothing by adding some.
+
+A turn is good if it scores more than half of the group's best turn, and poor otherwise. An answer
+is a last turn that the judge skipped. A turn's term is the sum of two parts:
+
+- Its score, normalised among itself and the other rollouts' turns at its level. If those tie or
+  there are none, it is compared with all their turns and its own rollout's best, and kept only if
+  negative. It is also kept only if negative for a poor turn, and from the level at which another
+  rollout answered rightly and no worse. A wrong answer is marked down like a poor turn, at a level
+  where the others' scores differ.
+- Its rollout's outcome, normalised among the rollouts that reached its level, if one of them
+  answered there. What the outcome has above the group's lowest (or above 0, if all are 1) is
+  discounted for each good turn still to come. A poor turn keeps this part only if it is negative.
+
+Under a judge that pays every call alike, only the second part is left.
 """
 
 import math

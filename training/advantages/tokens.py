@@ -12,13 +12,16 @@ def token_advantages(
     spans: Sequence[tuple[int, int]] | None = None,
     length: int | None = None,
 ) -> list[float]:
-    """Lay one rollout's turn advantages on its tokens. Other tokens get 0.
-
-    The turns are the runs of 1 in `mask`, or else the `(start, end)` token `spans` within
-    `length` tokens. A single advantage covers every turn.
+    """Give each token of one rollout the advantage of its turn. Other tokens get 0.
 
     >>> token_advantages([0.5, -1.0], [1, 1, 0, 0, 1, 0])
     [0.5, 0.5, 0.0, 0.0, -1.0, 0.0]
+
+    Args:
+        advantages: One number for each turn, or a single number for all turns.
+        mask: A 1 for each of the policy's tokens, and a 0 for the others. Each run of 1s is a turn.
+        spans: The `(start, end)` token range of each turn. Give either this or `mask`.
+        length: The number of tokens, with `spans`. By default it is the end of the last span.
     """
     if mask is not None and spans is None:
         spans, length = turn_spans(mask), len(mask)

@@ -44,21 +44,29 @@ def measure_difficulty(
     encoding: str | None = None,
     on_progress: Callable[[int], object] = lambda rows: None,
 ) -> Difficulty:
-    """Which questions still teach something, from files or rows with several rollouts of each.
+    """Find the questions that are worth training on, from several rollouts of each.
+
+    Memory holds one row for each question and one number for each rollout.
 
     >>> rows = [{"prompt": "2+2?", "completion": "4", "reference": "4"}] * 2
     >>> measure_difficulty(rows).questions[0].verdict
     'easy'
 
     Args:
-        logged: Take the scores from a reward function's log, and run no judge.
-        threshold: The least score that passes.
-        tolerance: Scores that lie within this of each other give no gradient.
-        confidence: The level of each pass rate's interval.
+        source: Data files, or any iterable of rows, such as a `datasets.Dataset`.
+        judge: A judge, or any spec that `load` accepts. It must score the outcome.
+        logged: Whether to take the scores from a reward function's log, and run no judge.
+        threshold: The lowest score that passes.
+        tolerance: Scores that differ by at most this much count as tied, and so give no gradient.
+        confidence: The confidence level of each pass rate's Wilson interval.
         min_rate: A question with a lower pass rate is `hard`.
         max_rate: A question with a higher pass rate is `easy`.
-        require_tools: Leave out a question that any rollout passed without a tool.
-        on_progress: Called with the number of rows done.
+        require_tools: Whether to leave out a question that any rollout passed without a valid tool
+            call.
+        columns: The column for each role that has no usual name, as in `{"reference": "gold"}`.
+        trust_inline: Whether to assume that the environment wrote the tool results inside the text.
+        encoding: The text encoding of the files.
+        on_progress: A function that is called with the number of rows done.
     """
     criteria = Criteria.checked(
         {

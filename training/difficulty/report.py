@@ -22,11 +22,29 @@ class Difficulty:
     """
 
     questions: list[Question] = field(repr=False)
-    """In order of first appearance."""
+    """One record for each question, in order of first appearance.
+
+    `question` is the last user message, `group` is the group's name, and `row` is the number of its
+    first row, counted through all the files. `verdict` and `keep` give the decision. `rollouts`,
+    `judged`, `passed`, `undecided` and `failed` are counts, where `judged` covers the scored and
+    the undecided. `pass_rate` is `passed` over `judged`, or None, and `interval` is its Wilson
+    interval. `groups` counts the groups with two or more judged rollouts, and `tied_groups` those
+    with no gradient. `used_tools` counts the rollouts with a valid call, and `passed_without_tools`
+    those that passed with none.
+    """
     rows: list[dict[str, Any]] = field(repr=False)
-    """The data set worth training on."""
+    """The data set that is worth training on: the first row of each kept question.
+
+    The rows lack the completion, a log's own columns, `completion_ids`, `completion_tokens`,
+    `thinking_tokens`, `finish_reason`, `truncated`, `environment_spans` and `turn_labels`. Where
+    files name the prompt or the reference differently, the first file's names are used, unless the
+    column is nested.
+    """
     dropped_columns: list[str]
-    """Left out of `rows`, because they differ between a question's rollouts."""
+    """The other columns that were left out of `rows`.
+
+    Each of them differs between rollouts in at least half of the kept questions.
+    """
     _scores: Summary = field(repr=False)
 
     @property
@@ -35,7 +53,12 @@ class Difficulty:
         return self._scores.counts["failed"]
 
     def write(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Save `rows` as JSON Lines or Parquet, by the file's name."""
+        """Save `rows` as a data set.
+
+        Args:
+            path: The file to write, whose name ends in `.jsonl` or `.parquet`.
+            overwrite: Whether to replace an existing file.
+        """
         target = Path(path).expanduser()
         check_target(target, overwrite)
         write_rows(target, self.rows)

@@ -39,24 +39,59 @@ __all__ = ["TurnGRPOTrainer"]
 
 
 class TurnGRPOTrainer(GRPOTrainer):
-    """A `GRPOTrainer` in which each turn's tokens carry that turn's advantage.
+    """TRL's `GRPOTrainer`, changed so that each turn's tokens carry that turn's advantage.
 
-    `method`, `turn_weight`, `discount`, `scale`, `tolerance`, `require_tool` and `gdpo` are those
-    of `turn_advantages`; `name`, `reference_column`, `family` and `log` those of `reward_function`.
-    Other keywords go to `GRPOTrainer`.
+    Import it from `fairturn.training.trl`. A group is `num_generations` consecutive rollouts, or
+    `num_generations_eval` in evaluation, and may be split across processes. Each rollout is judged
+    once. For a judge that needs whole groups, the rollouts and their columns are pickled between
+    processes.
+
+    The judge reads TRL's messages under `tools` or `environment_factory`, and the decoded tokens
+    under `rollout_func`. Plain generation is one turn. Tool schemas are those that the prompt
+    offered, or else come from a `tools` column or a `tools` key that `rollout_func` returns. A
+    rollout counts as cut off if it has no end token, or if a limit left a call unanswered. Two
+    kinds of call would crash TRL's tool loop, so they are left as text and not run: JSON with a
+    lone surrogate, and a message nested more than 64 deep.
+
+    The metric `rewards/NAME/mean` and the log's `reward` are the judge's outcome. Under
+    `method="merged"`, or for a judge with no outcome, they are the merged reward. TRL's table of
+    completions shows each turn's advantage as `NAME/advantages`, and their mean as `advantage`. The
+    log gains `turn_advantages` (also as `advantages`) and `turn_tokens`, and its
+    `completion_tokens` counts only the policy's tokens.
 
     >>> TurnGRPOTrainer(model, "search.yaml", train_dataset=data).train()  # doctest: +SKIP
 
     Args:
-        judge: A judge, or anything that `load` takes.
-        reward_funcs: TRL reward functions to add to the judge's outcome. `reward_weights` has a
-            weight for each of them; the judge's is 1.
-        scale: By default, whether the config's `scale_rewards` is "group".
-        gdpo: Each of `reward_funcs` is then one more part.
-        messages_column: A key under which `rollout_func` returns each rollout's messages, to
-            judge in place of the decoded tokens.
-        steps: Cut each final reply into steps, which are then turns: True for blank lines, or a
-            separator.
+        model: The policy, as for `GRPOTrainer`.
+        judge: A judge, or any spec that `load` accepts.
+        args: The `GRPOConfig`. Three settings are refused. `importance_sampling_level="sequence"`
+            would blend the advantages of different turns. `scale_rewards="batch"` does not fit
+            advantages that are normalised within a group.
+            `multi_objective_aggregation="normalize_then_sum"` needs `gdpo=True`.
+        method: The method of `turn_advantages`. "outcome" is refused if nothing scores the outcome.
+        turn_weight: The weight of a turn's own term, as in `turn_advantages`.
+        discount: The discount on later rewards, as in `turn_advantages`.
+        scale: Whether to divide by the standard deviation. By default it follows the config's
+            `scale_rewards`. True is refused with `scale_rewards="none"`.
+        tolerance: Values that differ by at most this much count as tied.
+        require_tool: As in `turn_advantages`. It is refused if the judge scores no turns.
+        gdpo: Whether to normalise each part of the judge alone, as in `turn_advantages`. Each of
+            `reward_funcs` is then one more part.
+        name: The prefix of the metrics. By default it is the judge's name.
+        reference_column: The column that holds the right answer, if it has none of the usual names.
+        messages_column: A key under which `rollout_func` returns each rollout's messages, which are
+            judged in place of the decoded tokens. Use it for calls that no model family describes.
+            If the messages do not have one turn for each run of the mask, the tokens are read
+            instead, with one warning.
+        steps: Cut each final reply into steps, and give each step its own advantage. Pass True to
+            cut at blank lines, or a separator.
+        family: The model family, if the tokenizer does not identify it.
+        log: A JSON Lines file to which each rollout is appended, with its score and advantages.
+        reward_funcs: TRL reward functions to add to the judge's outcome. The config's
+            `reward_weights` has one weight for each of them, and the judge's weight is 1. None
+            counts as the function's mean in the group, and an infinite reward raises.
+        reward_processing_classes: As for `GRPOTrainer`, with one for each of `reward_funcs`.
+        **kwargs: Any other argument of `GRPOTrainer`, such as `train_dataset` or `tools`.
     """
 
     def __init__(
