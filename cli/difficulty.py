@@ -1,4 +1,10 @@
-"""Find the questions that are worth training on, and write them as a data set."""
+"""Find the questions that are worth training on, and write them as a data set.
+
+A question whose rollouts all get the same score gives GRPO no gradient. Give several rollouts of
+each question. The command prints one JSON line for each question, and a summary.
+
+    fairturn difficulty rollouts.jsonl --judge answer --out train.jsonl
+"""
 
 import argparse
 import json

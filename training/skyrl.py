@@ -98,6 +98,7 @@ class Outcome(_Rewards):
     The judge sees the data set's columns, the keys of `extra_info`, and `environment_reward`, which
     is the sum of the environment's own rewards. A rollout that the engine aborted is neutral. A
     rollout that `apply_overlong_filtering` masked is judged as an empty reply.
+    For Search-R1's nested reference, pass `reference_column="ground_truth.target"`.
 
     Args:
         judge: A judge, or any spec that `load` accepts.

@@ -24,6 +24,8 @@ Asked = tuple[list[int], Case | None, int]
 
 
 class TurnsExample(Example):
+    """A rollout with its correct verdicts, shown to the model as a worked example."""
+
     completion: Any
     """A rollout in any shape. There is a verdict for each turn that would be judged."""
     steps: bool | str | tuple[str, ...] = False

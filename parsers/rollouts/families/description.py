@@ -32,24 +32,46 @@ class _Part(BaseModel):
 
 
 class _Pair(_Part):
+    """The two markers around a thinking block or a tool's result."""
+
     opens: Spelling
+    """The marker that opens it."""
     closes: Spelling
+    """The marker that closes it."""
 
 
 class _Call(_Part):
+    """How a family writes a tool call."""
+
     opens: Spelling
+    """The marker that opens a call. `{name}` in it stands for the tool's name."""
     closes: Spelling | None = None
+    """The marker that closes a call. Without it, the call ends where its brackets close."""
     syntax: Literal["json", "xml", "arg_key", "python", "gemma", "text"] = "json"
+    """The format of the call's body. docs/families.md#describing-a-family shows each one."""
 
 
 class _Description(_Part):
+    """The markers of a model family that fairturn does not know.
+
+    A marker is literal text of at most 200 characters, in which whitespace is optional. `{name}`
+    stands for a tool's name, and `{any}` for a few characters to ignore, such as a call's id.
+    """
+
     like: str = "plain"
+    """An existing family to add these markers to."""
     thinking: _Pair | None = None
+    """The markers that open and close a thinking block."""
     call: _Call | None = None
+    """The markers around a tool call, and the syntax between them."""
     result: _Pair | None = None
+    """The markers that open and close a tool's result."""
     headers: dict[Literal["system", "user", "assistant", "tool"], Spelling] = {}
+    """The marker that starts a message, for each role."""
     ends: Spellings = ()
+    """The tokens that end a turn, at most 16."""
     ignored: Spellings = ()
+    """Tokens to skip, such as those around a list of calls, at most 16."""
 
 
 def described(description: Mapping[str, Any], find: Callable[[str], Family]) -> Family:
