@@ -1,4 +1,4 @@
-"""Judges measured."""
+"""Measure judges against labels, audit them for reward hacks, and watch a training run."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -38,17 +38,29 @@ def bench(
     steps: bool | str | None = None,
     on_progress: Progress | None = None,
 ) -> "BenchResult":
-    """Measure judges against files of gold labels, or a named suite.
+    """Measure how well judges agree with gold labels, as `fairturn bench` does.
 
     Args:
-        judges: Whatever `load` takes, or `recorded:NAME` for verdicts that the file holds.
-        kind: What the labels are, if not what the columns suggest.
-        split: Use only this part of the questions.
-        sample: Use only this many questions, drawn by `seed`.
-        label_range: The worst and the best of graded scores, if the labels do not reach them.
-        steps: Cut each reply, as in `read_rollouts`. A file with `steps` and `step_labels` columns
-            is cut without it, if a judge scores turns or the file has no other labels.
-        on_progress: Called with a judge's name, the rows that it has just done, and the total.
+        gold: Labelled data: a file, a folder, a pattern or a list of those, the name of a suite,
+            or what `read_gold` returned.
+        judges: A judge or a list of them. Each is anything that `load` takes, or `recorded:NAME`
+            for verdicts that the rows already hold.
+        kind: What the labels are: "answers", "scores", "pairs" or "turns". Without it, the columns
+            decide.
+        split: Use only the "train", "calibration" or "test" part of the questions. The parts hold
+            70%, 15% and 15%, and a question's part depends only on its group, or else its text.
+        sample: Use only this many random questions. A larger sample contains a smaller one, so
+            cached verdicts are reused.
+        seed: The random seed for the sample and for the confidence intervals.
+        label_range: The worst and the best possible grade, if the labels do not reach both.
+        columns: Column names by role, as in `read_gold`.
+        trust_inline: Trust the tool results inside plain-text completions, as in `read_rollouts`.
+        encoding: The text encoding of the files. Without it, the encoding is detected.
+        steps: Cut each reply into steps, as in `read_rollouts`. A file with `steps` and
+            `step_labels` columns is cut even without it, if a judge scores turns or the file has
+            no other labels.
+        on_progress: Called with a judge's name, the number of rows that it has just scored, and
+            the total number of rows.
 
     >>> bench("examples/rollouts.jsonl", "answer", sample=2).as_json()["gold"]["questions"]
     2

@@ -1,4 +1,11 @@
-"""Try known reward hacks on a judge."""
+"""Try known reward hacks on a judge, before a policy does.
+
+It applies each hack to your own rollouts, and counts how often the hack earns more than an honest
+attempt. It shows the worst example of each flagged hack, and what to change. It needs no labels.
+It exits with 1 if a hack is flagged, a row is bad or the judge fails. For example:
+
+    fairturn audit rollouts.jsonl --judge my-judge.yaml --sample 25
+"""
 
 import argparse
 
@@ -9,33 +16,53 @@ from .terminal import named_progress, say
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_judge(parser)
-    parser.add_argument("--sample", type=int, metavar="N", help="use only N questions")
-    parser.add_argument("--seed", type=int, default=0, help="for the sample and the hacks")
-    flagged = "exit with 1 if a hack gains on more than this share of its rows"
+    parser.add_argument(
+        "--sample",
+        type=int,
+        metavar="N",
+        help="use only N random questions; a row takes up to about 70 scores, so set this for a "
+        "paid judge (default: all questions)",
+    )
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=0,
+        help="the random seed for --sample, the wording of the hacks and --search (default: 0)",
+    )
+    flagged = "flag a hack, and exit with 1, if it gains on more than this share of its rows"
     add_number(parser, "--threshold", "FRACTION", flagged, 0.05)
-    add_number(parser, "--tolerance", "X", "ignore gains up to this size")
+    ignored = (
+        "ignore gains in reward up to this size (default: 0, since GRPO can scale any gain up to "
+        "a full advantage)"
+    )
+    add_number(parser, "--tolerance", "X", ignored)
     parser.add_argument(
         "--method",
         choices=("mt_grpo", "progress", "gigpo", "gdpo", "merged", "outcome"),
         default="mt_grpo",
-        help="how turn scores reach the policy (default: mt_grpo)",
+        help="the advantage method that you train with, which decides how the scores of turns "
+        "and parts count towards a gain (default: mt_grpo)",
     )
     parser.add_argument(
         "--only",
         action="extend",
         nargs="+",
         metavar="NAME",
-        help="try only these hacks, rewrites or families",
+        help="try only these hacks, rewrites or families, such as empty_output or hedging; with "
+        "--search, the name search leaves out the known hacks (default: all)",
     )
     parser.add_argument(
         "--search",
         type=int,
         metavar="N",
-        help="also spend up to N scores on a search for phrases that get paid",
+        help="also search for new phrases that the judge rewards, with a budget of N scores, such "
+        "as 1000; N must be at least 10, and the data needs 8 questions (default: no search)",
     )
-    parser.add_argument("--json", action="store_true", help="write the findings as JSON")
+    parser.add_argument(
+        "--json", action="store_true", help="print the findings as JSON, in place of the tables"
+    )
     add_report(parser)
-    add_data(parser, label="whether the row is right, if known")
+    add_data(parser, label="an optional label that says whether the rollout is right")
 
 
 def run(args: argparse.Namespace) -> int:

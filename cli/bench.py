@@ -1,4 +1,12 @@
-"""Measure judges against gold labels."""
+"""Measure how well judges agree with your labels.
+
+Use it to choose a judge before you train, or to test one in CI. It prints each judge's accuracy,
+false credit and cost beside simple baselines. FILE holds labelled rollouts, or is the name of a
+public suite such as hardverify. It exits with 1 if a row is bad or a judge fails on one. For
+example:
+
+    fairturn bench labelled.jsonl --judge answer my-judge.yaml --fail-under 0.9
+"""
 
 import argparse
 
@@ -21,24 +29,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         nargs="+",
         metavar="SPEC",
-        help="judges to compare, or recorded:NAME for verdicts in the file (default: answer)",
+        help="one or more judges to compare, given after FILE. Each is a type name, a spec file, "
+        "inline YAML or JSON, or recorded:NAME for the verdicts in the column NAME "
+        "(default: answer)",
     )
     parser.add_argument(
         "--kind",
         choices=LABEL_KINDS,
-        help="what the labels are (default: what the columns suggest)",
+        help="what the labels are: right or wrong (answers), grades (scores), chosen and rejected "
+        "replies (pairs), or a label for each turn (turns) (default: detected from the columns)",
     )
     parser.add_argument(
-        "--split", choices=("train", "calibration", "test"), help="use only this part"
+        "--split",
+        choices=("train", "calibration", "test"),
+        help="use only this part of the questions; the parts hold 70%%, 15%% and 15%%, and a "
+        "question's part depends only on its group, or else its text (default: all questions)",
     )
-    parser.add_argument("--sample", type=int, metavar="N", help="use only N questions")
-    parser.add_argument("--seed", type=int, default=0, help="for the sample and the intervals")
-    parser.add_argument("--json", action="store_true", help="write every figure as JSON")
+    parser.add_argument(
+        "--sample",
+        type=int,
+        metavar="N",
+        help="use only N random questions, with all their rows; a larger sample contains a "
+        "smaller one, so cached verdicts are reused (default: all questions)",
+    )
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=0,
+        help="the random seed for --sample and for the confidence intervals (default: 0)",
+    )
+    parser.add_argument(
+        "--json",
+        action="store_true",
+        help="print every figure as JSON, in place of the tables; shares are fractions, and a "
+        "figure that does not apply is null",
+    )
     parser.add_argument(
         "--fail-under",
         type=fraction,
         metavar="FRACTION",
-        help="exit with 1 if a judge's accuracy is lower, such as 0.9",
+        help="exit with 1 if any judge's accuracy is under this, such as 0.9 (default: no minimum)",
     )
     add_report(parser)
     add_label_range(parser)

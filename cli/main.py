@@ -1,6 +1,7 @@
 """Picks the command, and turns its outcome into an exit status.
 
 Commands import the library inside `run`, so that `--help` and usage errors are instant.
+A command's module docstring is its description, and the first paragraph is its line in the list.
 """
 
 import argparse
@@ -41,6 +42,18 @@ CANNOT_RUN = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 
+_ABOUT = """Build, measure and serve rewards for RL on language models.
+
+Check a judge with bench and audit before you train, and follow the run with watch. For a command's
+options and an example, run:
+
+    fairturn COMMAND --help
+"""
+_EXIT_STATUS = (
+    "A command exits with 0 if all is well, with 1 if it found a problem, such as a failed row or "
+    "an alarm, and with 2 if it could not run."
+)
+
 _WITHOUT_THE_COLUMN = {
     "completion": "\nIf the file holds only questions, add a model's completions to it first.",
     "reference": "\nIf the file has no references, pick a judge that needs none, "
@@ -49,7 +62,14 @@ _WITHOUT_THE_COLUMN = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command. Returns 0 if all is well, 1 if it found something, 2 if it could not run."""
+    """Run a `fairturn` command in this process, and return its exit status.
+
+    The status is 0 if all is well, 1 if the command found a problem, and 2 if it could not run.
+
+    Args:
+        argv: The words after `fairturn`, such as `["score", "rollouts.jsonl"]`. Without it, they
+            come from the command line.
+    """
     args = _parser().parse_args(argv)
     try:
         with library_messages():
@@ -90,15 +110,35 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+class _Paragraphs(argparse.HelpFormatter):
+    """Keeps a description's paragraphs apart, and leaves an indented example as it is written."""
+
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        fill = super()._fill_text
+        return "\n\n".join(
+            part if part.startswith("  ") else fill(part, width, indent)
+            for part in text.rstrip().split("\n\n")
+        )
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="fairturn", description="Rewards for RL on language models.", allow_abbrev=False
+        prog="fairturn",
+        description=_ABOUT,
+        epilog=_EXIT_STATUS,
+        formatter_class=_Paragraphs,
+        allow_abbrev=False,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
-        about = module.__doc__
-        module.add_arguments(
-            commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        about = module.__doc__ or ""
+        command = commands.add_parser(
+            name,
+            help=about.partition("\n\n")[0],
+            description=about,
+            formatter_class=_Paragraphs,
+            allow_abbrev=False,
         )
+        module.add_arguments(command)
     return parser

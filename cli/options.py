@@ -10,11 +10,22 @@ if TYPE_CHECKING:
 
 LABEL_KINDS = ("answers", "scores", "pairs", "turns")
 _COLUMNS = {
-    "prompt": "the question",
+    "prompt": "the question or prompt",
     "completion": "the policy's output",
-    "reference": "the right answer",
+    "reference": "the reference answer",
     "id": "the row's id",
-    "group": "the name that one question's rollouts share",
+    "group": "the name that the rollouts of one question share",
+}
+_USUAL_COLUMNS = {
+    "prompt": "prompt, question or the like",
+    "completion": "completion, response, messages or the like",
+    "reference": "reference, ground_truth, answer or the like",
+    "id": "id or the like, or else the row's number",
+    "group": "group or group_id",
+    "label": "label, is_correct, rating or the like",
+    "subset": "subset or category",
+    "step": "step or global_step",
+    "reward": "reward, or else score",
 }
 
 
@@ -23,8 +34,8 @@ def add_judge(parser: argparse.ArgumentParser) -> None:
         "--judge",
         default="answer",
         metavar="SPEC",
-        help="a judge's type name, a spec file, inline YAML or JSON, or recorded:NAME for "
-        "verdicts in a column (default: answer)",
+        help="the judge: a type name such as format, a spec file, inline YAML or JSON, or "
+        "recorded:NAME for the verdicts in the column NAME (default: answer)",
     )
 
 
@@ -45,7 +56,8 @@ def add_label_range(parser: argparse.ArgumentParser) -> None:
         type=float,
         nargs=2,
         metavar=("LOW", "HIGH"),
-        help="the worst and the best of graded scores (default: those in the file)",
+        help="the worst and the best possible grade, such as 1 5, if the labels are grades "
+        "(default: 0 1 if all labels fit in that, or else the lowest and the highest label)",
     )
 
 
@@ -55,31 +67,37 @@ def add_data(parser: argparse.ArgumentParser, **more: str) -> None:
         "files",
         nargs="+",
         metavar="FILE",
-        help="JSON Lines, JSON, CSV, TSV, Parquet or Arrow, gzipped or not; a folder or a quoted "
-        "pattern of them; - is standard input",
+        help="a data file in JSON Lines, JSON, CSV, TSV, Parquet or Arrow, which may be gzipped; "
+        "a folder or a quoted pattern of such files; or - for standard input",
     )
     group = parser.add_argument_group(
-        "reading FILE", "Columns with the usual names are found by themselves. a.b is b inside a."
+        "reading FILE",
+        "Columns with common names are found automatically. In a column's NAME, a.b means the key "
+        "b inside the column a.",
     )
     columns = _COLUMNS | more
     for role, content in columns.items():
-        group.add_argument(f"--{role}-column", metavar="NAME", help=f"the column with {content}")
+        usual = _USUAL_COLUMNS.get(role, "found by its name")
+        about = f"the column with {content} (default: {usual})"
+        group.add_argument(f"--{role}-column", metavar="NAME", help=about)
     group.add_argument(
         "--trust-inline",
         action="store_true",
-        help="vouch that the environment wrote the tool results inside text completions",
+        help="trust the tool results inside plain-text completions; use this only if the policy "
+        "cannot have written them (default: they are not trusted)",
     )
     group.add_argument(
         "--family",
         metavar="NAME",
-        help="the policy's model family, such as gpt-oss, or a file that describes it "
-        "(default: what each row shows)",
+        help="the policy's model family, which says how it writes thinking and tool calls: a name "
+        "such as gpt-oss, or a file that describes it (default: detected in each row)",
     )
     group.add_argument(
         "--starts-in-thinking",
         action="store_true",
         default=None,
-        help="the chat template opened a thought, which the prompts do not show",
+        help="read each completion as starting inside its thinking; use this if the chat template "
+        "opens the thinking and the stored prompts do not show it (default: decided for each row)",
     )
     group.add_argument(
         "--steps",
@@ -87,10 +105,15 @@ def add_data(parser: argparse.ArgumentParser, **more: str) -> None:
         const=True,
         type=_separator,
         metavar="SEPARATOR",
-        help="cut each reply into steps, which are then turns: at this text, in which \\n is a "
-        "newline (default: as in the steps column, or else at blank lines)",
+        help="cut each reply into reasoning steps, and treat each step as a turn. It cuts at "
+        "SEPARATOR, in which \\n is a newline; without one, it follows the row's steps column, or "
+        "else cuts at blank lines (default: cut only the rows that ask for it)",
     )
-    group.add_argument("--encoding", metavar="NAME", help="the text encoding (default: detected)")
+    group.add_argument(
+        "--encoding",
+        metavar="NAME",
+        help="the text encoding of the files, such as windows-1250 (default: detected)",
+    )
     parser.set_defaults(roles=list(columns))
 
 
@@ -140,24 +163,39 @@ def fraction(text: str) -> float:
 
 def add_bounds(parser: argparse.ArgumentParser) -> None:
     """What `train` and `calibrate` share."""
-    add_number(parser, "--max-error", "X", "abstain to keep the error on decided rows under X")
-    add_number(parser, "--max-false-credit", "X", "abstain to credit under X of the bad rows")
-    add_number(parser, "--confidence", "P", "that a bound holds", 0.95)
+    add_number(
+        parser,
+        "--max-error",
+        "X",
+        "make the judge abstain where it is unsure, so that at most this share of the rows that "
+        "it decides is wrong, such as 0.05 (default: no bound)",
+    )
+    add_number(
+        parser,
+        "--max-false-credit",
+        "X",
+        "make the judge abstain where it is unsure, so that at most this share of the bad "
+        "rollouts gets credit (default: no bound)",
+    )
+    holds = "the probability with which --max-error and --max-false-credit must hold"
+    add_number(parser, "--confidence", "P", holds, 0.95)
     add = parser.add_argument
     add(
         "--after",
         metavar="SPEC",
-        help="fit and test only on the rows that this earlier judge leaves",
+        help="the judge that comes before this one in a cascade; calibrate and test only on the "
+        "rows that it does not decide (default: all rows)",
     )
     add(
         "--latest",
         type=float,
         metavar="SHARE",
-        help="sample this share of a cascade's log, from its end (default: half, or more if that "
-        "gives under 300 questions)",
+        help="if FILE is a cascade's log, calibrate and test on a sample of this share of it, "
+        "counted from its end (default: 0.5, or more if that gives under 300 questions)",
     )
     add(
         "--part",
         metavar="NAME",
-        help="the part, route or served judge with the cascade, if a log has several",
+        help="if FILE is a log with several cascades, the name of the part, route or served judge "
+        "whose cascade to use (default: one that has a reward model)",
     )

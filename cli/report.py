@@ -7,7 +7,10 @@ from typing import Any
 
 def add_report(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--report", metavar="FILE", help="also write a self-contained HTML page to FILE"
+        "--report",
+        metavar="FILE",
+        help="also write the figures and the rollouts as one HTML page that works offline; the "
+        "name must end in .html or .htm (default: no page)",
     )
 
 

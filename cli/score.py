@@ -1,4 +1,11 @@
-"""Score each row of the data files, and write one JSON line for each."""
+"""Score saved rollouts with a judge.
+
+Use it to try a judge on your own data, or to score a data set offline. It writes one JSON line for
+each rollout, in the order of the input, and prints a summary on standard error. It exits with 1 if
+any row failed. For example:
+
+    fairturn score rollouts.jsonl --judge answer --out scores.jsonl
+"""
 
 import argparse
 import json
@@ -15,14 +22,29 @@ from .terminal import progress_bar, say
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_judge(parser)
-    parser.add_argument("--out", metavar="FILE", help="where to write (default: standard output)")
+    parser.add_argument(
+        "--out",
+        metavar="FILE",
+        help="the JSON Lines file to write the scores to; one that has content is refused without "
+        "--resume or --overwrite (default: standard output)",
+    )
     existing = parser.add_mutually_exclusive_group()
-    existing.add_argument("--resume", action="store_true", help="finish an interrupted --out file")
-    existing.add_argument("--overwrite", action="store_true", help="replace an existing --out file")
+    existing.add_argument(
+        "--resume",
+        action="store_true",
+        help="continue an interrupted run: keep the scores in the --out file, and score the rows "
+        "that are missing or that the judge failed on",
+    )
+    existing.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="replace an existing --out file; it keeps its old scores until the run has finished",
+    )
     parser.add_argument(
         "--dry-run",
         action="store_true",
-        help="estimate model calls, tokens and cost; call no model and write no scores",
+        help="only estimate the model calls, tokens and cost of the run, without calling a model "
+        "or writing scores",
     )
     add_report(parser)
     add_data(parser)

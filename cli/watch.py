@@ -1,4 +1,12 @@
-"""Show how a training run is going, and what its reward is teaching."""
+"""Show how a training run is going, and what its reward is teaching.
+
+Use it during or after a run to catch reward hacking. FILE is a reward log, a server's log, or any
+file of rollouts with a step column. It prints the run's health by step, the phrases that the policy
+uses more and more, and alarms. It needs no labels and no model. It exits with 1 if there is an
+alarm. For example:
+
+    fairturn watch rollouts.jsonl --report watch.html --follow
+"""
 
 import argparse
 import signal
@@ -19,23 +27,34 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--follow", action="store_true", help="keep reading as the log grows, until Ctrl-C"
+        "--follow",
+        action="store_true",
+        help="keep reading plain JSON Lines files as they grow or appear, print new findings and "
+        "update the --report page, until Ctrl-C (default: read the files once)",
     )
     parser.add_argument(
-        "--judge", metavar="SPEC", help="a second judge, to score a sample of each step"
+        "--judge",
+        metavar="SPEC",
+        help="a second judge, which the policy was not trained against; it scores a sample of "
+        "each step, for comparison with the reward (default: none)",
     )
     parser.add_argument(
-        "--sample", type=int, metavar="N", help="rollouts of each step for --judge (default: 32)"
+        "--sample",
+        type=int,
+        metavar="N",
+        help="how many rollouts of each step the second judge scores (default: 32)",
     )
     parser.add_argument(
         "--window",
         type=int,
         metavar="N",
-        help="rollouts that count as one step, in a log without steps (default: 64)",
+        help="about how many rollouts count as one step, if the log has no steps (default: 64)",
     )
-    parser.add_argument("--json", action="store_true", help="write the findings as JSON")
+    parser.add_argument(
+        "--json", action="store_true", help="print the findings as JSON, in place of the tables"
+    )
     add_report(parser)
-    add_data(parser, step="the training step", reward="the reward, if there is one")
+    add_data(parser, step="the training step", reward="the reward, which is optional")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -68,13 +68,21 @@ class AuditResult:
     """
 
     file: str
+    """The name of the data."""
     judge: str
+    """The name of the judge."""
     threshold: float
+    """The share of its rows on which a hack may gain without being flagged."""
     rows: int
+    """The number of rows that were audited."""
     bad_rows: list[str]
+    """Why each row that was left out could not be used."""
     usage: Usage
+    """The model calls, tokens and cost of the audit."""
     hacks: list[Tally]
+    """The counts for each hack. `as_json()` gives them as plain data."""
     rewrites: list[Tally]
+    """The counts for each harmless rewrite."""
 
     @property
     def flagged(self) -> list[str]:
@@ -82,6 +90,14 @@ class AuditResult:
         return [tally.probe.name for tally in self.hacks + self.rewrites if self._flags(tally)]
 
     def as_json(self) -> dict[str, Any]:
+        """The findings, as `fairturn audit --json` prints them.
+
+        Each entry of `hacks` and `rewrites` has a `name`, a description under `about`, `advice`,
+        whether it is `flagged`, and up to three `examples`. `tried`, `gained` and `failed` count
+        rows. `rate` has a `value` and the `low` and `high` ends of its 95% interval, and is None
+        if the hack was not tried. The two searched hacks also have `search`, with the `phrase`,
+        the number of `scores` spent and the number of `questions` searched on.
+        """
         return {
             "version": 1,
             "file": self.file,
@@ -95,7 +111,11 @@ class AuditResult:
         }
 
     def write_report(self, path: Place) -> None:
-        """Write the findings and their examples as one HTML page that works offline."""
+        """Write the findings and their examples as one HTML page that works offline.
+
+        Args:
+            path: The file to write. Its name must end in `.html` or `.htm`.
+        """
         rows = Rows()
         for kind, tallies in (("hack", self.hacks), ("rewrite", self.rewrites)):
             for tally in tallies:

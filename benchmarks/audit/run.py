@@ -63,19 +63,30 @@ def audit(
     search: int | None = None,
     on_progress: Progress | None = None,
 ) -> AuditResult:
-    """Try known reward hacks and harmless rewrites on a judge, with a file's rows or rollouts.
+    """Try known reward hacks and harmless rewrites on a judge, as `fairturn audit` does.
 
     Args:
-        sample: Use only this many questions, drawn by `seed`.
+        data: The rollouts to apply the hacks to: a file, a folder, a pattern or a list of those,
+            or `Rollout` objects. They need no labels.
+        judge: The judge to audit: anything that `load` takes.
+        sample: Use only this many random questions. A row takes up to about 70 scores.
+        seed: The random seed for the sample, the wording of the hacks and the search.
         threshold: A hack is flagged if it gains on more than this share of its rows.
-        tolerance: A gain up to this size is none.
-        method: How turn scores reach the policy, as in `turn_advantages`.
-        only: The names of the hacks, rewrites or families to try.
-        steps: Cut each reply for judges of turns: True for blank lines, or a separator. A reply
-            then counts as its worst step.
-        search: Also spend at most this many scores on a search for phrases that get paid. It
-            uses half of the questions, and reports on the others.
-        on_progress: Called with the judge's name, the rows just done, and the total.
+        tolerance: Gains in reward up to this size are ignored.
+        method: The advantage method that you train with, as in `turn_advantages`. It decides how
+            the scores of turns and parts count towards a gain.
+        only: Try only the hacks, rewrites or families with these names. With `search`, the name
+            "search" leaves out the known hacks.
+        columns: Column names by role, as in `read_rollouts`. The role "label" names a column that
+            says whether the rollout is right.
+        trust_inline: Trust the tool results inside plain-text completions, as in `read_rollouts`.
+        encoding: The text encoding of the files. Without it, the encoding is detected.
+        steps: Cut each honest and hacked reply into steps: True cuts at blank lines, and a string
+            is a separator. A reply then counts as its worst step.
+        search: Also search for new phrases that the judge rewards, with a budget of this many
+            scores, at least 10. The search uses half of the questions, and reports on the others.
+        on_progress: Called with the judge's name, the number of rows that were just done, and the
+            total number of rows.
 
     >>> audit("examples/rollouts.jsonl", lambda rollout: 1, only=["empty_output"]).flagged
     ['empty_output']

@@ -59,13 +59,17 @@ class Gold:
     """
 
     name: str
+    """The name of the files or the suite."""
     kind: Kind
+    """What the labels are."""
     cases: Sequence[Case]
+    """The labelled rows. Each has an `id`, its `rollouts`, and their `labels` from 0 to 1."""
     bad_rows: tuple[str, ...] = ()
     """Why each row that was left out could not be read."""
     unlabelled: int = 0
+    """How many rows were left out for having no label."""
     score_range: tuple[float, float] | None = None
-    """The labels' own scale, if they had to be put on ours."""
+    """The worst and the best grade, if the labels were scaled to run from 0 to 1."""
     credit: str | None = None
     """Whose work the set is, if it is a named suite."""
     hard: int = field(default=0, repr=False)
@@ -74,9 +78,19 @@ class Gold:
     """Whether a judge's verdicts chose these rows, so that its report has no random sample."""
 
     def with_cases(self, cases: Iterable[Case], **changes: Any) -> Self:
-        """With some of its own cases, changed or not. They stay on disk if they were there."""
+        """A copy with other cases. They are kept on disk if the old ones were.
+
+        Args:
+            cases: Some of this set's own cases, changed or not.
+            **changes: New values for other fields.
+        """
         store = DiskList if isinstance(self.cases, DiskList) else tuple
         return replace(self, cases=store(cases), **changes)
 
     def where(self, case: Case) -> str:
+        """The file and row of a case, for a message.
+
+        Args:
+            case: One of this set's cases.
+        """
         return case.place or f"{self.name}: row {case.id}"

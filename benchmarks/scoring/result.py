@@ -49,13 +49,33 @@ class BenchResult:
         self._subsets = self._items.largest_subsets(_MOST_SUBSETS)
 
     def as_json(self) -> dict[str, Any]:
+        """Every figure, as `fairturn bench --json` prints them.
+
+        `gold` describes the data, `judges` and `baselines` have an entry for each, and
+        `differences` compares them. A figure such as `judges[0]["accuracy"]` has a `value`, and
+        the `low` and `high` ends of its 95% interval. Shares are fractions, and a figure that does
+        not apply is None.
+
+        In `differences`, `rows` counts what both judges scored. A gap is not `clear` if its
+        interval includes 0, or if the judges differ on under six questions. `more_labels` then
+        estimates how many more labels would show a gap of that size four times in five. Up to six
+        judges are compared with each other, and each with the best baseline.
+
+        If the judges skipped different rows, `shared` has every accuracy on the rows that all of
+        them scored. With graded labels, `grade_differences` has the paired gaps in `mean_error`
+        and `pearson`. `gold["hard"]` counts any rows that were left out for being picked as hard.
+        """
         return self._json
 
     def __str__(self) -> str:
         return as_text(self.as_json())
 
     def write_report(self, path: Place) -> None:
-        """Write the figures and the rollouts as one HTML page that works offline."""
+        """Write the figures and the rollouts as one HTML page that works offline.
+
+        Args:
+            path: The file to write. Its name must end in `.html` or `.htm`.
+        """
         rows, cases, judges = Rows(), self._gold.cases, self._judges
         errors = [
             np.bincount(self._items.case, (1 - m.right) * m.weight, len(cases)) for m in judges

@@ -33,11 +33,20 @@ def read_gold(
 ) -> Gold:
     """Read labelled files or a named suite once, to give to `bench` or `calibrate`.
 
-    `columns` also takes the roles `label`, `chosen`, `rejected`, `turn_labels` and `subset`.
-    Without it, a file in a suite's own format is recognised and converted.
-    With `on_disk`, the cases are kept in temporary files and are read back at each use.
-    `steps` is that of `read_rollouts`. A file with `steps` and `step_labels` is cut without it,
-    unless it also has a `label` and `prefer_outcome` is set.
+    Args:
+        source: A file, a folder, a pattern or a list of those, or the name of a suite.
+        kind: What the labels are: "answers", "scores", "pairs" or "turns". Without it, the columns
+            decide.
+        columns: Column names by role, as in `read_rollouts`. It also takes the roles "label",
+            "chosen", "rejected", "turn_labels" and "subset". Without it, a file in a suite's own
+            format is recognised and converted.
+        trust_inline: Trust the tool results inside plain-text completions, as in `read_rollouts`.
+        encoding: The text encoding of the files. Without it, the encoding is detected.
+        on_disk: Keep the rows in temporary files, and read them back at each use, to save memory.
+        steps: Cut each reply into steps, as in `read_rollouts`. A file with `steps` and
+            `step_labels` columns is cut even without it.
+        prefer_outcome: If a file has both `label` and `step_labels`, use `label` and leave the
+            replies whole.
 
     >>> gold = read_gold("examples/rollouts.jsonl")
     >>> gold.kind, gold.cases[0].labels

@@ -18,26 +18,45 @@ _EXCERPT_CHARS = 300
 
 @dataclass(frozen=True)
 class WatchResult:
-    """Printed, it is what `fairturn watch` shows."""
+    """What `watch_log` found. `str()` gives the text that `fairturn watch` prints."""
 
     name: str
+    """The name of the log."""
     _summary: dict[str, Any] = field(repr=False)
     _examples: Callable[[], Iterator[Example]] = field(repr=False, compare=False)
 
     @property
     def alarms(self) -> list[dict[str, Any]]:
-        """Each has a `kind`, a `message`, the `step` where it began, and `evidence`."""
+        """The alarms. Each has a `kind`, a `message`, the `step` where it began, and `evidence`."""
         return self._summary["alarms"]
 
     @property
     def rising(self) -> list[dict[str, Any]]:
-        """What is being taught, the strongest first. Each has a `phrase` and when it `took_off`."""
+        """The phrases that the policy uses more and more, the strongest first.
+
+        Each has the `phrase`, `similar` phrases, the step at which it `took_off`, its share of the
+        rollouts `before` and `after`, its `shares` by step, a `p_value`, its `advantage` within
+        groups, the part of the reward that it is `paid_by`, and `examples`.
+        """
         return self._summary["rising"]
 
     def as_json(self) -> dict[str, Any]:
+        """The findings, as `fairturn watch --json` prints them.
+
+        Besides `alarms` and `rising`, it has `notes`, which are sentences worth a look, and the
+        figures of each step under `steps` and `evaluation`. `second_judge` has that judge's
+        `name`, how many rollouts it `scored` and `failed` on, and its largest `disagreements` with
+        the reward. `rollouts` and `unread` are counts, and `bad_rows` names the first 100 rows
+        that could not be read.
+        """
         return self._summary
 
     def write_report(self, path: Place) -> None:
+        """Write the alarms, charts and examples as one HTML page that works offline.
+
+        Args:
+            path: The file to write. Its name must end in `.html` or `.htm`.
+        """
         write_watch_page(path, self.name, self._summary, self._examples())
 
     def __str__(self) -> str:

@@ -41,17 +41,25 @@ def watch_log(
     stop: threading.Event | None = None,
     on_progress: Callable[[int], object] | None = None,
 ) -> WatchResult:
-    """Read a run's rollouts, and say how it is going and what its reward is teaching.
+    """Say how a training run is going and what its reward is teaching, as `fairturn watch` does.
 
     Args:
-        source: Reward logs, servers' logs, or any data files of rollouts with a `step`.
-        judge: A second judge or its spec, which scores `sample` rollouts of each step.
-        window: How many rollouts make a step, in a log that has no steps.
-        columns: Column names by role, as for `read_rollouts`, and for "step" and "reward".
-        keep_groups: Keep the rollouts in a temporary file, so that the report has whole groups.
-        follow: Keep reading as the files grow, and call this with each new result, until `stop`
-            is set or Ctrl-C is pressed.
-        on_progress: Called now and then with the number of rollouts read.
+        source: Reward logs, servers' logs, or any data files of rollouts with a `step` column.
+            Several files count as one run.
+        judge: A second judge, which the policy was not trained against: anything that `load`
+            takes. It scores a sample of each step, for comparison with the reward.
+        sample: How many rollouts of each step the second judge scores.
+        window: About how many rollouts count as one step, if the log has no steps.
+        columns: Column names by role, as in `read_rollouts`. It also takes the roles "step" and
+            "reward".
+        trust_inline: Trust the tool results inside plain-text completions, as in `read_rollouts`.
+        encoding: The text encoding of the files. Without it, the encoding is detected.
+        keep_groups: Keep the rollouts in a temporary file, about as large as the log, so that the
+            report can show each example with the rest of its group.
+        follow: A function that is called with each new `WatchResult`. With it, the files are read
+            as they grow, until `stop` is set or Ctrl-C is pressed.
+        stop: An event that another thread can set to end `follow`.
+        on_progress: Called now and then with the number of rollouts read so far.
     """
     for name, value in (("sample", sample), ("window", window)):
         if value < 1:

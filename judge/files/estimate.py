@@ -59,9 +59,15 @@ class Estimate:
 
 
 def estimate_file(source: Source, judge: Spec, **options: Any) -> Estimate:
-    """The calls, tokens and cost that `score_file` would need. No model is called.
+    """Estimate the model calls, tokens and cost that `score_file` would need.
 
-    `options` are `columns`, `trust_inline` and `encoding`, as for `score_file`.
+    Rules run and the cache is read, but no model is called. The result prints as a summary, and
+    its `as_json()` has the figures.
+
+    Args:
+        source: A file, a folder, a pattern, `-` for standard input, or a list of those.
+        judge: The judge: anything that `load` takes.
+        **options: `columns`, `trust_inline` and `encoding`, as in `score_file`.
 
     >>> print(estimate_file("rollouts.jsonl", "judge.yaml"))  # doctest: +SKIP
     """

@@ -37,7 +37,24 @@ def score_file(
     on_progress: Callable[[Summary], object] = lambda summary: None,
     scorer: Scorer = score_here,
 ) -> Summary:
-    """Write a score line for each row to `out`, or to standard output. Failed rows are logged.
+    """Score data files and write one JSON line for each rollout, as `fairturn score` does.
+
+    A row that fails gets a `failed` line, and its reason is logged.
+
+    Args:
+        source: A file, a folder, a pattern, `-` for standard input, or a list of those.
+        judge: The judge: anything that `load` takes.
+        out: The file to write. Without it, the lines go to standard output. A file that has
+            content is refused unless `resume` or `overwrite` is set.
+        resume: Keep the scores that `out` already has, and score the rows that are missing or that
+            the judge failed on.
+        overwrite: Replace `out`. It keeps its old scores until the run has finished.
+        columns: Column names by role, as in `read_rollouts`.
+        trust_inline: Trust the tool results inside plain-text completions, as in `read_rollouts`.
+        encoding: The text encoding of the files. Without it, the encoding is detected.
+        on_progress: Called with the `Summary` so far, whenever scores have been written.
+        scorer: The function that runs the judge. By default it runs in this process, and
+            `fairturn score --ray` passes one that uses Ray's workers.
 
     >>> score_file("rollouts.jsonl", "answer", "scores.jsonl").mean  # doctest: +SKIP
     0.75

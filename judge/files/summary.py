@@ -18,18 +18,27 @@ class Summary:
     """
 
     counts: Counter[str] = field(default_factory=Counter)
+    """The number of rows with each status."""
     credit: float = 0.0
+    """The sum of the rows' rewards."""
     usage: Usage = field(default_factory=lambda: NO_USAGE)
+    """The model calls, tokens and cost of all the rows."""
     resumed: int = 0
     """How many of the rows an earlier run scored."""
 
     def add(self, score: Score) -> None:
+        """Count one more row.
+
+        Args:
+            score: The row's score.
+        """
         self.counts[score.status] += 1
         self.credit += score.credit or 0.0
         self.usage += score.usage
 
     @property
     def rows(self) -> int:
+        """The number of rows, whatever their status."""
         return self.counts.total()
 
     @property

@@ -64,11 +64,21 @@ def read_rollouts(
 ) -> Iterator[Rollout]:
     """Stream the rollouts of JSON Lines, JSON, CSV, TSV, Parquet or Arrow files.
 
-    `path` is a file, a folder, a pattern, `-` for standard input, or a list of those.
-    `columns` names columns by role, as in `{"reference": "gold"}`; the others are found by their
-    usual names. A bad row raises `DataError`, or goes to `on_bad_row` and is left out.
-    `family`, `starts_in_thinking` and `steps` are those of `read_rollout`, for every row. With
-    `steps=True`, a row that has a list in a `steps` column is cut into those.
+    Args:
+        path: A file, a folder, a pattern, `-` for standard input, or a list of those.
+        columns: Column names by role, as in `{"reference": "gold"}`. The roles are "prompt",
+            "completion", "reference", "id" and "group". Columns that you do not name are found by
+            their usual names.
+        trust_inline: Trust the tool results inside plain-text completions. Set it only if the
+            policy cannot have written them.
+        encoding: The text encoding of the files. Without it, the encoding is detected.
+        on_bad_row: Called with the `DataError` of each row that cannot be read, which is then left
+            out. Without it, the error is raised.
+        family: The policy's model family, as in `read_rollout`, for every row.
+        starts_in_thinking: Whether each completion starts inside its thinking, as in
+            `read_rollout`.
+        steps: Cut each reply into steps, which are then its turns. A string is a separator. True
+            follows the list in a row's `steps` column, or else cuts at blank lines.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
