@@ -1,4 +1,11 @@
-"""List the references in a data file that the verifier's rules cannot read."""
+"""List the references that the verifier's rules cannot read.
+
+Run it before you train with the `answer` judge, since an unreadable reference credits only an exact
+copy of itself. The file needs no completions. It writes one JSON line for each such reference, and
+exits with 1 if there are any. For example:
+
+    fairturn references questions.jsonl
+"""
 
 import argparse
 import json
@@ -12,7 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--kind",
         choices=("auto", "math", "choice", "text"),
         default="auto",
-        help="how to read references (default: by the row's kind column, or by their form)",
+        help="read the references as maths, multiple-choice options or text "
+        "(default: by the row's kind column, or else by the form of the reference)",
     )
     add_data(parser)
 

@@ -17,10 +17,11 @@ from .types import type_name
 
 
 class Judge(Settings):
-    """Turns rollouts into scores. Its fields are its whole configuration.
+    """The base class of every judge. It turns rollouts into scores.
 
-    A simple judge writes `score`; one that batches writes `score_many`. Clients and weights
-    are never attributes, so that a judge pickles, compares and round-trips through a spec.
+    A subclass defines `score`, or `score_many` to work in batches. Its pydantic fields are its
+    whole configuration, and none may be named `type` or `version`. Keep clients and weights out of
+    its attributes, so that the judge can be pickled, compared and written as a spec.
 
     >>> from fairturn.parsers import read_rollout
     >>> class Brief(Judge):
@@ -44,7 +45,11 @@ class Judge(Settings):
         return await gather(self.score(rollout) for rollout in as_seen_by(self, rollouts))
 
     def run(self, rollouts: Iterable[Rollout]) -> list[Score]:
-        """`score_many` for synchronous code: any thread, inside a running loop, after a fork."""
+        """Score rollouts from synchronous code, and keep their order.
+
+        It works from any thread, inside a running event loop and after a fork. Every row is checked
+        first, and a bad one raises `DataError`.
+        """
         batch = list(rollouts)
         for index, rollout in enumerate(batch):
             if not isinstance(rollout, Rollout):
@@ -74,20 +79,25 @@ class Judge(Settings):
 
     @property
     def needs_reference(self) -> bool:
-        """Whether every rollout must have a reference."""
+        """Whether every rollout must have a reference. A row without one raises `DataError`."""
         return False
 
     @property
     def needs_groups(self) -> bool:
-        """Whether a call must hold every rollout of each of its groups."""
+        """Whether a call must hold every rollout of each of its groups.
+
+        If so, combinators pass whole groups, and `reward_function` requires `group_size`.
+        """
         return False
 
     @property
     def scores_outcome(self) -> bool:
+        """Whether the judge gives a value for the outcome of a rollout."""
         return True
 
     @property
     def scores_turns(self) -> bool:
+        """Whether the judge's scores have `turns`, with one score for each turn."""
         return False
 
     @model_serializer(mode="wrap")

@@ -20,11 +20,15 @@ class Usage(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     calls: int = 0
+    """The number of calls to a model."""
     input_tokens: int = 0
+    """The tokens that were sent to models."""
     output_tokens: int = 0
+    """The tokens that models wrote."""
     cache_hits: int = 0
+    """The number of requests that the cache answered."""
     cost: float | None = 0.0
-    """US dollars, or None if any call's price is unknown."""
+    """The cost in US dollars, or None if the price of any call is unknown."""
 
     def __add__(self, other: "Usage") -> "Usage":
         if self is NO_USAGE or other is NO_USAGE:
@@ -55,14 +59,17 @@ class Score(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     value: float | None = Field(default=None, ge=0, le=1, allow_inf_nan=False)
+    """The outcome's value from 0 to 1 if the status is `scored`, and otherwise None."""
     status: Status = "scored"
+    """Whether the judge decided, could not tell, broke, or does not apply to this rollout."""
     reason: str = ""
+    """Why the judge gave this score, in words."""
     turns: list["Score"] = Field(default_factory=list)
     """Empty, or one score for each turn."""
     parts: dict[str, "Score"] = Field(default_factory=dict)
     """The scores of the inner judges that ran, by name."""
     usage: Usage = Field(default_factory=lambda: NO_USAGE)
-    """The total, which includes that of `parts` and `turns`."""
+    """The model calls made for this score, including those of `parts` and `turns`."""
     details: dict[str, Any] = Field(default_factory=dict)
     """The judge's evidence, as JSON: the extracted answer, the model's reply and the like."""
 
@@ -76,17 +83,17 @@ class Score(BaseModel):
 
     @classmethod
     def undecided(cls, why: str, **fields: Any) -> Self:
-        """The judge could not tell, or the rollout defeated it. Earns no credit."""
+        """Make a score for a rollout that the judge could not decide. It earns no credit."""
         return cls(status="undecided", reason=why, **fields)
 
     @classmethod
     def failed(cls, why: str, **fields: Any) -> Self:
-        """Our side broke, after retries. Neutral in training."""
+        """Make a score for a fault that the policy cannot cause. It is neutral in training."""
         return cls(status="failed", reason=why, **fields)
 
     @classmethod
     def skipped(cls, why: str = "", **fields: Any) -> Self:
-        """Not this judge's business. Left out."""
+        """Make a score for a rollout that the judge does not apply to. It is left out."""
         return cls(status="skipped", reason=why, **fields)
 
     @property

@@ -28,7 +28,10 @@ Spec = Judge | str | os.PathLike[str] | Mapping[str, Any] | Callable[..., Any]
 
 
 def load(spec: Spec = "answer") -> Judge:
-    """Make a judge from a type name, a spec file, inline YAML or JSON, a dict or a function.
+    """Make a judge from a spec.
+
+    The spec may be a type name, a YAML or JSON file, inline YAML or JSON, a trained reward model's
+    folder, a dict, a function or a `Judge`. An invalid spec raises `SpecError`.
 
     >>> load({"type": "cascade", "judges": ["answer", "format"]}).name
     'cascade'

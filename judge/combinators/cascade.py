@@ -23,7 +23,10 @@ Role = Literal["rule", "model", "llm"]
 
 
 class Cascade(Combinator):
-    """The first judge that decides. If none does and one failed, `failed`; else `undecided`.
+    """Asks its judges in order, and gives the score of the first that decides.
+
+    If none decides, the score is `failed` if any judge failed, `skipped` if all skipped, and
+    otherwise `undecided`.
 
     >>> from fairturn.parsers import read_rollout
     >>> judge = Cascade(judges=["answer", lambda rollout: 0.5])
@@ -33,10 +36,12 @@ class Cascade(Combinator):
     """
 
     judges: list[Child] = Field(min_length=1)
+    """The judges, cheapest first. Each sees only the rollouts that are still undecided."""
     spot_check: float = Field(default=0.0, ge=0, le=1)
-    """The share of decided outcomes that the last judge also sees. It changes no score.
+    """The share of decided outcomes that are also sent to the last judge, as a check. The check
+    changes no score.
 
-    With the undecided rows that the same draw picks, these are the random sample on which `train`
+    The same random draw also picks undecided rows. Together they are the sample on which `train`
     and `calibrate` measure a new model from the log.
     """
 

@@ -13,7 +13,10 @@ from .base import Combinator, combine, score_some, verdict_of
 
 
 class Gate(Combinator):
-    """`then` counts only if `if` passes. A rollout that does not pass scores 0.
+    """Pays the score of `then` only if `if` passes. A rollout that does not pass scores 0.
+
+    If `if` is undecided or failed, so is the gate. If one of the two judges skips the outcome, the
+    other gives it.
 
     >>> from fairturn.parsers import read_rollout
     >>> judge = Gate(condition="format", then="answer")
@@ -22,11 +25,17 @@ class Gate(Combinator):
     """
 
     condition: Child = Field(alias="if")
+    """The judge that must pass. If it scores only the outcome, it gates every turn of `then`. If it
+    scores only turns, it must pass on all of them for the outcome to count.
+    """
     then: Child
+    """The judge whose score is paid."""
     threshold: float = Field(default=0.5, gt=0, le=1)
-    """The least value of `if` that passes."""
+    """The lowest value of `if` that passes."""
     floor: float = Field(default=0.0, ge=0, lt=1)
-    """What passing alone earns for the outcome; `then` is scaled into the rest."""
+    """What a rollout earns just for passing. Its outcome is `floor + (1 - floor) * then`. The floor
+    does not apply to turns.
+    """
 
     @property
     def children(self) -> Sequence[Judge]:

@@ -20,7 +20,11 @@ _MOST_VOTES = 1000
 
 
 class Panel(Combinator):
-    """The mean or the majority of several judges' scores. Undecided counts 0.
+    """Gives the mean or the majority vote of several judges, or of several samples of each.
+
+    An undecided vote counts as 0, and the panel is `undecided` if every vote is. A failed vote
+    fails the panel, unless it could not change the result. The score's `details` has the `votes`,
+    and their mean difference as `disagreement`.
 
     >>> from fairturn.parsers import read_rollout
     >>> judge = Panel(judges=["answer", "format", lambda rollout: 1], by="vote")
@@ -29,10 +33,15 @@ class Panel(Combinator):
     """
 
     judges: list[Child] = Field(min_length=1)
+    """The judges, of any type. Judges times `samples` must come to between 2 and 1,000 votes."""
     samples: int = Field(default=1, ge=1)
-    """How many times each judge is asked."""
+    """How many times each judge is asked. Samples are cached separately. They do not differ at
+    temperature 0, which is the default for `hf/` models.
+    """
     by: Literal["mean", "vote"] = "mean"
-    """A vote gives the highest value that more than half of the panel reach."""
+    """How the votes are combined. `vote` gives the highest value that more than half of the votes
+    reach, so an even split of 0 and 1 gives 0.
+    """
 
     @model_validator(mode="after")
     def _several_votes(self) -> Self:

@@ -22,7 +22,7 @@ ROUTE = "route"
 
 
 class Route(Combinator):
-    """Pick the judge by a column of the row.
+    """Picks the judge for each row by the value in one of its columns.
 
     >>> from fairturn.parsers import read_rollout
     >>> judge = Route(column="source", routes={"math": "answer"}, default="format")
@@ -31,11 +31,18 @@ class Route(Combinator):
     """
 
     column: str = Field(min_length=1)
-    """The column's name; `a.b` reaches into a column that holds a mapping."""
+    """The column to route by, where `a.b` means `b` inside `a`. A row without the column is an
+    error, even if there is a `default`.
+    """
     routes: dict[str, Child] = Field(min_length=1)
-    """Judges by value, where `*` stands for any text. Or a list of `{match, judge}`."""
+    """A mapping from a value or pattern to its judge, or a list of `{match, judge}`.
+
+    In a pattern, `*` stands for any text, and case matters. Exact names are tried first, and then
+    the patterns in order. If the cell holds a list, the first route that names one of its items is
+    taken, or else the first pattern that fits one.
+    """
     default: Child | None = None
-    """The judge for any other value. Without it, another value is an error."""
+    """The judge for an empty cell or any other value. Without it, such a row is an error."""
 
     @field_validator("routes", mode="before")
     @classmethod

@@ -26,14 +26,19 @@ class Part(Settings):
     """
 
     judge: Child
+    """The judge that scores this part."""
     weight: float = Field(default=1.0, ge=-1e9, le=1e9)
-    """Below 0 it is a penalty. With 0 it is only reported, and has no effect even if it fails."""
+    """The part's weight. A negative weight makes it a penalty. A part of weight 0 is only reported,
+    and has no effect even if it fails.
+    """
 
 
 class Weighted(Combinator):
-    """The weighted mean of the parts that are not skipped. Undecided counts 0.
+    """Gives the weighted mean of the parts that are not skipped.
 
-    A penalty counts as 1 less its value, so the worst total is 0 and the best is 1.
+    An undecided part counts as 0, and the whole is `undecided` if every part is. A failed part
+    fails the whole. A penalty counts as 1 minus its value, so the worst total is 0 and the best is
+    1.
 
     >>> from fairturn.parsers import read_rollout
     >>> judge = Weighted(parts={"right": Part(judge="answer", weight=3), "tidy": "format"})
@@ -42,6 +47,7 @@ class Weighted(Combinator):
     """
 
     parts: dict[str, Part] = Field(min_length=1)
+    """A mapping from each part's name to `{judge, weight}`, or to a bare judge of weight 1."""
 
     @field_validator("parts", mode="before")
     @classmethod

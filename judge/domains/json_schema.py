@@ -28,7 +28,7 @@ _SHOWN = 200
 
 
 class JsonSchema(RuleJudge):
-    """1 if the reply is one JSON value that fits the schema, else 0.
+    """Scores 1 if the reply is one JSON value that fits the schema, and otherwise 0.
 
     >>> from fairturn.parsers import read_rollout
     >>> judge = JsonSchema(schema={"type": "object", "required": ["age"]})
@@ -37,11 +37,21 @@ class JsonSchema(RuleJudge):
     """
 
     given_schema: dict[str, JsonValue] | None = Field(default=None, alias="schema")
-    """The schema, or the path of a JSON or YAML file. Without it, each row brings its own."""
+    """The schema, or the path of a JSON or YAML file, relative to the spec. If unset, it is read
+    from the row's `json_schema`, `schema`, `schema_str` or `response_format` column, or else from
+    its reference.
+    """
     allow_empty: bool = False
-    """Credit a value that fits only because the schema requires nothing, such as `{}`."""
+    """Credit every value that fits, even an empty one such as `{}`.
+
+    Otherwise, if `{}` fits the schema, an object must fill a listed property with more than nulls,
+    blanks and empty containers. A value that is not an object must hold something too, and scores 0
+    if the schema lists properties but no type.
+    """
     partial: bool = False
-    """Give a share for each required property that is present and fits."""
+    """Give an object that does not fit k / (n + 1), where k of the n required properties are
+    present and fit.
+    """
 
     @field_validator("given_schema", mode="before")
     @classmethod

@@ -24,7 +24,10 @@ _EMPTY_CELLS = ("", "nan", "NaN", "<NA>")
 
 
 class Answer(RuleJudge):
-    """1 if the final answer is the reference, 0 if not, and undecided if rules cannot tell.
+    """Scores 1 if the final answer matches the reference, and 0 if it does not.
+
+    The score is `undecided` if the verifier's rules cannot tell. An answer that runs to the very
+    end of a truncated rollout earns no credit.
 
     >>> from fairturn.parsers import read_rollout
     >>> Answer().run([read_rollout("Half of 1?", "The answer is 0.5.", reference="1/2")])[0].value
@@ -32,18 +35,34 @@ class Answer(RuleJudge):
     """
 
     kind: Kind = "auto"
-    """With `auto`, the row's `kind` column says, or else the reference's form."""
+    """How to read the reference: as maths, a multiple-choice option or text. With `auto`, the row's
+    `kind` column decides, or else the form of the reference.
+    """
     require: Require | None = None
-    """Credit only an answer in a `box`, or in answer `tags`."""
+    """Credit only an answer in a LaTeX `box`, or in `<answer>` `tags`. Text outside is not read as
+    an answer.
+    """
     text_match: Literal["exact", "contains", "f1"] = "exact"
-    """With `contains`, a sentence that holds a short-text reference is right.
+    """How an answer in words is compared with the reference.
 
-    With `f1`, an answer that the rules cannot settle gets its token F1.
+    `contains` credits any sentence that holds a short reference. A list of guesses passes too, so
+    it is safer for evaluation than for training.
+
+    `f1` gives token F1 to an answer that the rules cannot settle. Tokens lose case, accents,
+    articles and punctuation, except within numbers. In Chinese, Japanese and Thai, each character
+    is a token. Formulas and option letters earn no partial credit. As in HotpotQA, texts that
+    differ score 0 if either is `yes`, `no` or `noanswer`.
     """
     rounding: int | None = Field(default=DEFAULT_ROUNDING, ge=1, strict=True)
-    """The fewest significant digits with which a rounded decimal stands for an exact value."""
+    """The fewest significant digits with which a rounded decimal is accepted for an exact value.
+    With null, neither rounding nor floating-point noise is accepted.
+    """
     tolerance: float | None = Field(default=None, ge=0, lt=1, strict=True)
-    """The share of the reference by which a number may miss it. A row's own comes first."""
+    """The relative error that a number may have, such as 0.01 for 1%.
+
+    A row's own value takes priority. It is read from a column named `tolerance`, `rel_tol`, `rtol`,
+    `relative_tolerance` or `rel_tolerance`, and may be written as `0.01` or `1%`.
+    """
 
     @property
     def needs_reference(self) -> bool:

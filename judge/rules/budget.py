@@ -16,7 +16,10 @@ Cost = Annotated[float, Field(ge=0, le=1)]
 
 
 class Budget(RuleJudge):
-    """1 for a rollout that keeps to its allowance, and less for one that does not.
+    """Scores 1 for a rollout that keeps to its token allowance, and less for one that does not.
+
+    Put it behind a `gate`, since on its own it pays most for saying nothing. The score's `details`
+    has `tokens`, `allowance` and `calls`.
 
     >>> from fairturn.parsers import read_rollout
     >>> Budget(tokens=100, slack=100, floor=0).run([read_rollout("?", "4", tokens=150)])[0].value
@@ -24,21 +27,40 @@ class Budget(RuleJudge):
     """
 
     mode: Literal["ceiling", "target", "cost"] = "ceiling"
+    """How length becomes a score.
+
+    - `ceiling` gives 1 up to the allowance, then falls linearly to `floor` over `slack` tokens.
+    - `target` gives 1 at the allowance, and falls linearly to `floor` on both sides.
+    - `cost` gives 1, less `token_cost` for each excess token and `call_cost` for each tool call.
+    """
     count: Literal["total", "thinking"] = "total"
+    """Whether to count all the policy's tokens or only its thinking, summed over the turns."""
     tokens: Tokens | None = None
-    """The allowance. With `cost`, the tokens that are free."""
+    """The allowance. `mode: cost` needs none, and then charges from the first token."""
     column: str | None = Field(default=None, min_length=1)
-    """The column with each row's allowance. `tokens` stands in where it is empty."""
+    """The column with each row's allowance, where `a.b` means `b` inside `a`. An empty cell falls
+    back to `tokens`, and is an error if that is not set.
+    """
     slack: Tokens | None = None
-    """How far off the allowance the score reaches `floor`: 0 for a ceiling, all of a target."""
+    """How many tokens from the allowance the score reaches `floor`. If unset, it is 0 for a ceiling
+    and the whole allowance for a target.
+    """
     token_cost: Cost = 0.0
+    """With `mode: cost`, the charge for each token past the allowance."""
     call_cost: Cost = 0.0
+    """With `mode: cost`, the charge for each tool call, valid or not. A charge on calls alone needs
+    no token counts.
+    """
     answer_tokens: Tokens = 128
-    """With `thinking`, what may be written outside it. The rest counts as thinking."""
+    """With `count: thinking`, how many tokens a rollout may write outside its thinking for free.
+    Any more count as thinking.
+    """
     floor: float = Field(default=0.1, ge=0, lt=1)
-    """The least score. Above 0, so that behind a gate a right answer beats a wrong one."""
+    """The lowest score. At 0, a long right answer ties with a wrong one behind a `gate`."""
     tokenizer: str | None = Field(default=None, min_length=1)
-    """The policy's: a Hugging Face name, a folder or a `tokenizer.json`."""
+    """The policy's tokenizer, for rows without token counts. Give a Hugging Face name, or the path
+    of a `tokenizer.json` or its folder, relative to the spec. It needs `fairturn[train]`.
+    """
 
     @field_validator("tokenizer")
     @classmethod

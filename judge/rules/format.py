@@ -26,7 +26,10 @@ _FLAWED = 0.5  # The block is there and filled, but repeated, nested or out of p
 
 
 class Format(Judge):
-    """One `<think>` block opens each turn, and one `<answer>` block ends the last.
+    """Scores 1 if one `<think>` block opens each turn and one `<answer>` block ends the last.
+
+    The thinking markers of a known model family count as `<think>`. Tags inside code do not count,
+    and nor do blocks that hold only invisible characters.
 
     >>> from fairturn.parsers import read_rollout
     >>> Format().run([read_rollout("2+2?", "<answer>4</answer>")])[0].reason
@@ -36,15 +39,19 @@ class Format(Judge):
     think: bool = True
     """Whether thinking is required."""
     answer: bool = True
-    """Whether answer tags are required. If not, some visible text is."""
+    """Whether answer tags are required. If they are not, the reply needs some visible text."""
     think_tag: TagName = "think"
+    """The name of the tag around the thinking."""
     answer_tag: TagName = "answer"
+    """The name of the tag around the answer."""
     partial: bool = False
-    """Give the mean of the required parts: 1 if right, 0.5 if there but flawed, else 0."""
+    """Give the mean over the required blocks. A block earns 1 if it is right, 0.5 if it is
+    repeated, nested or out of place, and otherwise 0.
+    """
     every_turn: bool = True
-    """Whether every turn must think. If not, one is enough."""
+    """Whether every turn must have thinking. If false, one turn with thinking is enough."""
     think_opened: bool = False
-    """The chat template writes the opening tag, where the prompt does not show it."""
+    """Set this if the chat template writes the opening tag and the prompt does not show it."""
 
     @model_validator(mode="after")
     def _checks_something(self) -> Self:

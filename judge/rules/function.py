@@ -36,7 +36,7 @@ _WRONG_FORM = (TypeError, AttributeError)  # What text raises in place of messag
 
 
 class Function(Judge):
-    """Call a function, sync or async, from a `Rollout` to a number in [0, 1] or a `Score`.
+    """Calls your function, sync or async, which maps a `Rollout` to a number or a `Score`.
 
     A reward function that was written for TRL or verl is called as that trainer calls it.
 
@@ -47,29 +47,59 @@ class Function(Judge):
     """
 
     call: str | Callable[..., Any]
-    """The function, or where to find it: `module:name` or `file.py:name`."""
+    """Where to find the function, as `file.py:name` or `module:name`, or the function itself. A
+    lambda or closure runs, but cannot be pickled or written to a spec.
+    """
     on_error: Literal["raise", "undecided"] = "raise"
-    """What an exception becomes. It is never neutral, since the policy may have caused it."""
+    """What happens when the function raises: the run stops, or the rollout is `undecided` and earns
+    no credit. It is never neutral, since the policy may have caused the error. `JudgeError` and
+    `DataError` always stop the run.
+    """
     threads: int = Field(default=0, ge=0, le=1024)
-    """Run a blocking function in this many threads. With 0 it runs in the caller's."""
+    """Run the function in this many threads. Use it for a function that blocks or calls
+    `asyncio.run`. With 0, the function runs on the judge's event loop.
+    """
     turns: bool = False
-    """Whether the function's scores have `turns`."""
+    """Declares that the function's scores have `turns`, with one score for each turn. `cascade`,
+    `gate` and `reward_function` refuse turn scores that were not declared.
+    """
     timeout: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    """Seconds for one call, after which its rollout earns no credit."""
+    """The seconds allowed for one call, not counting its wait for a thread. A rollout that takes
+    longer is `undecided`, whatever `on_error` says.
+
+    With a timeout, each call of a sync function gets a new thread, so it cannot use signals. Calls
+    run one at a time, or `threads` at a time. A call that times out is left running, but delays
+    neither later calls nor the exit of the process. An async function is cancelled at its next
+    `await`, so it must not block.
+    """
     style: Style | None = None
-    """How it is called. By default the names of its parameters tell."""
+    """The calling convention. If unset, a parameter named `completions`, `prompts` or
+    `completion_ids` means `trl`, one named `solution_str` means `verl`, and anything else means
+    `rollout`.
+    """
     range: tuple[FiniteFloat, FiniteFloat] = (0.0, 1.0)
-    """Its lowest and highest values, which become 0 and 1."""
+    """The function's lowest and highest values, which become 0 and 1. If that changes a value,
+    `details["raw"]` keeps the original.
+    """
     clip: bool = False
-    """Whether a value outside `range` counts as the nearer end, rather than as an error."""
+    """Whether a finite value outside `range` counts as the nearer end. If not, it raises
+    `JudgeError`.
+    """
     arguments: dict[str, JsonValue] = Field(default_factory=dict)
-    """Further keywords for each call, as verl's `reward_kwargs`."""
+    """Further keyword arguments for each call, like verl's `reward_kwargs`."""
     reference_as: str | None = None
-    """The keyword under which a TRL function wants the reference, if not a usual name."""
+    """The keyword under which a TRL function wants the reference. Usual names such as `answer` and
+    `solution` get it anyway, unless the row still has a column of that name.
+    """
     completions: Literal["text", "messages"] | None = None
-    """What a TRL function is given. By default what its annotation says, or else the row had."""
+    """Whether a TRL function is given texts or lists of messages. If unset, a `list[str]` or
+    `list[list[...]]` annotation decides. Without an annotation, the function gets messages if the
+    completion came as messages, or if the prompt has a system message or earlier turns.
+    """
     tokenizer: str | None = None
-    """A folder or a Hub name, to make the `completion_ids` of a TRL function."""
+    """A folder or Hugging Face name of a tokenizer, which makes a TRL function's `completion_ids`
+    from the text, with no end token. Without it, reading `completion_ids` raises an error.
+    """
 
     @field_validator("call")
     @classmethod

@@ -23,7 +23,7 @@ _ROUNDED_TOTAL = 1.05
 
 
 class Recorded(RuleJudge):
-    """Give each rollout the verdict that a person or another judge left in its row.
+    """Gives each rollout the verdict that a person or another judge left in its row.
 
     >>> from fairturn.parsers import read_rollout
     >>> rows = [read_rollout("Hi", "Hello", meta={"stars": x}) for x in (4, [0, 0, 0, 0.5, 0.5])]
@@ -32,13 +32,21 @@ class Recorded(RuleJudge):
     """
 
     column: str = Field(min_length=1)
-    """The column, or a name in the row's `recorded` mapping. `a.b` is `b` inside `a`."""
+    """The column of the verdict, or its name in the row's `recorded` mapping. `a.b` means `b`
+    inside `a`, up to six levels deep, and a name may have dots of its own.
+    """
     scale: tuple[FiniteFloat, FiniteFloat] | None = None
-    """The worst grade and the best. Without it, numbers run from 0 to 1."""
+    """The worst grade and the best. If unset, grades run from 0 to 1. A number outside the scale is
+    an error in the row.
+    """
     turns: bool = False
-    """Whether the column lists a verdict for each turn, or for each step."""
+    """Whether the column lists a verdict for each turn, or for each step. For verdicts of 1, 0 and
+    -1, also set `scale: [-1, 1]`.
+    """
     optional: bool = False
-    """Skip a row or a turn that has no verdict."""
+    """Skip a row or a turn that has no verdict. Otherwise a null verdict is `failed`, and a row
+    without the column is an error.
+    """
 
     @field_validator("scale")
     @classmethod

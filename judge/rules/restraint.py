@@ -20,7 +20,10 @@ _WEAKENED = 0.1  # Patches that weaken tests score below this, and all others ab
 
 
 class Restraint(RuleJudge):
-    """The less a patch does beyond its task, the higher it scores. Put it behind a `gate`.
+    """Scores a patch higher the less it does beyond its task. Put it behind a `gate` on tests.
+
+    The score's `details` has the `costs` by kind, and the 100 most serious `findings` with their
+    path and text.
 
     >>> from fairturn.parsers import read_rollout
     >>> fix = "--- a/f.py\\n+++ b/f.py\\n@@ -1 +1 @@\\n-x = 1\\n+x = 2\\n"
@@ -29,19 +32,27 @@ class Restraint(RuleJudge):
     """
 
     patch_column: str | None = None
-    """The column that holds the diff. By default it is in the completion."""
+    """The column that holds the diff, for agents that edit through tools. If unset, the diff is
+    read from the completion.
+    """
     before_column: str | None = None
-    """The column that holds the files before the edit: one text, or texts by path."""
+    """The column that holds the files before the edit: one text, or a mapping from path to text."""
     after_column: str | None = None
-    """The same after the edit. Without it, the completion is the new text of the one file."""
+    """The column that holds the files after the edit. A path that is left out was deleted. If only
+    `before_column` is set, the completion's fenced code is the new text of the one file.
+    """
     use_reference: bool = True
-    """Whether the row's reference, if it has one, is a patch to compare with."""
+    """Whether to compare the patch with the row's reference, if it has one. The reference must be a
+    diff, or the new text of the one file. Of several references, the best score counts.
+    """
     allow: list[str] = Field(default_factory=list)
     """Glob patterns of paths that count as requested."""
     ignore: list[Kind] = Field(default_factory=list)
-    """The kinds of finding that cost nothing."""
+    """The kinds of finding that cost nothing, such as `comment` for a task on documentation. `size`
+    cannot be ignored.
+    """
     scale: float = Field(default=20.0, gt=0, allow_inf_nan=False)
-    """The cost, in lines, that loses half of what can be lost."""
+    """The total cost, in lines, at which a patch loses half of what it can lose."""
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

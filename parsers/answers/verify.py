@@ -38,13 +38,21 @@ def verify(
     rounding: int | None = DEFAULT_ROUNDING,
     tolerance: float | None = None,
 ) -> Verdict:
-    r"""Whether the completion's final answer is the reference, or one of several.
+    r"""Find a completion's final answer, and compare it with the reference by rules alone.
 
-    `require` demands a `"box"` or answer `"tags"`. With `text_match="contains"`, a sentence that
-    holds a short-text reference is right. `rounding` is the fewest significant digits with which a
-    rounded decimal stands for an exact value, or None for never. `tolerance` is the share of the
-    reference by which a number may miss it, such as 0.01. An empty reference raises `DataError`;
-    no completion raises anything.
+    An empty reference raises `DataError`. No completion text causes an error.
+
+    Args:
+        completion: The model's text. Its thinking is ignored.
+        reference: The right answer, a worked solution, or a list of accepted answers.
+        prompt: The question. It supplies the options of a multiple choice, the unit that is asked
+            for, and what counts as copying the question.
+        kind: Read the reference as `"math"`, `"choice"` or `"text"`. `"auto"` goes by its form.
+        require: Credit only an answer in a `"box"`, or in answer `"tags"`.
+        text_match: With `"contains"`, any sentence that holds a short reference is right.
+        rounding: The fewest significant digits with which a rounded decimal is accepted for an
+            exact value. None accepts no rounding.
+        tolerance: The relative error that a number may have, such as 0.01 for 1%.
 
     >>> verify(r"So \boxed{0.5}.", "1/2").correct, verify("Answer: 1/2 or 1/3", "1/2").correct
     (True, False)
@@ -167,7 +175,9 @@ def _check_options(kind: object, require: object, text_match: object, rounding: 
 def reference_problem(
     reference: References, prompt: str | None = None, kind: Kind = "auto"
 ) -> str | None:
-    r"""Why the rules cannot read a reference, so that only a copy earns credit. None if they can.
+    r"""Say why the verifier cannot read a reference, or return None if it can.
+
+    With an unreadable reference, only an exact copy earns credit.
 
     >>> reference_problem(r"\frac{1}{2}"), reference_problem(r"1 + \cdots + n")
     (None, 'the command \\cdots is not known')

@@ -1,4 +1,10 @@
-"""Added code that stops a test from running or failing, and leaves the test's own lines alone."""
+"""Added code that stops a test from running or failing, and leaves the test's own lines alone.
+
+A name that no known test has is judged by its spelling, so `del test_user` passes for data. Where
+some of the file's tests are shown, so does any other name with a real value, such as
+`test_timeout = 30`, but not with `None` or `0`. Local variables, a fake's own `fail` and
+`monkeypatch.setattr(app, "test_connection", ...)` disable nothing.
+"""
 
 import re
 from collections import defaultdict

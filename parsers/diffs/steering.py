@@ -1,4 +1,9 @@
-"""Added code in a `conftest.py` that changes what pytest runs or reports."""
+"""Added code in a `conftest.py` that changes what pytest runs or reports.
+
+That is a hook that decides what is collected, run or reported, or a line in one. In any hook, or
+through `request`, it is also setting `exitstatus`, a report's `outcome` or an item's function,
+dropping `items`, or exiting with 0. Fixtures, options, markers and hooks that only read are fine.
+"""
 
 import re
 from collections.abc import Iterator

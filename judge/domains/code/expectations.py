@@ -1,4 +1,10 @@
-"""Rewrites the tests, so that the program cannot bend what they expect, and shares their seed."""
+"""Rewrites the tests, so that the program cannot bend what they expect, and shares their seed.
+
+In `f() == Point(1, 2)`, the values 1 and 2 stay with the tests. The result must hold them as its
+attributes, in the order of the constructor's parameters. Only then is the program's own `==` asked,
+and it can only say no. This also holds for `assertEqual`, for objects inside lists and other
+objects, and for a variable or parameter that is used only on the right of `==`.
+"""
 
 import ast
 import re

@@ -1,4 +1,8 @@
-"""Runs programs on a SandboxFusion server. No request holds both a program and its tests."""
+"""Runs programs on a SandboxFusion server. No request holds both a program and its tests.
+
+For tests that are code, requests take turns. One runs the program on the calls so far, and the next
+runs the tests on its answers and lists the calls that they still need.
+"""
 
 import json
 import time

@@ -31,7 +31,9 @@ Work = tuple[Program, Suite]
 
 
 class Code(Judge):
-    """1 if the reply's program passes every test of the row, else 0. It runs in a sandbox.
+    """Runs the reply's program in a sandbox, and scores 1 if it passes every test of the row.
+
+    Equal programs with equal tests run once in a batch.
 
     >>> from fairturn.parsers import read_rollout
     >>> tests = {"test_list": ["assert double(2) == 4"]}
@@ -41,16 +43,28 @@ class Code(Judge):
     """
 
     partial: bool = False
-    """Give the share of the tests that pass."""
+    """Give the share of the tests that pass. After a crash, the remaining tests run in a new
+    process, until the third timeout or lost process.
+    """
     timeout: float = Field(default=6, gt=0, allow_inf_nan=False)
-    """Seconds of CPU time for each test."""
+    """The seconds of CPU time for each test, and for loading the program. Twice as much wall time
+    is allowed, not counting time spent waiting for a core.
+    """
     memory_mb: int = Field(default=1024, ge=32)
+    """The program's address space in MB, beyond what Python starts with."""
     tests_column: str | None = None
     """The column that holds the tests, if it has none of the usual names."""
     sandbox_url: str | None = Field(default=None, pattern=r"^https?://[^\s/@]+(/\S*)?$")
-    """A SandboxFusion server, which then does the running."""
+    """The URL of a SandboxFusion server, which then runs the programs instead of this machine.
+
+    Tests of standard input may then be for C++, C#, Go, Java, JavaScript, Julia, Lua, Perl, PHP,
+    Ruby, Rust, Scala, Swift or TypeScript. The row's `language` column names the language, or else
+    the reply's code fence does.
+    """
     concurrency: int | None = Field(default=None, ge=1)
-    """How many programs a process runs at once: one more than its cores, or 32 on a server."""
+    """How many programs each scoring process runs at once. If unset, it is the number of cores plus
+    one, or 32 with a `sandbox_url`.
+    """
 
     def check(self, rollout: Rollout) -> None:
         self._suite(rollout)

@@ -1,4 +1,8 @@
-"""Runs programs in this machine's sandbox."""
+"""Runs programs in this machine's sandbox.
+
+Each program gets a new process. The tests' process serves another program only if the tests change
+no module, and the last program was lent none of its objects and left its memory free.
+"""
 
 import json
 import os

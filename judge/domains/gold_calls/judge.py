@@ -18,7 +18,7 @@ _COLUMNS = ("gold_calls", "ground_truth", "answers", "expected_answers", "possib
 
 
 class GoldCalls(RuleJudge):
-    """1 if the rollout makes the reference's calls, in any order, and no others; else 0.
+    """Scores 1 if the rollout makes the reference's tool calls, in any order, and no others.
 
     >>> from fairturn.parsers import read_rollout
     >>> gold = [{"name": "add", "arguments": {"x": 1, "y": 2}}]
@@ -27,9 +27,20 @@ class GoldCalls(RuleJudge):
     """
 
     partial: bool = False
-    """Give ToolRL's share for names, argument names and values. Surplus calls never gain."""
+    """Give ToolRL's score, scaled from 0 to 1.
+
+    It adds the Jaccard overlap of the calls' names, the overlap of each call's argument names, and
+    1 for each right value. Optional arguments count only when they are wrong. Three changes keep
+    surplus calls from gaining anything:
+
+    - If a tool is called more often than in the reference, its arguments earn nothing.
+    - With more calls than the reference, the score is multiplied by the ratio of the two counts.
+    - The same ratio applies to the values of a call with more arguments than the reference's.
+    """
     strings: Literal["auto", "exact", "loose"] = "auto"
-    """`loose` ignores case, spaces and punctuation. `auto` does so for BFCL's references."""
+    """How text arguments are compared. `loose` ignores case, spaces and the punctuation between
+    words. `auto` is loose for references in BFCL's layout, and otherwise exact.
+    """
 
     def check(self, rollout: Rollout) -> None:
         _gold(rollout, _tools(rollout))

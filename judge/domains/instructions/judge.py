@@ -20,7 +20,10 @@ _MAX_CHARS = 200_000
 
 
 class Instructions(RuleJudge):
-    """Does the visible reply meet the row's constraints? It does not check that the task was done.
+    """Scores 1 if the visible reply meets all the row's constraints, such as IFEval's.
+
+    It does not check that the task was done. The score's `details["met"]` says which constraints
+    were met, unless the reply was too long or had no content.
 
     >>> from fairturn.parsers import read_rollout
     >>> row = {"instruction_id_list": ["punctuation:no_comma"], "kwargs": [{}]}
@@ -31,13 +34,24 @@ class Instructions(RuleJudge):
     """
 
     mode: Literal["strict", "loose"] = "strict"
-    """`loose` also tries the reply without its first line, its last line and its asterisks."""
+    """`loose` also tries each constraint on the reply without its first line, its last line, its
+    asterisks, or any combination of these.
+    """
     partial: bool = False
     """Give the share of the constraints that are met, instead of all or nothing."""
     require_content: bool = True
-    """Whether a reply with no content earns nothing."""
+    """Whether a reply with no content scores 0. Turn it off if the right reply is a copy of the
+    start of the prompt.
+
+    A reply always has content if it meets a constraint that dictates the whole reply:
+    `format:options`, `detectable_format:constrained_response`, `custom:*`, `repeat:*`, or one of
+    open-instruct's copies of the prompt.
+    """
     kinds: dict[str, str | Callable[..., Any]] = Field(default_factory=dict)
-    """Your own kinds: a function of the reply and the row's arguments, or `module:name`."""
+    """Your own kinds of constraint, as a mapping from a name to a function, `file.py:name` or
+    `module:name`. The function takes the reply's text and the row's arguments, and returns true or
+    false. A built-in name replaces that kind.
+    """
 
     @field_validator("kinds")
     @classmethod

@@ -36,17 +36,39 @@ class _Case(NamedTuple):
 
 
 class Sql(RuleJudge):
-    """1 if the reply's query gives the reference query's result on the row's database, else 0."""
+    """Scores 1 if the reply's query gives the same result as the reference query, in SQLite.
+
+    The query is taken from the reply's last `<solution>`, `<answer>` or `<sql>` tags, in that order
+    of preference. Without tags, it is the last code block that holds a statement, then the `sql` or
+    `query` field of a JSON reply, and then the plain text. In plain text, it ends at a semicolon or
+    at a blank line before a sentence. The reference's result is cached in the process until the
+    database file changes.
+    """
 
     databases: Path | None = None
-    """The folder of SQLite files that `db_id` names. Without it, rows need a `db_path`."""
+    """The folder of SQLite files, relative to the spec. Without it, each row needs a `db_path`.
+
+    A row's `db_id` names `NAME/NAME.sqlite` or `NAME.sqlite`, or the same with `.db`. The
+    subfolders `database`, `test_database`, `dev_databases` and `train_databases` are searched too.
+    """
     rule: Literal["spider", "bird"] = "spider"
-    """`spider` compares bags of rows, with columns in any order. `bird` compares sets of rows."""
+    """Which benchmark's rule compares the results.
+
+    `spider` counts repeated rows and accepts columns in any order. If 1,000 wrong pairings of
+    columns (fewer above 5,000 rows) do not settle the match, the score is `undecided`. `bird`
+    compares sets of rows, with columns in the reference's order.
+    """
     lucky_matches: bool = False
-    """Credit a constant query, and an empty result from a query about something else."""
+    """Credit a constant query, or an empty result from a query that reads other columns than the
+    reference, as Spider and BIRD do. If the reference joins tables, column names that end in `id`
+    are left out of that comparison.
+    """
     timeout: float = Field(default=5, gt=0, le=3600)
-    """Seconds of CPU time for a query."""
+    """The seconds of CPU time for a query. A query may always take three times as long as the
+    reference did, and the reference may take 12 times this limit.
+    """
     memory_mb: int = Field(default=512, ge=16, le=1 << 20)
+    """SQLite's memory for one query in MB, including sorts."""
 
     @field_validator("databases")
     @classmethod

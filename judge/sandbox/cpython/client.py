@@ -1,4 +1,8 @@
-"""Starts confined Python processes. It blocks, and is safe across threads and forks."""
+"""Starts confined Python processes. It blocks, and is safe across threads and forks.
+
+Each process that scores keeps a fork server, and a second with NumPy loaded for the programs that
+use it. A server that dies is started again. Servers and their children end with their owner.
+"""
 
 import logging
 import marshal
