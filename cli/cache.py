@@ -1,4 +1,10 @@
-"""Inspect or clear the cache of LLM judges' verdicts, and the spending that Redis keeps."""
+"""Inspect or clear the cache of LLM judges' verdicts.
+
+With FAIRTURN_REDIS_URL set, it works on the shared cache in Redis, and can also show or reset the
+spending that counts towards max_cost. For example:
+
+    fairturn cache clear --model openai/my-judge
+"""
 
 import argparse
 import json
@@ -13,11 +19,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         choices=("info", "list", "clear", "spent", "reset-spent"),
         default="info",
-        help="count the entries (the default), print each as a JSON line, or remove them; "
-        "with FAIRTURN_REDIS_URL, print what counts towards max_cost, or set it to $0",
+        help="info counts the entries, list prints each as a JSON line, and clear removes them "
+        "(without --model, it also removes a corrupt cache); with FAIRTURN_REDIS_URL, spent prints "
+        "the US dollars that count towards max_cost for each model and address, and reset-spent "
+        "sets them to 0 (default: info)",
     )
-    parser.add_argument("--dir", metavar="FOLDER", help="a spec's cache (default: the usual one)")
-    parser.add_argument("--model", metavar="NAME", help="only this model's, such as openai/NAME")
+    parser.add_argument(
+        "--dir",
+        metavar="FOLDER",
+        help="the folder that a spec names as its cache "
+        "(default: FAIRTURN_CACHE_DIR, or else ~/.cache/fairturn)",
+    )
+    parser.add_argument(
+        "--model", metavar="NAME", help="act only on this model, such as openai/NAME"
+    )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -16,11 +16,30 @@ def add_ray(parser: argparse.ArgumentParser, *workers: str) -> None:
         "--ray-address",
         dest="address",
         metavar="HOST:PORT",
-        help="a cluster to join, or auto (default: RAY_ADDRESS, else a private local Ray)",
+        help="the cluster to join, or auto; a ray:// address does not work "
+        "(default: RAY_ADDRESS, or else a private Ray on this machine)",
     )
-    add(*workers, dest="workers", type=int, metavar="N", help="how many (default: all that fit)")
-    add("--cpus-per-worker", type=float, metavar="X", help="reserved for each (default: 1)")
-    add("--gpus-per-worker", type=float, metavar="X", help="reserved for each (default: 0)")
+    add(
+        *workers,
+        dest="workers",
+        type=int,
+        metavar="N",
+        help="the number of workers, each of which loads the judges once "
+        "(default: as many as the cluster's CPUs and GPUs fit)",
+    )
+    add(
+        "--cpus-per-worker",
+        type=float,
+        metavar="X",
+        help="the CPUs reserved for each worker, and its OMP_NUM_THREADS unless that is set "
+        "(default: 1)",
+    )
+    add(
+        "--gpus-per-worker",
+        type=float,
+        metavar="X",
+        help="the GPUs reserved for each worker: a fraction of one, or a whole number (default: 0)",
+    )
 
 
 def ray_options(args: argparse.Namespace) -> dict[str, Any] | None:

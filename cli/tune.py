@@ -1,4 +1,10 @@
-"""Improve an LLM judge's instructions and examples from gold labels, and write its spec."""
+"""Improve an LLM judge's instructions and examples from labelled rows.
+
+It writes a new spec, which holds the original prompt if no other is better by more than noise. It
+exits with 1 if calls failed or the final test is missing. For example:
+
+    fairturn tune labels.jsonl --judge judge.yaml --out tuned.yaml --max-cost 5
+"""
 
 import argparse
 import json
@@ -17,10 +23,12 @@ from .terminal import named_progress, say
 
 _PASSED_ON = "writer rounds examples sample max_calls max_cost kind label_range"
 _COUNTS = {
-    "--rounds": "each tries one rewrite and one set of examples (default: 4)",
-    "--examples": "the most examples to add (default: 4)",
-    "--sample": "the most questions to choose on, and to test on (default: 200)",
-    "--max-calls": "the most calls in this run, with retries (default: 15000)",
+    "--rounds": "the number of rounds; each tries one rewrite and one set of examples (default: 4)",
+    "--examples": "the most examples to add to the spec's own (default: 4)",
+    "--sample": "the most questions to choose on, and the most to test on; a round learns from a "
+    "quarter as many, and at least 12 (default: 200)",
+    "--max-calls": "the most calls in this run, by the judge and the writer together, with "
+    "retries, fallbacks and the steps of tool loops (default: 15000)",
 }
 
 
@@ -31,14 +39,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--writer",
         metavar="MODEL",
-        help="the model that rewrites the instructions: a name, or its fields as inline YAML "
-        "(default: the judge's)",
+        help="the model that rewrites the instructions: a name, or its fields as inline YAML; "
+        "it is not given the judge's address or key (default: the judge's model)",
     )
     for flag, about in _COUNTS.items():
         add(flag, type=int, metavar="N", help=about)
-    add_number(parser, "--max-cost", "USD", "the most to spend in this run")
-    add("--kind", choices=LABEL_KINDS, help="what the labels are")
-    add("--json", action="store_true", help="write every figure as JSON")
+    add_number(parser, "--max-cost", "USD", "the most that the judge and writer may spend in a run")
+    add("--kind", choices=LABEL_KINDS, help="the kind of labels that the file holds")
+    add("--json", action="store_true", help="print every figure and every attempt as JSON")
     add_label_range(parser)
     add_data(parser, label="the gold label or score")
 

@@ -30,7 +30,10 @@ _log = logging.getLogger("fairturn")
 
 
 def create_app(judges: Judges = "answer", **options: Any) -> "FastAPI":
-    """The endpoint as an ASGI app, with its reward models loaded. Its options are `serve`'s.
+    """Make the endpoint as an ASGI app, with its reward models loaded, for a server of your own.
+
+    It takes the same `judges` and `options` as `serve`. Judges run off the main thread and cannot
+    use signals, so give math-verify `parsing_timeout=None` and `timeout_seconds=None`.
 
     >>> from fastapi.testclient import TestClient
     >>> TestClient(create_app({"math": "answer"})).get("/ready").json()
@@ -56,8 +59,10 @@ def serve(
 
     Args:
         judges: A spec, a list of them, or a mapping from names to specs.
-        port: 0 picks a free one.
-        ray: Judge on replicas under Ray Serve. It may be empty, or have `address`, `workers`,
+        host: The address to listen on. Any but loopback needs API keys or `no_auth=True`.
+        port: The port to listen on, where 0 picks a free one.
+        ray: If given, the judges run on Ray Serve replicas, on the Ray that this process has
+            already joined, if any. The mapping may be empty, or have `address`, `workers`,
             `cpus_per_worker` and `gpus_per_worker`.
         options: The command's other options, with underscores, such as `max_rows` or `no_auth`.
     """

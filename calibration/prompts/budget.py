@@ -1,4 +1,9 @@
-"""Caps on calls and cost. Every try counts, be it a retry, a probe or a step with a tool."""
+"""Caps on calls and cost. Every try counts, be it a retry, a probe or a step with a tool.
+
+A try starts only if its highest likely cost fits under the cap: twice its guessed input, and
+`max_tokens` of output or else 4,096. Before each step a dry run prices the final test, and that
+much is kept back, with 10% more calls and 25% more cost.
+"""
 
 import asyncio
 import math

@@ -1,4 +1,8 @@
-"""Labelled rows as a judge's examples, where a label says what the judge should have replied."""
+"""Labelled rows as a judge's examples, where a label says what the judge should have replied.
+
+Mistakes come first, and the labels take turns. With `explain`, the writer supplies the reason,
+unless the pattern matches only a bare verdict.
+"""
 
 import json
 from collections.abc import Callable, Sequence

@@ -1,4 +1,10 @@
-"""Which rewritten instructions are not worth trying."""
+"""Which rewritten instructions are not worth trying.
+
+A rewrite is rejected if it copies 40 characters of a row, or a whole question or reply of at least
+16, or names two of the references. So is one that loses or adds a placeholder, holds a fence or a
+chat template's token, loses a marker of a template that has no fences, or is longer than both 2,000
+characters and 1.5 times the original.
+"""
 
 import re
 from collections.abc import Sequence

@@ -37,14 +37,18 @@ def tune(
 ) -> "Tuning":
     """Learn a prompt from a judge's mistakes on the train part, and report on the test part.
 
+    The result has the tuned `judge`, `is_improved`, `save(path)` and `as_json()`.
+
     Args:
+        gold: The labelled rows.
+        judge: An LLM judge, or a spec that holds exactly one.
         writer: The model that rewrites the instructions, by its name or its fields. By default
-            it is the judge's.
-        rounds: Each tries one rewrite and one set of examples.
-        examples: The most that are added to the spec's own.
+            it is the judge's model.
+        rounds: The number of rounds. Each tries one rewrite and one set of examples.
+        examples: The most examples to add to the spec's own.
         sample: The most questions to choose on, and the most to test on.
-        max_calls: The most tries in this run, by the judge and the writer together.
-        max_cost: The same in US dollars.
+        max_calls: The most calls in this run, by the judge and the writer together, with retries.
+        max_cost: The most US dollars that the judge and the writer may spend in this run.
 
     >>> tune("gold.jsonl", "judge.yaml", max_cost=5).save("tuned.yaml")  # doctest: +SKIP
     """

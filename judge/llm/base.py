@@ -43,11 +43,17 @@ class Example(Settings):
     """A case with the right reply, which the model sees before each real one."""
 
     prompt: str
+    """The task that the policy was given."""
     reference: str | None = None
+    """The reference answer, if the judge's template shows one."""
     reason: str = ""
+    """The reason that the model should give for the verdict. Give one when `explain` is on."""
     verdict: list[str] = Field(min_length=1)
+    """The right verdict. It is a list if the judge asks for several verdicts in one request."""
     reply: str | None = None
-    """The whole reply, for a format of the model's own. It must give the verdict."""
+    """The model's whole reply, which must contain the verdict. Give it when a `pattern` or a
+    `parser` is too intricate for fairturn to make up a reply that fits it.
+    """
 
     @field_validator("verdict", mode="before")
     @classmethod
@@ -66,17 +72,29 @@ class LLMJudge(ToolSettings, Judge):
     """
 
     explain: bool = True
-    """Whether to ask for a short reason. A bare verdict is quicker and cheaper."""
+    """Whether to ask for a short reason before each verdict. A bare verdict is quicker and cheaper.
+    """
     probabilities: bool = False
-    """Whether to weigh each verdict by how likely the model found it, where logprobs exist."""
+    """Whether to weigh each possible verdict by its probability, which needs a model that gives
+    logprobs. GRPO turns the small differences that result into full-size advantages, so also set a
+    `tolerance` in training.
+    """
     instructions: str | None = Field(default=None, min_length=1)
-    """How to judge, in place of the default. The rule on fences and the reply's form follow it."""
+    """The system prompt, which replaces the default guidance on how to judge. The rule about fences
+    and the form of the reply are still added, except with a pattern, a parser or a preset.
+    """
     template: str | None = None
-    """The message that presents a case, with `{{placeholders}}`."""
+    """The message that presents a rollout to the model. Each `{{name}}` in it is a placeholder, and
+    any other brace is plain text.
+    """
     max_chars: int = Field(default=100_000, ge=2000)
-    """The most characters of fenced text in one case."""
+    """The most characters of rollout text in one request. The fences count, but the instructions,
+    criteria and examples do not. Set it to about three times the model's context in tokens.
+    """
     overlong: Literal["shorten", "undecided"] = "shorten"
-    """What becomes of a rollout that passes `max_chars`."""
+    """What happens to a rollout that is longer than `max_chars`. `shorten` removes the middle of
+    its longest sections. `undecided` removes nothing, and gives the rollout no credit.
+    """
 
     default_instructions: ClassVar[str]
     default_template: ClassVar[str]
@@ -221,9 +239,9 @@ class TranscriptJudge(LLMJudge):
     """An LLM judge that reads the whole conversation."""
 
     show_thinking: bool = False
-    """Whether the judge sees the policy's thinking, which puts training pressure on it."""
+    """Whether the model sees the policy's thinking. Showing it puts training pressure on it."""
     show_reference: bool = False
-    """Whether the judge sees the reference, which every row must then have."""
+    """Whether the model sees the reference answer, which every row must then have."""
 
     @property
     def needs_reference(self) -> bool:

@@ -29,10 +29,12 @@ _NUMBER = re.compile(
 
 
 class Criterion(Settings):
+    """One criterion of a rubric."""
+
     criterion: str = Field(pattern=r"\S")
-    """A statement that is true or false of a response."""
+    """A statement that is either true or false of a response."""
     weight: float = Field(default=1.0, ge=-1e9, le=1e9)
-    """Earned if the statement is true, so a negative one is a penalty."""
+    """The points earned if the statement is true. A negative weight is a penalty."""
 
     @model_validator(mode="before")
     @classmethod

@@ -30,17 +30,25 @@ _LONE = "verdict"
 
 
 class Grade(Settings):
-    """One of several grades. What it leaves out is as the judge has it."""
+    """One of the grades in `parts`. A field that it leaves out has the judge's value."""
 
     weight: FiniteFloat = Field(default=1, ge=0)
+    """The weight of this grade in the mean."""
     scale: Ends | None = None
+    """The worst and the best value of this grade."""
     choices: Choices | None = None
+    """The labels of this grade, each with its value from 0 to 1."""
     pattern: Pattern | None = None
+    """A regular expression that finds this grade in the reply."""
 
 
 class GradedExample(Example):
+    """A worked example for the `llm` judge."""
+
     completion: Any
+    """The policy's reply, as text or as messages."""
     columns: dict[str, Any] = Field(default_factory=dict)
+    """The value of each column that the template uses."""
 
 
 class LLM(OwnFormatJudge):
@@ -51,10 +59,19 @@ class LLM(OwnFormatJudge):
     """
 
     scale: Ends | None = None
-    """The worst grade, which gives 0, and the best, which gives 1."""
+    """The worst grade, which gives 0, and then the best, which gives 1: `[1, 10]` or `[5, 1]`. It
+    may span at most 101 whole numbers, unless a pattern or a parser reads the grade. Decimals
+    within it count. Give either `scale` or `choices`.
+    """
     parts: Annotated[dict[str, Grade], Field(max_length=50)] = Field(default_factory=dict)
-    """Several named grades from one call. The value is their weighted mean."""
+    """Up to 50 named grades to ask for in one call, as a list of names or as a mapping from each
+    name to its settings. The score is their weighted mean, and is `undecided` if one is missing or
+    outside its scale. With `pattern`, each part needs its own pattern or a group of its name.
+    """
     examples: tuple[GradedExample, ...] = ()
+    """Worked examples, which the model sees before each real rollout. With `parts`, an example's
+    `verdict` is a list that has one grade for each part.
+    """
 
     default_instructions: ClassVar[str] = "You grade a response in the way that the user asks."
     default_template: ClassVar[str] = ""

@@ -59,21 +59,37 @@ class OwnFormatJudge(TranscriptJudge):
     """An LLM judge that can leave the form of the reply to the model."""
 
     preset: str | None = None
-    """A published judge, which supplies the fields that the spec leaves out."""
+    """The name of a published judge, such as `prometheus-2`. The preset supplies the template, the
+    pattern and the grades, unless the spec gives its own.
+    """
     template_file: str | None = None
-    """A file that holds the template. It is read once, into `template`."""
+    """A file to read `template` from, relative to the spec. Its placeholders may have single
+    braces, as for Python's `format`.
+    """
     instructions_file: str | None = None
-    """The same for `instructions`, the system prompt."""
+    """A file to read `instructions` from, relative to the spec."""
     texts: dict[str, str] = Field(default_factory=dict)
-    """Your own words for a placeholder, the same in every row."""
+    """Fixed text for placeholders of the template, the same in every row. It is not fenced."""
     choices: Choices | None = None
-    """Each verdict, and what it is worth."""
+    """From 2 to 101 labels, each with its value from 0 to 1: `{good: 1, fair: 0.5, bad: 0}`. Case
+    is ignored. In `ranking`, the value is the first rollout's share of the win, and the labels are
+    `{A: 1, B: 0, tie: 0.5}` unless you give others.
+    """
     pattern: Pattern | None = None
-    """A regular expression, whose last match in the reply is the verdict."""
+    """A regular expression that finds the verdict in a reply of the model's own format. The verdict
+    is the first group of the last match outside the model's thinking. A search that takes over 0.25
+    seconds of CPU time finds nothing, and a warning says so.
+    """
     parser: str | Callable[[str], Any] | None = None
-    """A function from the reply to the verdict or None, or where to find it: `file.py:name`."""
+    """A function that reads the verdict, or its place as `file.py:name`. It takes the reply without
+    its thinking, and returns a grade, a mapping of grades, or `None`. An exception counts as
+    `None`, with a warning. Keep it quick: it has no time limit, and runs a few dozen times for each
+    reply, also on pieces of the reply.
+    """
     fence: bool = False
-    """Whether to fence the rollout under a pattern or a parser too."""
+    """Whether to fence the rollout even with a pattern, a parser or a preset. Without it, only a
+    rollout with several speakers is fenced there.
+    """
 
     pairwise: ClassVar[bool] = False
 

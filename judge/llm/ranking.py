@@ -31,7 +31,10 @@ _ALONE = Score.skipped("no other rollout of its group to compare it with")
 
 
 class RankingExample(Example):
+    """A worked example for the `ranking` judge."""
+
     completions: list[str] = Field(min_length=2, max_length=len(IDS))
+    """The replies to compare, from 2 to 26."""
 
 
 class Ranking(OwnFormatJudge):
@@ -41,10 +44,18 @@ class Ranking(OwnFormatJudge):
     """
 
     at_once: int = Field(default=8, ge=2, le=len(IDS))
-    """The most rollouts in one request."""
+    """The most rollouts in one request, from 2 to 26. Fewer are sent if they would pass
+    `max_chars`. A larger group is cut into blocks of half this size, and every two blocks are
+    compared.
+    """
     orders: int = Field(default=2, ge=2, le=2 * len(IDS), multiple_of=2)
-    """In how many orders each comparison is asked."""
+    """The number of orders in which each comparison is asked: an even number up to 52. The orders
+    are rotations of the rollouts, each with its reverse, so a pair has only two.
+    """
     examples: tuple[RankingExample, ...] = ()
+    """Worked examples, which the model sees before each real rollout. An example's `verdict` is
+    `A`, `B` or `tie` for a pair, and a list of places for three or more replies.
+    """
 
     default_instructions: ClassVar[str] = (
         "You compare responses to one task. The better response does what the task asks, "

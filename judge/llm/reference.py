@@ -22,8 +22,12 @@ _REUSED = Usage(cache_hits=1)
 
 
 class ReferenceExample(Example):
+    """A worked example for the `reference` judge."""
+
     reference: str  # pyright: ignore[reportGeneralTypeIssues, reportIncompatibleVariableOverride]
+    """The reference answer."""
     completion: str
+    """The policy's reply."""
 
 
 class Reference(LLMJudge):
@@ -33,6 +37,9 @@ class Reference(LLMJudge):
     """
 
     examples: tuple[ReferenceExample, ...] = ()
+    """Worked examples, which the model sees before each real rollout. An example's `verdict` is
+    `correct` or `incorrect`.
+    """
 
     default_instructions: ClassVar[str] = (
         "You grade a response to a question against the reference, which is right. If there are "

@@ -19,9 +19,12 @@ from .rulings import Ruling
 
 
 class RubricExample(Example):
+    """A worked example for the `rubric` judge."""
+
     completion: str
+    """The policy's reply."""
     criteria: tuple[Criterion, ...] = ()
-    """By default, those of the spec."""
+    """The criteria of this example. If it has none, those of the spec apply."""
 
 
 class Rubric(TranscriptJudge):
@@ -32,16 +35,29 @@ class Rubric(TranscriptJudge):
     """
 
     criteria: tuple[Criterion, ...] = Field(default=(), max_length=MOST_CRITERIA)
-    """For every row."""
+    """Up to 200 criteria that apply to every row. A criterion given as plain text has weight 1."""
     column: str | None = None
-    """The column that holds each row's own criteria, which follow those of the spec."""
+    """The column that holds up to 200 more criteria for each row, as a list or its JSON text. An
+    item is plain text, or has `criterion`, `text` or `description`, and `weight` or `points`, or is
+    `{question, pass_criteria}`. Another key that looks like a weight or a penalty is refused.
+    """
     answer_column: str | None = None
-    """The column with the wanted answer, yes or no, where `column` holds a question."""
+    """If `column` holds one yes-or-no question, this column holds the wanted answer. A wanted "no"
+    makes the question a penalty of weight -1. For MultiChallenge, `column: target_question` is
+    enough, because `pass_criteria` is then read without being named.
+    """
     clip: bool = False
-    """Whether 0 stands for a total of 0 or less, rather than for the worst total."""
+    """Whether to divide the total by the sum of the positive weights, and give 0 if it is negative.
+    Otherwise the total is scaled from the worst possible total to the best.
+    """
     at_once: int = Field(default=10, ge=1, le=50)
-    """The most criteria in one request."""
+    """The most criteria in one request, up to 50. If any request gets no verdict, the rollout gets
+    none either.
+    """
     examples: tuple[RubricExample, ...] = ()
+    """Worked examples, which the model sees before each real rollout. An example's `verdict` has a
+    `yes` or a `no` for each criterion.
+    """
 
     default_instructions: ClassVar[str] = (
         "You check a response against numbered criteria. For each, say yes if it is true of the "

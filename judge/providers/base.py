@@ -147,10 +147,15 @@ class RejectedError(FairturnError):
 
 
 class Provider(ABC):
-    """A kind of model. Name a subclass in a `fairturn.providers` entry point to add one.
+    """A kind of model. To add one, name a subclass in a `fairturn.providers` entry point.
 
-    It is made once in each process, on a thread that may block. Caching, limits, retries and
-    blame are done for it.
+    A provider makes one try on one model, and fairturn adds the cache, the limits and the retries.
+    It is made once in each process, on a thread that may block.
+
+    A provider is sent text alone, unless it sets `takes_images`. A user message's `content` may
+    then be a list of `{"type": "text", "text": ...}` parts and of parts whose `type` is `image`. An
+    image part has an attribute `image`, with `url` (a data URL), `base64`, `encoded.data` and
+    `encoded.media_type`.
 
     >>> class Agreeable(Provider):
     ...     async def complete(self, request):
@@ -182,7 +187,14 @@ class Provider(ABC):
     async def complete(self, request: Request) -> Reply:
         """Try once. This runs on an event loop that all calls share, so it must not block.
 
-        Raises `OutageError`, `RejectedError`, or `JudgeError` for a fault of set-up.
+        The messages already say what form the verdict takes, and `request.schema` is for a server
+        that can enforce it. Give the reply `input_tokens` and `output_tokens` if you want costs,
+        and a `stop` of `truncated`, `refused` or `overflow` if that is why it holds no verdict.
+
+        Raises:
+            OutageError: The fault may pass, so the request should be tried again.
+            RejectedError: The server will not take this request, but may take others.
+            JudgeError: The set-up is wrong, as with a bad key, and the run must stop.
         """
 
     def check_key(self) -> None:  # noqa: B027

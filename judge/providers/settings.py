@@ -47,23 +47,44 @@ class CallLimits(Settings):
     """The fields that bound how a model is called. None of them can change its reply."""
 
     concurrency: int = Field(default=32, ge=1, le=1000)
-    """The most requests in flight. Fewer are sent while the provider answers 429."""
+    """The most requests in flight, up to 1,000. Each HTTP 429 or 529 lowers the limit by one, and
+    successes raise it again. Use 1 for a server with one slot, or requests time out in its queue.
+    """
     requests_per_minute: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """The most requests in a minute. They are spread evenly, with bursts of one second's worth."""
     tokens_per_minute: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    """Input and output together."""
+    """The most tokens in a minute, input and output together. A request's tokens are estimated
+    before it is sent, and corrected from the reply.
+    """
     timeout: float = Field(default=120, gt=0, allow_inf_nan=False)
-    """Seconds for one try."""
+    """The seconds that one try may take. It does not apply to `hf/` models."""
     retries: int = Field(default=4, ge=0)
+    """The number of further tries after a failure. The wait between tries grows from 0.5 to 30
+    seconds. A `Retry-After` header pauses every request to the model for up to 120 seconds, and a
+    longer one fails the request. While other requests succeed, up to ten 429s use no retry.
+    """
     deadline: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    """Seconds for one batch of requests, with all its waiting and retries."""
+    """The seconds that a batch of requests, or one step of a tool loop, may take with all its
+    waiting and retries. In `fairturn score`, it applies to each request from its first try.
+    """
     max_cost: float | None = Field(default=None, ge=0, allow_inf_nan=False)
-    """US dollars for the model and its fallbacks: in this process, or in all that share Redis."""
+    """The US dollars that the model and its fallbacks may spend, in this process or in all that
+    share Redis. Calls then raise `JudgeError`, as does the first call if a price is unknown. The
+    cap may be passed by about one call. Without `max_tokens`, each call in flight is assumed to
+    write at most 4,096 tokens.
+    """
     fallbacks: list[Annotated[SerializeAsAny["CallLimits"], BeforeValidator(_fallback)]] = Field(
         default_factory=list
     )
-    """The models to ask, in order, for what this one fails to answer."""
+    """Models to ask, in order, about a rollout that would otherwise be `failed`. Each is a name or
+    a mapping of model settings, and inherits `cache`, `concurrency`, `deadline`, `retries` and
+    `timeout` where it leaves them at their defaults. A fallback's missing key raises when the judge
+    is first used, except in a dry run (for `litellm/`, only a key named in `api_key_env`).
+    """
     cache: bool | Path = True
-    """The verdict cache's folder, true for the usual one, or false for none."""
+    """Where verdicts are cached: `true` for the usual folder, a folder of your own, or `false` for
+    no cache.
+    """
 
     @field_validator("cache")
     @classmethod
@@ -76,14 +97,19 @@ HARMLESS = frozenset({"api_key_env", "price", *CallLimits.model_fields})
 
 
 class Price(Settings):
-    """US dollars per million tokens."""
+    """A model's prices, in US dollars per million tokens."""
 
     input: float = Field(ge=0, allow_inf_nan=False)
+    """The price of input tokens."""
     output: float = Field(ge=0, allow_inf_nan=False)
+    """The price of output tokens."""
     cache_read: float | None = Field(default=None, ge=0, allow_inf_nan=False)
-    """For input read from the prompt cache. By default as `input`."""
+    """The price of input that is read from the provider's prompt cache. If unset, it equals
+    `input`.
+    """
     cache_write: float | None = Field(default=None, ge=0, allow_inf_nan=False)
-    """For input written to it. By default 1.25 times `input`."""
+    """The price of input that is written to the prompt cache. If unset, it is 1.25 times `input`.
+    """
 
 
 class ModelSettings(CallLimits):
@@ -94,28 +120,61 @@ class ModelSettings(CallLimits):
     """
 
     model: str
-    """`openai/NAME`, `anthropic/NAME`, `litellm/ROUTE/NAME`, or `hf/NAME-OR-FOLDER`."""
+    """The model, as `openai/NAME`, `anthropic/NAME`, `litellm/ROUTE/NAME` or `hf/NAME-OR-FOLDER`.
+    """
     base_url: Address | None = None
+    """The server's address. It usually ends in `/v1` for `openai/`, but not for `anthropic/`. If
+    unset, it is `OPENAI_BASE_URL` or `ANTHROPIC_BASE_URL`, or else the vendor's own address.
+    """
     api_key_env: KeyName | None = None
-    """The name of the environment variable that holds the key."""
+    """The name of the environment variable that holds the API key."""
     extra_body: dict[str, JsonValue] = Field(default_factory=dict)
-    """Added to each request as it is."""
+    """Keys to add to the body of each request. They replace fairturn's own, and `null` removes a
+    key. `model`, `messages`, `input` and `stream` cannot be set. On litellm's `anthropic` route,
+    this field needs litellm 1.112 or newer.
+    """
     temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    """The sampling temperature. If unset, it is not sent, and an `hf/` model decodes greedily. An
+    `hf/` model's draws are seeded by the prompt and the sample's number, so a run repeats on the
+    same hardware.
+    """
     max_tokens: int | None = Field(default=None, gt=0)
+    """The most tokens in a reply, thinking included. If unset, it is 16,000 for `anthropic/`, and
+    on a self-hosted server 8,192, or 16,384 with a `reasoning_effort`; the thinking budget is added
+    to each. For `hf/` it bounds each string instead. If unset there, a reason is cut at 80 tokens,
+    and a tool's argument of over 512 makes the reply count as cut off.
+    """
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = (
         None
     )
+    """How hard a reasoning model thinks. Each model accepts only some of the levels."""
     thinking_budget: int | None = Field(default=None, ge=0)
-    """The most tokens of thinking, where the server can cut it off."""
+    """The most tokens of thinking. On a server it must be less than `max_tokens`. An `hf/` model
+    thinks only if this is set, and raises if its chat template does not use `<think>`.
+    """
     api: Literal["chat", "responses"] | None = None
-    """Which API an `openai/` model is called on. By default Responses for reasoning with tools."""
+    """Which API an `openai/` model is called on. If unset, it is Chat Completions, except for a
+    judge with tools. That judge uses Responses (with `store: false`) on OpenAI and Azure unless
+    `reasoning_effort` is `none`. On other servers it does so if an effort is set without a
+    `thinking_budget`, which SGLang ignores on Responses.
+    """
     structured_output: bool = True
-    """Whether to ask the server to enforce the reply's schema. If not, the prompt states it."""
+    """Whether to ask the server to enforce the verdict's JSON schema. If false, the prompt states
+    the schema instead. The reply is checked either way.
+    """
     device: str | None = None
-    """Where an `hf/` model runs."""
+    """The device that an `hf/` model runs on. If unset, it is a GPU if there is one (chosen by
+    `LOCAL_RANK`), or else the CPU in float32.
+    """
     price: Price | None = None
+    """The model's prices, as `{input: 0.2, output: 0.6}` in US dollars per million tokens. If
+    unset, a model at its vendor's own address is looked up in litellm's table, if litellm is
+    installed.
+    """
     images: Literal["show", "ignore"] = "show"
-    """Whether the model is sent the rollout's images."""
+    """Whether the model is sent the rollout's images. With `ignore`, no image is read, checked,
+    sent or warned of.
+    """
 
     @property
     def provider(self) -> str:

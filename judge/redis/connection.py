@@ -1,4 +1,8 @@
-"""A process's one connection to Redis, and whether it works. While it does not, nothing waits."""
+"""A process's one connection to Redis, and whether it works. While it does not, nothing waits.
+
+A Redis that is down is tried again in the background every few seconds, or up to 30 seconds apart
+if it keeps relapsing.
+"""
 
 import asyncio
 import json

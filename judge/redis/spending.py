@@ -1,4 +1,9 @@
-"""A spending cap that all processes draw on."""
+"""A spending cap that all processes draw on.
+
+When Redis returns, even empty or from an old snapshot, what was spent is restored from running
+processes and from each machine's copy under `FAIRTURN_CACHE_DIR`. The money that a killed process
+held for its calls in flight is free again after 5 seconds.
+"""
 
 import asyncio
 import uuid

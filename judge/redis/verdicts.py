@@ -1,4 +1,8 @@
-"""The verdict cache in Redis, with a copy on disk of all that this machine has seen."""
+"""The verdict cache in Redis, with a copy on disk of all that this machine has seen.
+
+A machine's own copy comes first. When Redis returns from an outage, each process sends it up to
+10,000 new verdicts, and any other when it is next used.
+"""
 
 import asyncio
 import json

@@ -41,19 +41,23 @@ class RemoteSettings(Settings):
     """Where a served judge is, and how to call it."""
 
     url: str
-    """The server, such as `http://127.0.0.1:8000`."""
+    """The address of the server, such as `http://127.0.0.1:8000`. Proxy variables are not read."""
     judge: str | None = None
-    """A served judge's name. By default, the server's first."""
+    """The name of a served judge. If unset, the server's first judge is used."""
     api_key_env: KeyName | None = None
-    """The name of the environment variable that holds the key."""
+    """The name of the environment variable that holds the server's key. No other key is sent."""
     batch_size: int = Field(default=256, ge=1)
-    """Rollouts in a request, unless one group has more."""
+    """The number of rollouts in one request. A group is kept whole, unless it passes the server's
+    limits and the served judge does not need whole groups.
+    """
     concurrency: int = Field(default=4, ge=1, le=1000)
     """The most requests in flight."""
     timeout: float = Field(default=600, gt=0, allow_inf_nan=False)
-    """Seconds for one request, and for waiting on a server that says it is busy."""
+    """The seconds that one request may take, and the longest wait for a server that answers 429."""
     patience: float = Field(default=60, ge=0, allow_inf_nan=False)
-    """Seconds of outage to retry through."""
+    """The seconds of outage to retry through, as when the server restarts. Rows are then `failed`.
+    If five or more have failed in a row and the next call fails too, the judge raises.
+    """
 
     @field_validator("url")
     @classmethod

@@ -1,4 +1,8 @@
-"""A call's rollouts as requests that the server takes, with groups kept whole."""
+"""A call's rollouts as requests that the server takes, with groups kept whole.
+
+Text that repeats a turn's raw text travels as offsets into it, if the server's `/v1/judges` says
+`takes_offsets`.
+"""
 
 import json
 from collections.abc import Callable, Iterator, Sequence

@@ -14,7 +14,11 @@ from .protocol import ServedJudge, fault_of
 
 
 class Remote(RemoteSettings, Judge):
-    """The scores that the served judge would give here. An outage is `failed`.
+    """Scores rollouts with a judge that `fairturn serve` runs. An outage is `failed`.
+
+    Columns travel as JSON. Sets and tuples become lists. Dates, decimals and keys become text.
+    Images, bytes and NaN in a column become null. A rollout that is too large for any request is
+    `undecided`, since the policy wrote it, or a bad row if its prompt and columns are most of it.
 
     >>> Remote(url="http://127.0.0.1:8000/v1/score", judge="math").url
     'http://127.0.0.1:8000'

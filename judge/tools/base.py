@@ -34,7 +34,7 @@ class ToolSpec(Settings):
     """One entry of `tools`. Processes and indexes belong in `runtime.shared`."""
 
     max_chars: int = Field(default=4000, ge=100, le=1_000_000)
-    """A longer result loses its middle."""
+    """The most characters of a result that the model sees. A longer result loses its middle."""
 
     can_be_down: ClassVar[bool] = False
     """Whether it may depend on a service, so that an error may be an outage."""

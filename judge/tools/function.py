@@ -17,14 +17,24 @@ from .typed import arguments_of, typed_tool
 
 
 class Function(ToolSpec):
+    """Calls a Python function of your own, which is not sandboxed.
+
+    The function's annotations give the schema and check the arguments. A result that is not text is
+    sent as JSON. Calls overlap: an async function runs on the caller's event loop, and any other
+    function runs in a thread.
+    """
+
     type: Literal["function"] = "function"
+    """The type of the tool."""
     call: str | Callable[..., Any]
-    """The function, or where to find it: `module:name` or `file.py:name`."""
+    """The function, as `module:name` or `file.py:name`. From Python, it may be the function itself.
+    """
     name: str | None = Field(default=None, pattern=NAME_PATTERN)
-    """By default the function's."""
+    """The name that the model calls the tool by. If unset, it is the function's name."""
     description: str | None = None
-    """By default its docstring."""
+    """What the model is told about the tool. If unset, it is the function's docstring."""
     timeout: float = Field(default=30, gt=0, allow_inf_nan=False)
+    """The seconds that one call may take. A thread is then abandoned, but not stopped."""
 
     can_be_down: ClassVar[bool] = True
 

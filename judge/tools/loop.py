@@ -1,4 +1,10 @@
-"""A judge calls its tools and reads their results, until it gives a verdict."""
+"""A judge calls its tools and reads their results, until it gives a verdict.
+
+On a self-hosted server the steps state the verdict's schema without enforcing it, since a grammar
+would rule out tool calls. A reply that is already a valid verdict ends the loop. Otherwise a
+closing request enforces the schema and forbids calls. With `probabilities`, that request is always
+made.
+"""
 
 import asyncio
 import json

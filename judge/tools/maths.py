@@ -23,7 +23,10 @@ _VERDICTS = {True: "same", False: "different", None: "cannot tell"}
 
 
 class Verify(ToolSpec):
+    """Compares an answer with a reference, by the rules of the answer verifier."""
+
     type: Literal["verify"] = "verify"
+    """The type of the tool."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -42,9 +45,16 @@ class Verify(ToolSpec):
 
 
 class Calculate(ToolSpec):
+    """Works out or simplifies one expression. It does not solve equations.
+
+    The expression is plain text or LaTeX, of up to 2,000 characters. The verifier's parser reads
+    it, and sympy gets only the parsed tree, in a worker process.
+    """
+
     type: Literal["calculate"] = "calculate"
+    """The type of the tool."""
     timeout: float = Field(default=3, gt=0, le=60)
-    """Seconds of CPU time for one expression."""
+    """The seconds of CPU time that one expression may take."""
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -25,20 +25,31 @@ _VariableName = Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")]
 
 
 class Mcp(ToolSpec):
+    """Calls the named tools of an MCP server. It needs the `mcp` extra.
+
+    The server has 60 seconds to start or to accept the connection. Images and audio in its results
+    are left out.
+    """
+
     type: Literal["mcp"] = "mcp"
+    """The type of the tool."""
     tools: tuple[Annotated[str, Field(min_length=1)], ...] = Field(min_length=1)
-    """The only ones that the judge sees, or can call."""
+    """The names of the server's tools that the model may see and call. A character that providers
+    refuse in a name is shown as `_`.
+    """
     command: tuple[str, ...] | None = Field(default=None, min_length=1)
-    """A server to start, with its arguments."""
+    """The command that starts the server, as a list of arguments. Give either this or `url`."""
     cwd: Path = Field(default=Path(), validate_default=True)
-    """Where it starts."""
+    """The folder that `command` starts in, relative to the spec."""
     env: tuple[_VariableName, ...] = ()
-    """The names of the environment variables to pass on to it."""
+    """The names of environment variables to pass to `command`, besides `HOME`, `PATH` and the like.
+    """
     url: str | None = None
-    """A server that is running already."""
+    """The address of a server that is already running, which is called over streamable HTTP."""
     api_key_env: _VariableName | None = None
-    """The name of the environment variable that holds its bearer token."""
+    """The name of the environment variable that holds the bearer token for `url`."""
     timeout: float = Field(default=30, gt=0, allow_inf_nan=False)
+    """The seconds that one call may take."""
 
     can_be_down: ClassVar[bool] = True
 

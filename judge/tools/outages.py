@@ -1,4 +1,8 @@
-"""Whether a tool is down. As for a model, it is only if a harmless call fails too."""
+"""Whether a tool is down. As for a model, it is only if a harmless call fails too.
+
+That call repeats the last arguments that worked. Before any have worked it uses made-up ones, and
+then only a network error or HTTP 401, 403, 408, 429 or 5xx shows an outage.
+"""
 
 import re
 from collections.abc import Iterator, Mapping

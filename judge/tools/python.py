@@ -17,10 +17,19 @@ _DESCRIPTION = (
 
 
 class Python(ToolSpec):
+    """Runs a program in Monty, a sandboxed interpreter for a subset of Python.
+
+    It needs the `tools` extra. The program has no files, network or packages, and lacks much of the
+    standard library, such as `fractions`. Each call starts afresh and may print 1 MiB. The clock is
+    frozen and `random` is seeded, so results repeat.
+    """
+
     type: Literal["python"] = "python"
+    """The type of the tool."""
     timeout: float = Field(default=5, gt=0, le=3600)
-    """Seconds for one program."""
+    """The seconds that one program may take."""
     memory_mb: int = Field(default=256, ge=16, le=65536)
+    """The megabytes of memory that one program may use."""
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -24,14 +24,28 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 
 
 class Search(ToolSpec):
+    """Searches your own corpus with BM25. It needs the `tools` extra.
+
+    The corpus is cut into passages of up to 1,000 characters, and indexed in memory once in each
+    process. Matching ignores case and accents, and does no stemming.
+    """
+
     type: Literal["search"] = "search"
+    """The type of the tool."""
     corpus: Path
-    """A data file, a text file, or a folder of them."""
+    """A file or a folder, relative to the spec. `.txt`, `.md`, `.rst` and `.tex` files are read as
+    text, and data files are read by row. Hidden files are skipped.
+    """
     column: str | None = None
-    """Where a data file's text is, if not under a usual name."""
+    """The column that holds a row's text. If unset, it is `text`, `contents`, `content`, `passage`,
+    `body` or `document`. A row's `title` labels its passages.
+    """
     top_k: int = Field(default=3, ge=1, le=100)
+    """The number of passages that a search returns."""
     name: str = Field(default="search", pattern=NAME_PATTERN)
+    """The name that the model calls the tool by. To search two corpora, give each its own name."""
     description: str = "Search trusted documents by keywords. Returns the best passages."
+    """What the model is told about the tool."""
 
     @field_validator("corpus")
     @classmethod

@@ -48,14 +48,26 @@ class ToolSettings(ModelSettings):
     """A model, and the tools that it may use."""
 
     tools: tuple[Annotated[SerializeAsAny[ToolSpec], BeforeValidator(_build)], ...] = ()
+    """The tools that the model may call before it gives its verdict. Each is a type name, a
+    function as `module:name`, or a mapping with a `type` and that tool's fields.
+    """
     must_use_tool: bool = False
-    """Whether the first reply has to be a call. Small models seldom make one unprompted."""
+    """Whether the model's first reply has to be a tool call. `hf/` enforces this. A server is sent
+    `tool_choice`, which llama.cpp ignores. A model that rejects it, as some Claude models do, is
+    left free to choose, with a warning.
+    """
     max_steps: int = Field(default=5, ge=1, le=MOST_STEPS)
-    """How many times the judge may turn to its tools before it must answer."""
+    """The most replies with tool calls, up to 100, before the model must give its verdict. One
+    reply runs at most 8 calls, each with at most 100,000 characters of arguments.
+    """
     max_loop_tokens: int = Field(default=100_000, ge=1)
-    """Tokens read and written, over all steps, after which it must answer."""
+    """The most tokens read and written over all steps of a tool loop, before the model must give
+    its verdict. It is checked between steps.
+    """
     max_loop_seconds: float = Field(default=300, gt=0, allow_inf_nan=False)
-    """Seconds after which it must answer."""
+    """The most seconds in a tool loop, before the model must give its verdict. The limit cuts a
+    tool call short, but not a model call.
+    """
 
     @field_validator("tools", mode="before")
     @classmethod

@@ -1,4 +1,8 @@
-"""Sends a file's rows to Ray's workers in chunks, and gives their scores in order."""
+"""Sends a file's rows to Ray's workers in chunks, and gives their scores in order.
+
+A chunk has 32 to 1,024 rows with groups whole, sized to about 5 seconds or 4 MiB. At most four for
+each worker are under way.
+"""
 
 import logging
 import os

@@ -13,7 +13,9 @@ class RayOptions(Settings):
     workers: int | None = Field(default=None, ge=1, le=10_000)
     """By default, as many as the cluster has CPUs and GPUs for."""
     cpus_per_worker: float = Field(default=1, ge=0.01, allow_inf_nan=False)
+    """The CPUs reserved for each worker."""
     gpus_per_worker: float = Field(default=0, ge=0, allow_inf_nan=False)
+    """The GPUs reserved for each worker."""
 
     @property
     def resources(self) -> dict[str, Any]:

@@ -1,4 +1,9 @@
-"""A loaded local model, which answers a batch of requests in step."""
+"""A loaded local model, which answers a batch of requests in step.
+
+A prefix shared with a recent prompt is not computed again, nor is the prompt for each field, and it
+counts as cached tokens. Labels are compared by their logits at each token where they part, so they
+may start alike. Those are the probabilities, always at temperature 1.
+"""
 
 import hashlib
 import os

@@ -1,4 +1,8 @@
-"""A request as a local model's prompt, with tools whether or not its chat template knows them."""
+"""A request as a local model's prompt, with tools whether or not its chat template knows them.
+
+Tools are in the template's own format if it writes calls as JSON. Otherwise, as for SmolLM2, the
+system prompt describes them. At each step the model chooses between one call and its answer.
+"""
 
 import json
 import re

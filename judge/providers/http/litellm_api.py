@@ -1,4 +1,9 @@
-"""`litellm/`: any route of litellm, kept from downloading anything."""
+"""`litellm/`: any route of litellm, kept from downloading anything.
+
+`LITELLM_LOCAL_MODEL_COST_MAP`, `LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS` and `LITELLM_MODE` are set
+before the import, so that it fetches nothing and reads no `.env` file. It reports Anthropic's
+`schema_enforcement_failed` as a finished reply.
+"""
 
 import copy
 import os

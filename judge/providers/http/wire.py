@@ -1,4 +1,9 @@
-"""Small pieces that the wire formats share."""
+"""Small pieces that the wire formats share.
+
+Only llama.cpp is sent a bound on a reason's length: under vLLM and SGLang, a bounded string can
+hold no quotation mark or LaTeX. In a tool loop each turn goes back as it came, with its signed or
+encrypted thinking. To end a loop, the tools stay in the request and calls are forbidden.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
