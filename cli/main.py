@@ -16,6 +16,7 @@ from . import (
     calibrate,
     difficulty,
     references,
+    schema,
     score,
     serve,
     train,
@@ -36,6 +37,7 @@ COMMANDS = {
     "serve": serve,
     "references": references,
     "cache": cache,
+    "schema": schema,
 }
 
 CANNOT_RUN = 2
