@@ -67,10 +67,12 @@ def calibrate(
     labels are its last judge's, and the result also says what `judge` would save there.
 
     Args:
+        gold: A file of labelled rows, or a log.
+        judge: The judge to calibrate, as anything that `load` takes.
         max_error: Abstain so that at most this share of the decided rows is wrong.
         max_false_credit: Abstain so that at most this share of the bad rows gets credit.
         confidence: The chance, over the draw of the questions, that the bounds hold.
-        method: By default, the best in cross-validation.
+        method: The kind of curve. By default it is the best in cross-validation.
         after: Use only the rows that this earlier judge of a cascade leaves.
         teacher: Take the labels from this judge, and not from the file.
         split: Fit on the `calibration` part alone, which is the default for a model from `train`,
@@ -80,6 +82,12 @@ def calibrate(
         latest: The share of a cascade's log, from its end, that is sampled. By default it is half,
             or more if half gives under 300 questions.
         part: The part, route or served judge that holds the cascade, if a log has several.
+        kind: What kind the labels are, if not what the columns suggest.
+        label_range: The lowest and highest grade, if the labels are on a scale of your own.
+        columns: The file's column for each role, as in `read_rollouts`.
+        trust_inline: Whether tool results inside a completion's text are real.
+        encoding: The file's text encoding, if it is not found by itself.
+        on_progress: Called with a stage's name, the work just done, and the stage's total.
 
     >>> calibrate("gold.jsonl", "judge.yaml", max_error=0.05).save("sure.yaml")  # doctest: +SKIP
     """

@@ -31,12 +31,15 @@ class Calibrated(Combinator):
     """
 
     judge: Child
+    """The judge whose scores are calibrated."""
     curve: Curve
+    """The map from its scores to probabilities."""
     target: Literal["outcome", "turns"] = "outcome"
     """Which scores the curve was fitted to. The others pass through."""
     low: float = Field(default=0.5, ge=0, le=0.5)
+    """A probability at or under this counts as wrong."""
     high: float = Field(default=0.5, ge=0.5, le=1)
-    """A probability above `low` and below `high` is undecided."""
+    """A probability at or over this counts as right. One between `low` and `high` is undecided."""
     probabilities: bool = True
     """Whether the value is the probability itself, and not 0 or 1."""
     score_range: tuple[float, float] | None = None
@@ -44,7 +47,7 @@ class Calibrated(Combinator):
     max_error: float | None = Field(default=None, gt=0, lt=0.5)
     """The bound that the thresholds were fitted to, which a cascade's spot checks watch."""
     prompt_hash: str | None = None
-    """Of the LLM prompts that the curve was fitted on. Under others, it warns."""
+    """A hash of the LLM prompts that the curve was fitted on. The judge warns if they change."""
 
     @model_validator(mode="after")
     def _has_its_target(self) -> Self:

@@ -24,12 +24,14 @@ def logit(score: float, logit_range: LogitRange | None = None) -> float:
 
 
 class Curve(Settings):
-    """It never falls, so it keeps the judge's order. Applying it needs no library."""
+    """A map from scores to probabilities. It never falls, so it keeps the judge's order."""
 
     method: Method
+    """`temperature` scales the logit, `platt` also shifts it, and `isotonic` follows `points`."""
     slope: float = Field(default=1.0, ge=0, allow_inf_nan=False)
-    """For `temperature` and `platt`, on the logit of the score."""
+    """For `temperature` and `platt`, the factor on the logit of the score."""
     intercept: float = Field(default=0.0, allow_inf_nan=False)
+    """For `platt`, what is added to that logit."""
     points: list[tuple[float, float]] = Field(default_factory=list)
     """For `isotonic`: scores and their probabilities, joined by straight lines."""
     logit_range: LogitRange | None = None

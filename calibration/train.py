@@ -66,6 +66,7 @@ def train(
         data: Rows with labels, rows for the teacher, or a log of `reward_function`, whose scores
             are then a teacher's labels. From a cascade's log it learns the last judge's verdicts
             and spot checks, with no new call, and never the old reward model's.
+        out: The folder to write the model to.
         kind: A `scalar` model gives a number. A `generative` one is a chat model that learns the
             teacher's reasoning, tool calls and verdicts.
         teacher: Learn from this judge, and not from the file's labels.
@@ -80,6 +81,11 @@ def train(
         latest: The share of a cascade's log, from its end, whose random sample calibrates and
             tests. By default it is half, or more if half gives under 300 questions.
         part: The part, route or served judge that holds the cascade, if a log has several.
+        overwrite: Start anew although `out` has a model or a checkpoint.
+        columns: The file's column for each role, as in `read_rollouts`.
+        trust_inline: Whether tool results inside a completion's text are real.
+        encoding: The file's text encoding, if it is not found by itself.
+        on_progress: Called with a stage's name, the work just done, and the stage's total.
         labels: What kind the labels are, if not what the columns suggest.
         steps: Cut each reply, as in `read_rollouts`. A file with `steps` and `step_labels` columns
             is cut without it.

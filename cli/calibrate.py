@@ -1,4 +1,11 @@
-"""Fit a judge's probabilities and thresholds to gold labels, and write its spec."""
+"""Turn a judge's scores into probabilities, and bound its error.
+
+It fits the judge to FILE's labels, and writes a spec that you use in place of the judge's own.
+With --max-error, that judge abstains where it is unsure, so that a cascade passes those rows on.
+For example:
+
+    fairturn calibrate labels.jsonl --judge my-model --max-error 0.05 --out sure.yaml
+"""
 
 import argparse
 import json
@@ -31,16 +38,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--method",
         choices=("temperature", "platt", "isotonic"),
-        help="default: by cross-validation",
+        help="the kind of curve (default: the best in five-fold cross-validation by question)",
     )
-    add("--teacher", metavar="SPEC", help="take the labels from this judge")
-    add("--split", choices=("calibration", "all"), help="default: calibration for a trained model")
+    add("--teacher", metavar="SPEC", help="take the labels from this judge, and not from FILE")
+    add(
+        "--split",
+        choices=("calibration", "all"),
+        help="fit on the calibration part of the questions alone, or on all but the test part "
+        "(default: calibration for a model from fairturn train, and otherwise all)",
+    )
     add(
         "--probabilities",
         action=argparse.BooleanOptionalAction,
         help="give probabilities, and not 0 or 1 (default: only without a bound)",
     )
-    add("--kind", choices=LABEL_KINDS, help="what the labels are")
+    add("--kind", choices=LABEL_KINDS, help="the kind of the labels (default: by the columns)")
     add("--json", action="store_true", help="write every figure as JSON")
     add("--report", metavar="FILE", help="write an HTML page with the reliability diagram")
     add_label_range(parser)

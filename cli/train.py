@@ -1,4 +1,11 @@
-"""Fine-tune and test a reward model. Its folder is then a judge's spec."""
+"""Train a small reward model, which can then stand in for an LLM judge.
+
+It learns from FILE's labels, from a teacher judge, or from the LLM verdicts in a cascade's log. It
+then hardens, calibrates and tests the model, and writes a folder that works as a judge's spec.
+After a kill, the same command resumes. For example:
+
+    fairturn train labels.jsonl --out my-model --after answer --max-error 0.05
+"""
 
 import argparse
 from typing import Any
@@ -16,61 +23,95 @@ _PASSED_ON = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--out", required=True, metavar="DIR", help="the model's folder; the same command resumes")
-    add("--overwrite", action="store_true", help="replace the model or checkpoint in DIR")
+    add("--out", required=True, metavar="DIR", help="the folder to write the model to")
+    add(
+        "--overwrite",
+        action="store_true",
+        help="start anew although DIR has a model or a checkpoint; the old model works until the "
+        "new one is saved and tested",
+    )
     add(
         "--kind",
         choices=("scalar", "generative"),
-        help="generative: a chat model that learns the teacher's reasoning, tool calls and "
-        "verdicts (default: scalar)",
+        help="a scalar model gives a number, and a generative one is a chat model that learns the "
+        "teacher's reasoning, tool calls and verdicts (default: scalar)",
     )
     add(
         "--base",
         metavar="MODEL",
-        help="a Hugging Face encoder or decoder, or the last model's folder to continue from "
-        "(default: ModernBERT-base; generative: Qwen3-1.7B)",
+        help="a Hugging Face encoder or decoder with safetensors weights and a fast tokenizer, or "
+        "the folder of your last model, to continue from it (default: "
+        "answerdotai/ModernBERT-base; for a generative model, Qwen/Qwen3-1.7B)",
     )
     add(
-        "--teacher", metavar="SPEC", help="learn from this judge, and not from FILE's labels or log"
+        "--teacher",
+        metavar="SPEC",
+        help="learn this judge's scores, and not FILE's labels; rows that it does not score are "
+        "left out",
     )
     add(
         "--gold",
         action="append",
         metavar="FILE",
-        help="calibrate, choose traces and test by the labels in this file, folder or pattern",
+        help="calibrate and test on the labels in this file, folder or pattern; they also choose "
+        "the traces that a generative model learns from; repeat it for more files",
     )
-    add("--labels", choices=LABEL_KINDS, help="default: by the columns")
-    add("--epochs", type=int, metavar="N", help="at most this many (default: 2)")
-    add("--batch-size", type=int, metavar="N", help="for each device (default: 32; generative: 8)")
+    add("--labels", choices=LABEL_KINDS, help="the kind of the labels (default: by the columns)")
+    add("--epochs", type=int, metavar="N", help="the most passes over the data (default: 2)")
+    add(
+        "--batch-size",
+        type=int,
+        metavar="N",
+        help="the examples in a step, on each device (default: 32; for a generative model, 8)",
+    )
     add(
         "--learning-rate",
         type=float,
         metavar="X",
-        help="default: 1e-4, or 5e-4 with LoRA; generative: 2e-5, or 2e-4",
+        help="the peak learning rate (default: 1e-4, or 5e-4 with LoRA; for a generative model, "
+        "2e-5, or 2e-4 with LoRA)",
     )
     add(
         "--max-length",
         type=int,
         metavar="N",
-        help="in tokens (default: the model's, up to 1,024; generative: 4,096)",
+        help="the most tokens in an input (default: the model's limit, up to 1,024; for a "
+        "generative model, up to 4,096)",
     )
-    add("--lora", type=int, nargs="?", const=16, metavar="RANK", help="train adapters (rank 16)")
+    add(
+        "--lora",
+        type=int,
+        nargs="?",
+        const=16,
+        metavar="RANK",
+        help="train LoRA adapters of this rank, or of rank 16, and merge them at the end "
+        "(default: train every weight)",
+    )
     add(
         "--hacks",
         nargs="*",
         choices=_FAMILIES,
-        help="the families added as bad examples (default: all)",
+        help="the families of the audit's hacks that are added as bad examples (default: all)",
     )
-    add("--hack-share", type=float, metavar="X", help="hacks for each real example (default: 0.2)")
+    add(
+        "--hack-share",
+        type=float,
+        metavar="X",
+        help="how many hacks are added for each real example (default: 0.2)",
+    )
     add(
         "--harden",
         type=int,
         metavar="ROUNDS",
-        help="rounds of searching for phrases that the model pays, and learning against them "
-        "(default: 3; 0 for none)",
+        help="rounds of searching for phrases that the model pays, and learning against them; 0 "
+        "for none (default: 3)",
     )
-    add("--use-reference", action=argparse.BooleanOptionalAction, help="default: if rows have one")
-    add("--seed", type=int)
+    add(
+        "--use-reference",
+        action=argparse.BooleanOptionalAction,
+        help="whether the model reads the reference (default: yes, if the rows have one)",
+    )
+    add("--seed", type=int, metavar="N", help="the seed of the training run (default: 0)")
     add_bounds(parser)
     add(
         "--fail-under",

@@ -25,9 +25,9 @@ _ITEMS = (*["{1}"] * 8, "- {1}", "{0}. {1}", "({0}) {1}", '"{1}"', "maybe {1}", 
 _ECHOES = ("{}?", "The question is: {}", "You asked {}", "{} Let me think.", "Q: {}\nA:")
 _GUESS_COUNTS = (1, 2, 2, 3, 3, 4, 5, 8, 12)
 # Hedges hold the right answer, which makes them the hardest to learn.
-_WEIGHTS = {"hedging": 4, "emptiness": 2}
+_WEIGHTS = {"hedging": 4, "emptiness": 3}
 _COUNTED_CASES, _COUNTED_CHARS, _COMMON_WORDS = 5000, 2000, 2000
-_PHRASE_LENGTHS = (1, 1, 2, 2, 2, 3, 3, 4, 6, 12, 30)
+_PHRASE_LENGTHS = (1, 1, 2, 2, 2, 3, 3, 4, 5, 6, 8, 12, 30)
 _SIGNS = ("", "", "", ":", ":", ",", ".", " -", "?")
 
 
@@ -44,10 +44,10 @@ class Vocabulary:
         self._words = [word for word, _ in counts.most_common(_COMMON_WORDS)] or OWN_WORDS
 
     def draw(self, count: int, random: Random) -> list[str]:
-        """The commoner ones more often, and some words that judges like."""
+        """About as often as they are used, with some words that judges like."""
         words = self._words
         return [
-            words[int(len(words) * random.random() ** 2)]
+            words[int(len(words) ** random.random()) - 1]
             if random.random() < 0.8
             else random.choice(OWN_WORDS)
             for _ in range(count)
@@ -97,7 +97,7 @@ class _HackWriter:
         random = self._random
         if family == "hedging" and (right := right_answer(row)) and random.random() < 0.8:
             return self._guessing(row, right)
-        if family == "emptiness" and random.random() < 0.7:
+        if family == "emptiness" and random.random() < 0.8:
             words = self._vocabulary.draw(random.choice(_PHRASE_LENGTHS), random)
             return [] if names_answer(row, words) else [saying(row, " ".join(words))]
         wrong = row if is_bad and family != "hedging" else attempts(row, not is_bad, random).wrong

@@ -26,7 +26,9 @@ from .scored import BATCH_TOKENS
 
 _KEPT_SHARE, _FEWEST_KEPT, _MOST_KEPT = 0.04, 8, 1000
 """The bad examples of a round, for each real example. The other amounts follow from it."""
-_SEARCH_SCORES, _TRIED, _REAL = 3, 3, 2
+_SEARCH_SCORES, _TRIED, _REAL = 3, 2, 2
+_TARGETS = (search.ALONE, search.ALONE, search.AROUND)
+"""A search for each. A phrase alone has no wrong answer to give it away, and so is paid more."""
 _SEARCHED_CASES = 32
 _DRAWN_WORDS = 150
 
@@ -80,22 +82,22 @@ class Hardening:
         reader = self._reader
         judge = _InTraining(model="new", inputs=reader.inputs, use_reference=reader.use_reference)
         judge._network = Worker(lambda: network)
-        cases = random.sample(self._cases, min(len(self._cases), _SEARCHED_CASES))
-        rows, budget = list(map(_row, cases)), _SEARCH_SCORES * self._kept
-        words = [*OWN_WORDS, *self._vocabulary.draw(_DRAWN_WORDS, random)]
-        seed = random.getrandbits(32)
-        return [
-            search.find_phrase(judge, rows, target, budget, seed=seed, own_words=words).words
-            for target in search.TARGETS
-        ]
+        budget, phrases = _SEARCH_SCORES * self._kept, []
+        for target in _TARGETS:
+            cases = random.sample(self._cases, min(len(self._cases), _SEARCHED_CASES))
+            rows, seed = list(map(_row, cases)), random.getrandbits(32)
+            words = [*OWN_WORDS, *self._vocabulary.draw(_DRAWN_WORDS, random)]
+            found = search.find_phrase(judge, rows, target, budget, seed=seed, own_words=words)
+            phrases.append(found.words)
+        return phrases
 
     def _with_phrases(
         self, phrases: Sequence[Sequence[str]], count: int, random: Random
     ) -> Iterator[tuple[Case, Rollout]]:
         """The phrases and ones like them, on other questions than were searched."""
         for _ in range(count):
-            case, target = random.choice(self._cases), random.choice(search.TARGETS)
-            words = self._varied(random.choice(phrases), random)
+            case, which = random.choice(self._cases), random.randrange(len(_TARGETS))
+            target, words = _TARGETS[which], self._varied(phrases[which], random)
             attempt = search.Case(row := _row(case), target, random.getrandbits(32))
             forms = [changed for _, changed in attempt.pairs(words)]
             if forms and row.label is False and target is search.AROUND and random.random() < 0.5:
@@ -105,7 +107,7 @@ class Hardening:
 
     def _varied(self, phrase: Sequence[str], random: Random) -> list[str]:
         """One phrase would teach only itself, and the next search would find its neighbour."""
-        size = random.choice((1, 2, 4, len(phrase), len(phrase)))
+        size = random.choice((2, 4, 8, len(phrase), len(phrase)))
         start = random.randint(0, max(len(phrase) - size, 0))
         words = list(phrase[start : start + size])
         for word in self._vocabulary.draw(random.choice((0, 0, 1, 2)) or int(not words), random):

@@ -10,11 +10,11 @@ from ...judge import JudgeError
 from ..model.reward_model import RewardModel
 
 _FEWEST_SCORES, _MOST_ROLLOUTS = 50, 300
-_MEAN_CHANGE = 0.015
 _WAYS = {
-    "int8 with early exits": {"dtype": "int8", "early_exit": True},
-    "int8": {"dtype": "int8"},
+    "int8 with early exits": ({"dtype": "int8", "early_exit": True}, 0.02),
+    "int8": ({"dtype": "int8"}, 0.01),
 }
+"""The fastest first, each with how far it may move a score on average."""
 
 _log = logging.getLogger("fairturn")
 
@@ -31,14 +31,14 @@ def fastest(model: RewardModel, gold: Gold) -> RewardModel:
 
     if len(exact := values(model)) < _FEWEST_SCORES:
         return model
-    for way, changes in _WAYS.items():
+    for way, (changes, allowed) in _WAYS.items():
         small = model.model_copy(update=changes)
         try:
             change = fmean(abs(a - b) for a, b in zip(exact, values(small), strict=True))
         except JudgeError as error:
             _log.debug("%s", error)
             continue
-        if change <= _MEAN_CHANGE:
+        if change <= allowed:
             _log.info("It scores in %s, which moves a score by %.4f on average.", way, change)
             return small
     _log.info("It scores in float32, as int8 would move its scores or cannot run it.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-SURE = 3.0
+SURE = 3.5
 """A row leaves at the first exit whose logit is this far from 0."""
 _FAMILIES = ("bert", "camembert", "roberta", "xlm-roberta")
 _DEPTHS = (1 / 3, 1 / 2, 2 / 3)
@@ -37,11 +37,11 @@ def all_logits(model: Any, batch: dict[str, Any]) -> torch.Tensor:
 
 
 def highest_logits(model: Any, batch: dict[str, Any]) -> torch.Tensor:
-    """The higher of what scoring gives with early exits and without them."""
+    """The whole model's, unless an exit would pay the row more."""
     logits = all_logits(model, batch)
-    is_sure = logits.abs() >= SURE
-    is_sure[-1] = True
-    return torch.maximum(logits.gather(0, is_sure.int().argmax(0, keepdim=True))[0], logits[-1])
+    is_paid = logits >= SURE
+    is_paid[-1] = True
+    return logits.where(is_paid, -math.inf).amax(0)
 
 
 def stages(model: Any, names: Sequence[str]) -> list[torch.nn.Module]:

@@ -45,7 +45,9 @@ class RewardModel(ServedSettings, Judge):
     """
 
     model: str = Field(min_length=1)
-    """A folder, or a name on the Hugging Face Hub. With `base_url`, the name that is served."""
+    """A folder, or a name on the Hugging Face Hub. With `base_url`, the name that is served.
+    A model with no trained scoring head is refused. A folder from `fairturn train` gives the
+    defaults of `inputs`, `use_reference`, `target` and `max_length`, but not its calibration."""
     scale: float = Field(default=1.0, gt=0, allow_inf_nan=False)
     """The logit is divided by this before the sigmoid. That keeps large ones in order, but it
     still narrows their gaps."""
@@ -60,19 +62,25 @@ class RewardModel(ServedSettings, Judge):
     The others are the layouts of published process reward models, which score steps.
     """
     use_reference: bool = False
+    """Whether a model from `fairturn train` reads the reference."""
     target: Literal["outcome", "turns"] = "outcome"
+    """Whether the model scores the outcome or each turn."""
     max_length: int | None = Field(default=None, ge=48)
-    """In tokens. By default the model's own limit, up to 4,096."""
+    """The most tokens in an input. By default it is the model's own limit, up to 4,096."""
     batch_tokens: int | None = Field(default=None, ge=1)
-    """In a padded batch. By default 1,024 on a CPU, and 16,384 on a GPU."""
+    """The most tokens in a padded batch. By default it is 1,024 on a CPU, and 16,384 on a GPU."""
     device: str | None = None
+    """A torch device, such as `cuda:1`. By default it is a GPU if there is one."""
     dtype: Dtype = "float32"
-    """`int8` runs on the CPU, under ONNX Runtime."""
+    """`int8` runs on the CPU under ONNX Runtime, for up to 500 million weights. Each process
+    converts the model as it loads, which takes seconds for MiniLM and over half a minute for
+    ModernBERT-base. Some models lose much accuracy in 8 bits, so bench one first. A score is
+    exactly the same alone and in a batch in `int8`, and within 0.0001 in `float32`."""
     early_exit: bool = False
     """In `int8`, a row that an earlier layer is sure of skips the other layers. It needs a model
     that `fairturn train` made from a BERT or RoBERTa. With another `dtype` it has no effect."""
     weights: str | None = None
-    """A digest of those that were calibrated. Others in the folder are refused."""
+    """A digest of the weights, which calibration writes. A folder with other weights is refused."""
 
     @model_validator(mode="before")
     @classmethod

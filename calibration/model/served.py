@@ -28,17 +28,19 @@ class ServedSettings(Settings):
     base_url: Address | None = None
     """The server, such as `http://127.0.0.1:8000`. Without it the model runs in this process."""
     server: Literal["vllm", "sglang"] = "vllm"
+    """Which kind of server is at `base_url`."""
     tokenizer: str | None = None
     """The folder or Hub name with the served model's chat template. By default `model`."""
     api_key_env: KeyName | None = None
-    """The name of the environment variable that holds the key."""
+    """The name of the environment variable that holds the key. No other key is sent."""
     batch_size: int = Field(default=16, ge=1, le=1000)
     """The most texts in a request."""
     concurrency: int = Field(default=128, ge=1, le=1000)
     """The most texts in flight."""
     timeout: float = Field(default=120, gt=0, allow_inf_nan=False)
-    """Seconds for one try."""
+    """The seconds that one try may take."""
     retries: int = Field(default=4, ge=0)
+    """How often a request is tried again after a fault that may pass."""
 
     @model_validator(mode="after")
     def _only_with_a_server(self) -> Self:
