@@ -8,8 +8,10 @@ unexport PYTHONDONTWRITEBYTECODE
 
 # In the environment that is a target's first prerequisite, with the programs of the dev one.
 LAYER_PYTEST = OMP_NUM_THREADS=1 PATH="$$PATH:$(CURDIR)/$(BIN)" $(<D)/bin/python -m pytest --disable-plugin-autoload
+MKDOCS := NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs
 
 .PHONY: demo test test-newest test-verl test-oldest-base test-oldest-extras local-judge lint
+.PHONY: docs docs-site docs-serve
 .PHONY: bench-verifier bench-code bench-calls bench-tables bench-endpoint
 
 demo: .venv/.base
@@ -36,10 +38,21 @@ test-oldest-extras: .venv-oldest-extras/.done
 local-judge: .venv/.dev
 	$(BIN)/python tests/support/local_judge.py
 
-lint: .venv/.dev
+lint: .venv/.dev docs-site
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/pyright
+
+docs: .venv/.dev
+	$(BIN)/python -m tools.reference
+	$(MKDOCS) build
+
+# Into build/site. A broken link or anchor fails it, and so does a page that is not in the nav.
+docs-site: .venv/.dev
+	$(MKDOCS) build
+
+docs-serve: .venv/.dev
+	$(MKDOCS) serve
 
 bench-calls: .venv/.dev
 	$(BIN)/python -m fairturn.benchmarks.speed.calls $(FLAGS)

@@ -59,7 +59,7 @@ def spec_schema(types: Mapping[str, str] = BUILT_IN) -> Schema:
     found["tool"]["anyOf"].append(ref("tool-function"))  # It can leave out its type.
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
-        "title": "fairturn spec",
+        "$comment": "The schema of a fairturn spec. `fairturn schema` writes it.",
         "allOf": [ref("judge")],
         "definitions": dict(sorted(found.items())),
     }
@@ -73,7 +73,7 @@ def definitions(names: Mapping[type[BaseModel], str]) -> dict[str, Schema]:
         schema_generator=_Generator,
     )
     given = {keys[cls, "validation"]["$ref"].split("/")[-1]: name for cls, name in names.items()}
-    renamed = {key: given.get(key, key) for key in whole["$defs"]}
+    renamed: dict[str, str] = {key: key for key in whole["$defs"]} | given
 
     def rename(value: Any) -> Any:
         if isinstance(value, list):
@@ -137,6 +137,8 @@ def _field(cls: type[BaseModel], name: str, schema: Schema) -> Schema:
         if shorthand := FIELDS.get((base, name)):
             schema = shorthand | {key: schema[key] for key in schema.keys() & {"default"}}
             break
+    if "$ref" in schema:  # Draft 7 ignores whatever stands beside a reference.
+        schema = {"allOf": [{"$ref": schema.pop("$ref")}], **schema}
     declared = (getattr(base, "model_fields", {}).get(name) for base in cls.__mro__)
     about = next((field.description for field in declared if field and field.description), None)
     return schema | {"description": prose(about)} if about else schema
@@ -163,11 +165,14 @@ def _sharing(own: dict[str, Schema], shared: dict[str, Schema]) -> dict[str, Sch
 
 
 def _fallback(shared: Schema) -> Schema:
-    names = [name for name in ModelSettings.model_fields if name not in ("fallbacks", "max_cost")]
+    """Two fields belong to the judge alone. A spec that was written in full has them, empty."""
+    empty = {"fallbacks": [], "max_cost": None}
+    properties = {name: _shared(name) for name in ModelSettings.model_fields}
+    properties |= {name: {"const": value, "doNotSuggest": True} for name, value in empty.items()}
     return {
         "description": "Another model to ask, with its own settings, in a judge's `fallbacks`.",
         "type": "object",
-        "properties": {name: _shared(name) for name in names},
+        "properties": properties,
         "required": ["model"],
         "additionalProperties": False,
     }

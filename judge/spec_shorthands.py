@@ -49,7 +49,7 @@ ROUTE_ITEM: Schema = {
     "type": "object",
     "properties": {
         "match": _LABELS | {"description": "The values of the column. `*` stands for any text."},
-        "judge": ref("judge") | {"description": "The judge for the rows with these values."},
+        "judge": {"allOf": [ref("judge")], "description": "The judge for these values."},
     },
     "required": ["match", "judge"],
     "additionalProperties": False,

@@ -8,7 +8,8 @@ A page's blocks run in order, in one namespace, in a scratch folder with a copy 
 - sh: the lines that start with `fairturn ` must exit 0
 
 A python or yaml block whose first line is `# name.py` or `# name.yaml` is saved under that name,
-and the Python is not executed. `<!-- not run: why -->` just above a block leaves it out.
+and the Python is not executed. `<!-- not run: why -->` just above a block leaves it out. The pages
+in docs/reference are generated, and their examples are those of the docstrings.
 """
 
 import doctest
@@ -19,44 +20,19 @@ import re
 import shutil
 import subprocess
 import sys
-import textwrap
 from contextlib import redirect_stdout
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 import pytest
+from pages import PAGES, ROOT, WRITTEN, anchors, links, name_of, read_blocks
 
 from fairturn.judge import load
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PACKAGES = sorted(f"fairturn.{marker.parent.name}" for marker in ROOT.glob("*/py.typed"))
-FENCE = re.compile(r"^ *(`{3,})(\w*)[^\n]*\n(.*?)^ *\1 *$", re.MULTILINE | re.DOTALL)
 NEED_A_TRAINER = {"fairturn.training.verl_manager"}
 OPTIONS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-
-
-@dataclass
-class Block:
-    language: str
-    code: str
-    line: int
-    output: str | None = None
-
-
-def read_blocks(text):
-    blocks, end, last = [], 0, None
-    for match in FENCE.finditer(text):
-        between, end = text[end : match.start()], match.end()
-        block = Block(match[2], textwrap.dedent(match[3]), text.count("\n", 0, match.start(3)))
-        if last and block.language == "text" and not between.strip():
-            last.output = block.code
-        if not re.search(r"<!-- not run: .+ -->\s*\Z", between):
-            blocks.append(block)
-        last = block
-    return blocks
 
 
 def run_block(block, page, namespace):
@@ -99,21 +75,37 @@ def run_page(tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def broken_links(page):
+    return [
+        target
+        for target, file, anchor in links(page)
+        if not file.exists() or (anchor and file.suffix == ".md" and anchor not in anchors(file))
+    ]
+
+
+@pytest.mark.parametrize("page", WRITTEN, ids=name_of)
 def test_the_examples_of_a_page_run(page, run_page):
     run_page(page.read_text(encoding="utf-8"), page)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_links_of_a_page_lead_to_files(page):
-    prose = re.sub(r"`[^`\n]*`", "", FENCE.sub("", page.read_text(encoding="utf-8")))
-    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)[^)]*\)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_the_links_of_a_page_lead_to_files_and_headings(page):
+    assert broken_links(page) == []
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+def test_a_broken_link_is_caught(tmp_path):
+    (tmp_path / "a.md").write_text("# A\n\n## `max_cost`, in full\n\n## A\n\n```sh\n# code\n```\n")
+    good, bad = ["a.md#max_cost-in-full", "a.md#a-1", "#b"], ["c.md", "a.md#code", "#a"]
+    (page := tmp_path / "b.md").write_text("# B\n" + " ".join(f"[`x`]({t})" for t in good + bad))
+    assert broken_links(page) == bad
+
+
+def test_every_page_is_within_two_links_of_the_readme():
+    reached = {PAGES[0].resolve()}
+    for _ in range(2):
+        linked = {file for page in reached for _, file, _ in links(page)}
+        reached |= {file for file in linked if file.suffix == ".md" and file.exists()}
+    assert [name_of(page) for page in PAGES if page.resolve() not in reached] == []
 
 
 @pytest.mark.parametrize(

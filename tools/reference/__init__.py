@@ -1,0 +1,1 @@
+"""Writes docs/reference from the source. It is not part of the installed package."""
