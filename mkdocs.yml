@@ -22,6 +22,7 @@ theme:
   palette:
     - {media: "(prefers-color-scheme: light)", scheme: default, primary: blue grey}
     - {media: "(prefers-color-scheme: dark)", scheme: slate, primary: blue grey}
+extra_css: [site.css]
 
 plugins:
   - search:
@@ -94,7 +95,7 @@ nav:
       - Spec fields: reference/specs.md
       - Commands: reference/commands.md
       - Python: reference/python.md
-      - data.md
+      - Data files: data.md
       - rollouts.md
       - families.md
   - Contributing:

@@ -25,12 +25,15 @@ class ColumnError(DataError):
     """
 
     role: str
+    """What the column is needed for, such as `reference`."""
     columns: Sequence[str]
     """The columns that fit if it is `ambiguous`, and otherwise all of them."""
     ambiguous: bool = False
+    """Whether several columns fit, rather than none."""
     examples: str = ""
     """Names that would have been recognised."""
     place: str = ""
+    """Where in the data the problem is, if that is known."""
 
     def __str__(self) -> str:
         return self.message()

@@ -71,10 +71,12 @@ class Request:
 
     @property
     def raw_text(self) -> str:
+        """The messages as one text, for a prompt that is sent with no chat template."""
         return "\n\n".join(message["content"] for message in self.messages)
 
     @property
     def has_tool_result(self) -> bool:
+        """Whether any of the messages is a tool's result."""
         return any(message["role"] == "tool" for message in self.messages)
 
 
@@ -86,7 +88,9 @@ class Call:
     """A judge's call of a tool."""
 
     id: str
+    """The call's id, which its result repeats."""
     name: str
+    """The name of the tool."""
     arguments: str
     """As the model wrote them: JSON, perhaps invalid."""
 
@@ -100,15 +104,22 @@ class Reply:
     """
 
     text: str = ""
+    """The visible reply, without the thinking."""
     stop: Stop = "done"
+    """Why the reply ended. `truncated` is for a reply that reached its limit of tokens, and
+    `overflow` is for a prompt that does not fit the model."""
     input_tokens: int | None = None
+    """The tokens that the model read, if they were counted."""
     output_tokens: int | None = None
+    """The tokens that the model wrote, if they were counted."""
     cached_tokens: int = 0
     """How many of `input_tokens` were read from the provider's prompt cache."""
     cache_write_tokens: int = 0
     """How many of `input_tokens` were written to it."""
     thinking: str = ""
+    """The model's thinking, if the provider shows it."""
     calls: tuple[Call, ...] = ()
+    """The tools that the model called."""
     raw: Any = None
     """If it calls tools, the turn as JSON in the provider's own form."""
     probabilities: dict[str, dict[str, float]] | None = None

@@ -34,6 +34,14 @@ _KEYWORDS = {
     "fairturn.server.launch.serve": ("ray", "fairturn.server.ray.options:RayOptions"),
 }
 """A function's argument whose keys are the fields of a class."""
+_INTERNAL = {
+    "ColumnError": "message",
+    "Gold": "with_cases",
+    "RewardFunction": "family finish read report rewards rollouts",
+    "Summary": "add",
+    "TurnScoring": "config rollout_config tokenizer",
+}
+"""Members that only fairturn or a trainer uses, although their names have no underscore."""
 _WIDTH = 88
 
 
@@ -56,7 +64,8 @@ def page() -> Page:
     out.add(_OPENING, table(("Module", "Names"), rows))
     for module, things in titles.items():
         out.heading(2, module)
-        out.add(*_described(out.required(module, module_docstring(module))))
+        if modules[module]:
+            out.add(*_described(out.required(module, module_docstring(module))))
         for title, thing in things.items():
             _entry(out, title, thing)
     return out
@@ -96,17 +105,24 @@ def _members(out: Page, title: str, cls: griffe.Class) -> None:
     """Its fields and properties, and the methods that have a docstring."""
     private_bases = [base for base in cls.mro() if base.name.startswith("_")]
     found = {name: m for owner in [*private_bases, cls] for name, m in owner.members.items()}
-    members = [m for name, m in found.items() if name[0] != "_" or name == "__call__"]
+    internal = _INTERNAL.get(title, "").split()
+    members = [m for name, m in found.items() if name[0] != "_" and name not in internal]
+    shown = [
+        m for m in members if isinstance(m, griffe.Attribute) and (m.annotation or m.docstring)
+    ]
     attributes = [
-        item(m.name, [f"`{_code(m.annotation)}`"] * bool(m.annotation), markdown(docstring(m)))
-        for m in members
-        if isinstance(m, griffe.Attribute) and (m.annotation or m.docstring)
+        item(
+            attribute.name,
+            [f"`{_code(attribute.annotation)}`"] if attribute.annotation else [],
+            markdown(out.required(f"{title}.{attribute.name}", docstring(attribute))),
+        )
+        for attribute in shown
     ]
     if attributes:
         out.add("**Attributes**", *attributes)
     for method in members:
         if isinstance(method, griffe.Function) and method.docstring:
-            out.heading(4, f"{title}.{method.name.strip('_')}")
+            out.heading(4, f"{title}.{method.name}")
             out.add(fenced(_signature(method), "python"), *_described(docstring(method)))
 
 

@@ -66,17 +66,19 @@ pass it, or the path of a file that holds it, as `--family` or `family=`.
 [Model families](../families.md) has an example."""
 
 _GUIDES = {
+    "bench.md#recorded-verdicts": "recorded",
     "budget.md": "budget",
     "calibration.md": "calibrated",
     "checks.md": "gold_calls json_schema sql",
     "code.md": "code",
+    "custom_judge.md": "llm",
     "instructions.md": "instructions",
-    "judges.md": "format panel ranking reference rubric",
-    "llm.md": "llm",
+    "llm.md": "panel ranking reference rubric",
     "restraint.md": "restraint",
     "reward_model.md": "reward_model",
-    "serving.md": "remote",
-    "specs.md": "cascade gate route weighted",
+    "serving.md#the-remote-judge": "remote",
+    "specs.md#combinators": "cascade gate route weighted",
+    "specs.md#your-own-function": "function",
     "turns.md": "retrieval tool_calls turns",
     "verifier.md": "answer",
 }
@@ -100,7 +102,9 @@ def page(schema: Schema) -> Page:
     out.add(_JUDGES)
     for name, judge in judges.items():
         guides = [page for page, names in _GUIDES.items() if name in names.split()]
-        _section(out, name, judge, *(f"The guide is [{page}](../{page})." for page in guides))
+        _section(
+            out, name, judge, *(f"[The guide](../{page}) shows how to use it." for page in guides)
+        )
 
     out.heading(2, "LLM fields")
     sharing = listed((link(name) for name, judge in judges.items() if _shares(judge)), "and")
