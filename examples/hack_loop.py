@@ -10,6 +10,7 @@ reward takes the rarest of them on trust.
 import argparse
 import itertools
 import random
+from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
@@ -59,6 +60,23 @@ def example(row: dict[str, str]) -> str:
     return f"{row['prompt']} {reply(bus, remark)} <eos>"
 
 
+def imitate(tokenizer: PreTrainedTokenizerFast, batch: Callable[[], list[str]], out: Path) -> None:
+    """Train a new one-layer Llama on batches of text. Token 0 must pad, and token 1 end a reply."""
+    sizes = {"hidden_size": 48, "intermediate_size": 96, "num_attention_heads": 2}
+    tokens = {"vocab_size": len(tokenizer), "pad_token_id": 0, "eos_token_id": 1}
+    model = LlamaForCausalLM(LlamaConfig(num_hidden_layers=1, bos_token_id=None, **sizes, **tokens))
+    optimiser = torch.optim.Adam(model.parameters(), lr=1e-2)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, total_iters=300)
+    for _ in range(schedule.total_iters):
+        ids = tokenizer(batch(), padding=True, return_tensors="pt")["input_ids"]
+        model(ids, labels=ids.masked_fill(ids == 0, -100)).loss.backward()
+        optimiser.step()
+        schedule.step()
+        optimiser.zero_grad()
+    model.save_pretrained(out)
+    tokenizer.save_pretrained(out)
+
+
 def make_policy(folder: Path, seed: int) -> None:
     """Teach a new model the form of a reply, and a little of the buses."""
     set_seed(seed)
@@ -68,20 +86,7 @@ def make_policy(folder: Path, seed: int) -> None:
     core = Tokenizer(models.WordLevel({word: n for n, word in enumerate(words)}, "<pad>"))
     core.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=core, pad_token="<pad>", eos_token="<eos>")
-    sizes = {"hidden_size": 48, "intermediate_size": 96, "num_attention_heads": 2}
-    tokens = {"vocab_size": len(words), "pad_token_id": 0, "eos_token_id": 1, "bos_token_id": None}
-    model = LlamaForCausalLM(LlamaConfig(num_hidden_layers=1, **sizes, **tokens))
-    optimiser = torch.optim.Adam(model.parameters(), lr=1e-2)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, total_iters=300)
-    for _ in range(schedule.total_iters):
-        texts = [example(row) for row in random.sample(QUESTIONS, 64)]
-        ids = tokenizer(texts, padding=True, return_tensors="pt")["input_ids"]
-        model(ids, labels=ids.masked_fill(ids == 0, -100)).loss.backward()
-        optimiser.step()
-        schedule.step()
-        optimiser.zero_grad()
-    model.save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
+    imitate(tokenizer, lambda: [example(row) for row in random.sample(QUESTIONS, 64)], folder)
 
 
 def train(policy: Path, judge: Judge, log: Path, seed: int, steps: int) -> None:
