@@ -65,7 +65,7 @@ def main() -> None:
     heading("2. Credit for the turn that earned it")
     show_turn_credit()
 
-    heading("3. A benchmark: the verifier against a check for the reference's text")
+    heading("3. A benchmark: the verifier (answer) against a substring match (contains)")
     measured = bench(ROLLOUTS, ["answer", contains])
     print(measured)
     print("\nThese few rows were written to show the difference. docs/benchmarks.md has real sets.")
@@ -76,7 +76,7 @@ def main() -> None:
         print(f"{name:10}{', '.join(found.flagged) or 'none'}")
 
     heading("5. A watch on a real run's log: what is the reward teaching?")
-    print("A tiny policy was trained in TRL on a gullible reward, as docs/loop.md tells.\n")
+    print("A tiny policy was trained in TRL on a reward that it can hack (see docs/loop.md).\n")
     watched = watch_log(HACKED_RUN, "answer")
     print(watched)
 
@@ -85,6 +85,7 @@ def main() -> None:
         result.write_report(out / f"{name}.html")
         print(out / f"{name}.html")
     print("\nTo score a file of your own: .venv/bin/fairturn score FILE")
+    print("To go from that file to a training run, follow docs/tutorial.md.")
 
 
 if __name__ == "__main__":

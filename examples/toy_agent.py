@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import torch
 from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import PreTrainedTokenizerFast, set_seed
 from trl.chat_template_utils import add_response_schema, qwen2_5_chat_template
@@ -84,6 +85,7 @@ def make_tokenizer(chats: list[list[dict]]) -> PreTrainedTokenizerFast:
 
 def make_toy_model(rows: Sequence[dict], search: Callable[[str], str], seed: int = 0) -> str:
     """Save a model for these rows of `prompt` and `answer`, and return its folder."""
+    torch.set_num_threads(1)  # More threads slow so small a model down, above all on a busy CPU.
     set_seed(seed)
     answers = [row["answer"] for row in rows]
     chats = [careless_chat(row, answers, search) for row in random.choices(rows, k=2000)]
