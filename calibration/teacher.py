@@ -14,11 +14,13 @@ from ..benchmarks.scoring.entries import Progress, run_judge
 from ..judge import Judge, Score
 from ..judge.settings import describe
 from ..parsers import ColumnError, DataError
+from ..parsers.data.cells import is_logged
+from ..parsers.data.columns import as_spelt
 from ..parsers.data.files import data_files
 from ..parsers.data.formats import read_records
 from ..parsers.data.record import Record
 from ..parsers.data.source import Source
-from ..training.log import LOG_VERSION, READABLE_VERSIONS, log_field
+from ..training.log import LOG_VERSION, READABLE_VERSIONS, as_written, is_evaluation
 
 Ask = Callable[[Judge, Gold], list[Score]]
 """Gives a teacher's score for each row."""
@@ -50,10 +52,12 @@ class DataFile:
         files = data_files(source)
         self.name, self._columns, self._trust = files.name, columns or {}, trust_inline
         expected = [*self._columns.values(), *_LABEL_COLUMNS]
-        self._records = list(read_records(files, encoding=encoding, expected=expected))
+        self._records = list(
+            map(as_written, read_records(files, encoding=encoding, expected=expected))
+        )
         whole = [record for record in self._records if not record.error]
         label = self._columns.get("label", "score")
-        self.is_log = any(_is_logged(record) for record in whole) and (
+        self.is_log = any(is_logged(record.values) for record in whole) and (
             label == "score" or not any(label.partition(".")[0] in r.values for r in whole)
         )
         """Whether `reward_function` wrote it, and no other column was named for the labels."""
@@ -149,7 +153,7 @@ class DataFile:
         scores = []
         for record in self._records:
             where, version = f"{record.file}: {record.place}", record.values.get("version")
-            if not _is_logged(record):
+            if not is_logged(record.values):
                 raise DataError(f"{where}: it has no score, unlike the log's other rows")
             if version not in READABLE_VERSIONS:
                 raise DataError(
@@ -162,23 +166,14 @@ class DataFile:
         return scores
 
 
-def _is_logged(record: Record) -> bool:
-    score = record.values.get("score")
-    return "version" in record.values and isinstance(score, Mapping) and "status" in score
-
-
 def _served(record: Record) -> str | None:
     name = record.values.get("judge")
     return name if isinstance(name, str) and "reward" not in record.values else None
 
 
 def _is_evaluation(record: Record) -> bool:
-    is_ours = _is_logged(record) or "picked" in record.values
-    return is_ours and str(log_field(record.values, "evaluation")).casefold() in (
-        "true",
-        "1",
-        "1.0",
-    )
+    row = record.values
+    return (is_logged(row) or as_spelt(row, "picked") in row) and is_evaluation(row)
 
 
 def without_bad_rows(gold: Gold) -> Gold:

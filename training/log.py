@@ -5,9 +5,13 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ..parsers.data.cells import decoded, is_logged, spelt_flag
+from ..parsers.data.columns import as_spelt
+from ..parsers.data.record import Record
 from ..parsers.json_values import as_json
 
 LOG_VERSION = 2
@@ -16,6 +20,7 @@ LOG_FIELDS = frozenset(
     {"version", "score", "reward", "step", "rollout_id", "log_group", "evaluation"}
     | {"advantage", "advantages", "turn_advantages"}
 )
+_COUNTS = ("version", "step", "completion_tokens")
 
 
 def log_field(row: Mapping[str, Any], name: str) -> Any:
@@ -27,6 +32,29 @@ def log_field(row: Mapping[str, Any], name: str) -> Any:
     if name == "turn_advantages" and row.get("version") == 1:
         name = "advantages"
     return row.get(f"log_{name}", row.get(name))
+
+
+def is_evaluation(row: Mapping[str, Any]) -> bool:
+    return bool(spelt_flag(log_field(row, as_spelt(row, "evaluation"))))
+
+
+def as_written(record: Record) -> Record:
+    """A log's row with its score and counts as they were logged. Any other row is unchanged.
+
+    A log that was saved again as a table spells them out, and pandas turns counts into floats.
+    """
+    row = record.values
+    if not is_logged(row):
+        return record
+    counts = {name: _count(row[name]) for name in _COUNTS if name in row}
+    return replace(record, values=row | counts | {"score": decoded(row["score"])})
+
+
+def _count(value: Any) -> Any:
+    with suppress(ValueError):
+        if isinstance(value, str | float) and (number := float(value)).is_integer():
+            return int(number)
+    return value
 
 
 def append_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:

@@ -8,9 +8,9 @@ from ...judge import Judge
 from ...parsers import ColumnError, DataError, Rollout
 from ...parsers.data.columns import column_value
 from ...parsers.data.files import data_files, is_source
+from ...parsers.data.labels import read_label
 from ...parsers.data.reader import read_rows
 from ...parsers.data.source import Source
-from ..gold.labels import read_label
 from ..gold.reader import question_id
 from ..gold.records import Case, Gold
 from ..gold.split import select

@@ -1,19 +1,24 @@
 """Labels on turns, as people write them."""
 
-import json
+import re
 from typing import Any
 
 from ...parsers import DataError
+from ...parsers.data.cells import structured
 from ...parsers.data.labels import is_word, read_label
 
 NEUTRAL = 0.5
 """The word, as a turn label. The number 0 may mean either that or bad."""
 
+_NUMPY_LIST = re.compile(r"\[([\w\s.+-]+)\]")  # NumPy prints no commas.
+
 
 def read_turn_labels(value: Any) -> list[float | None]:
     """1, 0 and -1 as they stand. Words and booleans are good or bad, so 1 or -1."""
-    labels = decoded(value)
-    if not isinstance(labels, list):
+    labels = structured(value)
+    if isinstance(labels, str) and (printed := _NUMPY_LIST.fullmatch(labels.strip())):
+        labels = printed[1].split()
+    if not isinstance(labels, list | tuple):
         raise DataError(f"turn labels must be a list, got {value!r:.60}")
     return list(map(_turn_label, labels))
 
@@ -25,13 +30,3 @@ def _turn_label(value: Any) -> float | None:
     if label not in (1, 0, -1, None):
         raise DataError(f"the turn label {value!r:.60} is not 1, 0, -1, true, false or null")
     return label
-
-
-def decoded(value: Any) -> Any:
-    """A CSV cell holds a list or a mapping as its JSON."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        try:
-            return json.loads(value)
-        except (ValueError, RecursionError):
-            return value
-    return list(value) if isinstance(value, tuple) else value

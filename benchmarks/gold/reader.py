@@ -10,9 +10,10 @@ from typing import Any, get_args
 from ..._support.errors import suggest
 from ...parsers import ColumnError, DataError, Rollout, read_rollout
 from ...parsers.data.cells import label as as_name
-from ...parsers.data.cells import rollout_arguments, spelt_list
+from ...parsers.data.cells import rollout_arguments, spelt_list, structured
 from ...parsers.data.columns import (
     COMPLETION_NAMES,
+    as_spelt,
     column_names,
     column_value,
     find_column,
@@ -29,7 +30,7 @@ from ...parsers.errors import located, require_known
 from ...parsers.rollouts.parsed import is_parsed
 from ...parsers.rollouts.step_starts import BLANK_LINE
 from ..disk_list import DiskList
-from .labels import decoded, read_turn_labels
+from .labels import read_turn_labels
 from .records import Case, Gold, Kind, PackedRollouts
 from .scale import on_unit_scale
 
@@ -209,7 +210,7 @@ class _Reader:
         labels = (read_label(label),)
         self.has_words |= is_word(label)
         turn_labels = []
-        if kind == "turns" and (given := self._cell(record, "turn_labels")) is not None:
+        if kind == "turns" and as_name(given := self._cell(record, "turn_labels")) is not None:
             turn_labels = read_turn_labels(given)
             turn_labels = _for_each_turn(turn_labels, rollout, self._by_step)
         question = rollout.group or question_id(rollout)
@@ -254,7 +255,7 @@ class _Reader:
             and chat
             and not find_column("prompt", values, self._layouts.given.get("prompt"))
         ):
-            asked = decoded(record.values[chat])
+            asked = structured(record.values[chat])
             is_answered = _is_chat(asked) and asked[-1].get("role") == "assistant"
             values["prompt"] = asked[:-1] if is_answered else asked
         return replace(record, values=values | {role: response})
@@ -265,7 +266,8 @@ class _Reader:
 
 
 def is_picked_hard(columns: Mapping[str, Any]) -> bool:
-    return isinstance(how := columns.get("picked"), str) and how.strip().casefold() == "hard"
+    how = columns.get(as_spelt(columns, "picked"))
+    return isinstance(how, str) and how.strip().casefold() == "hard"
 
 
 def _has_steps(records: Iterable[Record]) -> bool:
@@ -336,7 +338,7 @@ def _responses(value: Any, role: str, all_text: bool) -> list[Any]:
     """One response, as text or messages, or a list of them for best-of-n."""
     if value is None or value == []:
         raise DataError(f"the {role} response is missing")
-    items = decoded(value) if all_text else value
+    items = structured(value) if all_text else value
     if is_parsed(items):
         return [items]
     if isinstance(items, list) and items:

@@ -2,20 +2,21 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
+from ..._support.warn import warn_once
 from ...parsers import DataError, Rollout, Turn, read_rollout
 from ...parsers.data.cells import cell, decoded, label, rollout_arguments
-from ...parsers.data.columns import column_value, plain_name
+from ...parsers.data.columns import as_spelt, column_value
 from ...parsers.data.layout import Layout
 from ...parsers.data.record import Record
-from ...training.log import log_field
+from ...training.log import is_evaluation, log_field
 
 MOST_PARTS = 50
-_FLAGS = ("true", "yes", "1", "1.0")
+_DECIMAL_COMMA = re.compile(r"\s*[-+]?(?![1-9]\d{0,2},\d{3}\s*$)\d+,\d+(?:[eE][-+]?\d+)?\s*")
 
 
 @dataclass(slots=True)
@@ -63,11 +64,11 @@ def read_entry(
     given = decoded(named_value(values, "score"))
     score = given if isinstance(given, dict) else {}
     if reward_column is not None:
-        reward = number(named_value(values, reward_column))
-    elif (column := _as_spelt(values, "reward")) in values:
-        reward = number(values[column])
+        reward = _reward(named_value(values, reward_column))
+    elif (column := as_spelt(values, "reward")) in values:
+        reward = _reward(values[column])
     else:
-        reward = credit_of(score) if score else number(given)
+        reward = credit_of(score) if score else _reward(given)
     parts: dict[str, float] = {}
     statuses = {"": _status(score)} if score else {}
     judge = values.get("judge") if "version" in values else None  # A server may have several.
@@ -77,8 +78,7 @@ def read_entry(
             statuses[path] = _status(part)
             if (credit := credit_of(part)) is not None:
                 parts[path] = credit
-    flag = log_field(values, _as_spelt(values, "evaluation"))
-    evaluation = str(flag).strip().lower() in _FLAGS
+    evaluation = is_evaluation(values)
     text = "\n".join(map(_written, rollout.uncut().turns))
     return Entry(
         name, step, evaluation, rollout, text, reward, score, parts, statuses, record, layout
@@ -87,16 +87,18 @@ def read_entry(
 
 def named_value(values: Mapping[str, Any], name: str) -> Any:
     """Like the other columns, `global_step` may be spelt `Global Step`."""
-    return column_value(values, _as_spelt(values, name))
+    return column_value(values, as_spelt(values, name))
 
 
-def _as_spelt(values: Mapping[str, Any], name: str) -> str:
-    return name if name in values else _spelling(tuple(values), name)
-
-
-@lru_cache(maxsize=256)
-def _spelling(names: tuple[str, ...], name: str) -> str:
-    return next((one for one in names if plain_name(one) == plain_name(name)), name)
+def _reward(value: Any) -> float | None:
+    """A spreadsheet may write 0,5. In 1,250 the comma could mean either thing."""
+    if not isinstance(value, str):
+        return number(value)
+    found = number(value.replace(",", ".") if _DECIMAL_COMMA.fullmatch(value) else value)
+    if found is None and value.strip().lower() not in ("", "nan"):
+        message = f"The reward {value!r:.40} is not a plain number. No figure counts such rewards."
+        warn_once(message, "unread reward")
+    return found
 
 
 def number(value: Any) -> float | None:

@@ -12,7 +12,7 @@ from ...parsers.data.record import Record
 from ...parsers.data.responses import each_response
 from ...parsers.data.source import log
 from ...parsers.errors import located
-from ...training.log import log_field
+from ...training.log import as_written, log_field
 from .entries import Entry, named_value, read_entry, read_step
 
 MOST_NAMED = 100
@@ -45,7 +45,7 @@ class Reader:
     def read(self, record: Record) -> Iterator[Entry]:
         if (layouts := self._layouts.get(record.file)) is None:
             layouts = self._layouts[record.file] = Layouts(self._roles, ["completion"])
-        was_usable = layouts.usable
+        was_usable, record = layouts.usable, as_written(record)
         try:
             if record.error:
                 raise DataError(record.error)

@@ -9,7 +9,8 @@ from pydantic import Field, field_validator
 from ..._support.errors import suggest
 from ..._support.runtime import gather
 from ...parsers import DataError, Rollout
-from ...parsers.data.cells import spelt_list
+from ...parsers.data.cells import spelt_list, structured
+from ...parsers.data.columns import as_spelt
 from ...parsers.rollouts.inputs import is_missing, plain
 from ..base import Judge
 from ..score import Score
@@ -117,9 +118,11 @@ class Route(Combinator):
         if self.column in ("group", "id") and self.column not in value:
             return getattr(rollout, self.column)
         # A missing column is an error even with a default: a typo would send every row there.
-        for name in [self.column] if self.column in value else self.column.split("."):
-            if value is None:
+        is_plain = as_spelt(value, self.column) in value
+        for name in [self.column] if is_plain else self.column.split("."):
+            if (value := structured(value)) is None:
                 break
+            name = as_spelt(value, name) if isinstance(value, Mapping) else name
             if not isinstance(value, Mapping) or name not in value:
                 known = map(str, value) if isinstance(value, Mapping) else ()
                 raise DataError(f"no column {self.column!r} to route by; {suggest(name, known)}")
@@ -128,12 +131,12 @@ class Route(Combinator):
 
 
 def _spellings(value: Any) -> list[str]:
-    """Keys are text, and a table with gaps stores 2 as 2.0."""
+    """Keys are text, and a table with gaps stores 2 as 2.0, and a typed cell may be padded."""
     if isinstance(value, bool):
         return [str(value), str(value).lower(), str(value).upper()]
     if isinstance(value, float) and value.is_integer():
         return [str(value), str(int(value))]
-    return [] if value is None else [str(value)]
+    return [] if value is None else [str(value), str(value).strip()]
 
 
 def _fits(name: str, pattern: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...parsers import Rollout
 from ...parsers.data.cells import structured
-from ...parsers.data.columns import column_value, plain_name
+from ...parsers.data.columns import as_spelt, column_value
 from ...parsers.rollouts.inputs import is_missing, plain
 
 # verl keeps a row's own columns under `extra_info`.
@@ -32,9 +32,8 @@ def given_reference(rollout: Rollout) -> Any:
 
 
 def _first(row: Mapping[str, Any], names: tuple[str, ...]) -> Any:
-    spelt = {plain_name(str(name)): name for name in row}
     for name in names:
-        value = plain(column_value(row, name if name in row else spelt.get(plain_name(name), name)))
+        value = plain(column_value(row, as_spelt(row, name)))
         if not (is_missing(value) or (isinstance(value, str) and not value.strip())):
             return value
     return None

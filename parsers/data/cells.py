@@ -30,7 +30,8 @@ _SHAREGPT_ROLES = {"human": "user", "gpt": "assistant"}
 def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
     """Raises `DataError` if a cell cannot play its role."""
     meta = {name: value for name, value in record.values.items() if name not in layout.values()}
-    meta |= _own_columns(meta)
+    own = own_columns(meta)
+    meta |= own | {f"log_{name}": meta[name] for name in own}  # The log's fields give way.
     spelt = {plain_name(name): name for name in meta}
 
     def take(name: str) -> Any:
@@ -38,7 +39,7 @@ def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
         return None if _is_blank(value) else value
 
     prompt, completion = _conversation(record, layout)
-    truncated = _flag(take("truncated"))
+    truncated = _truncated(take("truncated"))
     # With neither column it stays None, so that the messages' own finish reason decides.
     finish = meta.get(spelt.get("finishreason", "finish_reason"))
     if truncated is None and not _is_blank(finish):
@@ -65,19 +66,19 @@ def rollout_arguments(record: Record, layout: Layout) -> dict[str, Any]:
     }
 
 
-def _own_columns(meta: Mapping[str, Any]) -> dict[str, Any]:
-    """A log's renamed columns under their first names, which the judges of the run saw.
+def is_logged(row: Mapping[str, Any]) -> bool:
+    """Whether a reward function or a server wrote the row to its log."""
+    score = decoded(row.get("score")) if "version" in row else None
+    return isinstance(score, Mapping) and "status" in score
 
-    The log's own fields give way, and gain `log_`.
-    """
-    renamed = [name for name in _LOG_RENAMES if f"own_{name}" in meta and name in meta]
-    score = decoded(meta.get("score")) if renamed and "version" in meta else None
-    if not (isinstance(score, Mapping) and "status" in score):
+
+def own_columns(row: Mapping[str, Any]) -> dict[str, Any]:
+    """A log's renamed columns under their first names, which the judges of the run saw."""
+    own = {n: row[f"own_{n}"] for n in _LOG_RENAMES if f"own_{n}" in row and n in row}
+    if not (own and is_logged(row)):
         return {}
-    own = {name: meta[f"own_{name}"] for name in renamed}
     # A table pads the rows that had no such column with nulls.
-    own = {name: value for name, value in own.items() if not _is_blank(value)}
-    return own | {f"log_{name}": meta[name] for name in own}
+    return {name: value for name, value in own.items() if not _is_blank(value)}
 
 
 def _reference_cell(record: Record, layout: Layout, reference: Any) -> Any:
@@ -202,10 +203,15 @@ def _quoted_texts(text: str) -> list[str] | None:
     return texts if all(isinstance(one, str) for one in texts) else None
 
 
-def _flag(value: Any) -> bool | None:
+def spelt_flag(value: Any) -> bool | None:
+    """True or false as tables spell them, or None if the value is neither."""
+    return _FLAGS.get(str(value).strip().lower())
+
+
+def _truncated(value: Any) -> bool | None:
     if value is None:
         return None
-    if (flag := _FLAGS.get(str(value).strip().lower())) is None:
+    if (flag := spelt_flag(value)) is None:
         raise DataError(f"column 'truncated' must be true or false, got {value!r:.40}")
     return flag
 

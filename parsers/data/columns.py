@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from ..._support.errors import suggest
@@ -41,6 +42,16 @@ _FILLER = re.compile(r"[\s_\-\ufeff\u200b]+")
 def plain_name(name: str) -> str:
     """One spelling for `Ground Truth`, `groundTruth` and `ground_truth`."""
     return _FILLER.sub("", name).casefold()
+
+
+def as_spelt(row: Mapping[str, Any], name: str) -> str:
+    """The row's own spelling of a column's name, or the name itself if it has no such column."""
+    return name if name in row else _spelling(tuple(row), name)
+
+
+@lru_cache(maxsize=256)
+def _spelling(names: tuple[str, ...], name: str) -> str:
+    return next((one for one in names if plain_name(str(one)) == plain_name(name)), name)
 
 
 _RIVALS = {

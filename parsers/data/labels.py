@@ -19,11 +19,11 @@ def read_label(value: Any) -> float | None:
         text = value.strip().casefold()
         if text in _BLANK or text in _WORDS:
             return _WORDS.get(text)
-        value = text.replace(",", ".")
     elif value is None or value != value:
         return None
     try:
-        if math.isfinite(number := float(value)):
+        number = float(value.replace(",", ".") if isinstance(value, str) else value)
+        if math.isfinite(number):
             return number
     except (TypeError, ValueError, OverflowError):
         pass

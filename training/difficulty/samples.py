@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from ...parsers import DataError, read_rollout
-from ...parsers.data.cells import rollout_arguments
+from ...parsers.data.cells import is_logged, label, own_columns, rollout_arguments
 from ...parsers.data.columns import find_column, plain_name
 from ...parsers.data.layout import Layout
 from ...parsers.data.reader import Row, walk_rows
 from ...parsers.data.record import Record
-from ..log import LOG_FIELDS, READABLE_VERSIONS
+from ..log import LOG_FIELDS, READABLE_VERSIONS, as_written
 
 _LOG_COLUMNS = {"turn_tokens", *LOG_FIELDS, *(f"log_{name}" for name in LOG_FIELDS)}
 _ROLLOUT_COLUMNS = {"completiontokens", "thinkingtokens", "finishreason", "truncated"}
@@ -44,14 +44,12 @@ def read_samples(
     trust_inline: bool,
 ) -> Iterator[Sample]:
     read = partial(_read, trust_inline=trust_inline)
-    return walk_rows(records, name, given, required, Sample, read)
+    return walk_rows(map(as_written, records), name, given, required, Sample, read)
 
 
 def _read(sample: Sample, record: Record, layout: Layout, trust_inline: bool) -> Sample:
-    values, score = record.values, record.values.get("score")
-    is_log = (
-        {"version", "reward"} <= values.keys() and isinstance(score, dict) and "status" in score
-    )
+    values = record.values
+    is_log = "reward" in values and is_logged(values)
     if is_log and values["version"] not in READABLE_VERSIONS:
         known = " or ".join(map(str, READABLE_VERSIONS))
         raise DataError(f"the log has format version {values['version']!r:.20}, not {known}")
@@ -74,13 +72,16 @@ def _read(sample: Sample, record: Record, layout: Layout, trust_inline: bool) ->
             or (isinstance(value, list) and value and value == completion)
         )
     }
-    logged = score if is_log else None
+    for name in own_columns(values):
+        if f"own_{name}" in own.keys() - essential:
+            own[name] = own.pop(f"own_{name}")
+    logged = values["score"] if is_log else None
     return replace(sample, rollout=rollout, columns=own, essential=essential, logged=logged)
 
 
 def _is_the_logs(name: str, values: Mapping[str, Any]) -> bool:
-    if name == "id":
-        return values[name] is None
+    if name == "id" or (name.startswith("own_") and name.removeprefix("own_") in LOG_FIELDS):
+        return label(values[name]) is None  # A table's padding.
     return name in _LOG_COLUMNS and f"log_{name}" not in values
 
 

@@ -85,3 +85,12 @@ def test_a_value_cannot_have_two_routes():
 def test_an_empty_cell_fits_no_pattern_however_it_was_saved(row, empty):
     spec = {"type": "route", "column": "source", "routes": {"*": "format"}, "default": "format"}
     assert load(spec).run([row(source=empty)])[0].details["route"] == "default"
+
+
+def test_a_table_s_spellings_do_not_send_a_row_to_the_default(route, told, row):
+    judge = route | {"default": told(column="c")}
+    cells = {"a": "1", "c": "0"}
+    rows = [row(task=" math ", **cells), row(Task="math", **cells)]
+    assert [score.value for score in load(judge).run(rows)] == [1, 1]
+    nested = load(judge | {"column": "extra_info.task"})
+    assert nested.run([row(extra_info='{"task": "math"}', **cells)])[0].value == 1
