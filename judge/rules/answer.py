@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from ..._support.warn import warn_once
 from ...parsers import Rollout, Verdict
 from ...parsers.answers.find.extract import Require
 from ...parsers.answers.matching import Rules
@@ -78,6 +79,7 @@ class Answer(RuleJudge):
         return map_without_waiting(self._score, rollouts)
 
     def _score(self, rollout: Rollout) -> Score:
+        _warn_of_spelt_list(rollout)
         rules = Rules(
             rollout.question,
             kind_of(rollout, self.kind),
@@ -100,6 +102,16 @@ class Answer(RuleJudge):
         if verdict.correct is None:
             return Score.undecided(reason, details=details)
         return Score(value=float(verdict.correct), reason=reason, details=details)
+
+
+def _warn_of_spelt_list(rollout: Rollout) -> None:
+    """Its references are then the items, and the whole text."""
+    given = rollout.given_reference
+    if len(rollout.references) > 2 and isinstance(given, str) and given.lstrip().startswith("["):
+        warn_once(
+            "A reference is the text of a JSON list, so each of its items is accepted. If only the "
+            "whole list is right, give that text inside a list of its own."
+        )
 
 
 def _details(verdict: Verdict) -> dict[str, str | None]:

@@ -8,7 +8,6 @@ from decimal import Decimal
 from numbers import Integral, Number
 from typing import Any
 
-from ..._support.warn import warn_once
 from ..errors import DataError
 from ..json_values import as_json
 
@@ -134,11 +133,6 @@ def _from_text(text: str) -> str | tuple[str, ...]:
         return text
     if not answers:
         return text
-    if is_list and len(answers) > 1 and not any("assert" in test for test in answers):
-        warn_once(
-            "A reference is the text of a JSON list, so each of its items is accepted. If only the "
-            "whole list is right, give that text inside a list of its own."
-        )
     # The task may have been to write this very list or object.
     return (answers, text) if isinstance(answers, str) else (*answers, text)
 

@@ -153,6 +153,15 @@ def test_part_of_a_list_that_was_asked_for_earns_nothing():
     assert value(last="apple", reference=whole, question=asked) != 1
 
 
+def test_only_the_judge_of_answers_warns_of_a_spelt_list(warnings):
+    for reference in (["assert it", "claim it"], '["assert it"]', '{"answers": ["a", "b"]}'):
+        value(last="claim it", reference=reference)
+    read_rollout("q", "a", reference='["f(1) == 2", "f(2) == 4"]')
+    assert warnings() == []
+    assert value(last="claim it", reference='["assert it", "claim it"]') == 1
+    assert ["each of its items is accepted" in text for text in warnings()] == [True]
+
+
 def test_calls_and_schemas_survive_arrow():
     import pyarrow
 
