@@ -6,6 +6,7 @@ which `on_io_loop` reaches from any other.
 """
 
 import asyncio
+import atexit
 import contextvars
 import os
 import threading
@@ -119,6 +120,18 @@ def start_loop(name: str) -> asyncio.AbstractEventLoop:
 def io_loop() -> asyncio.AbstractEventLoop:
     """The loop that owns this process's clients. Nothing may block it."""
     return shared("io loop", lambda: start_loop("fairturn-io"))
+
+
+def close_at_exit(client: Any) -> None:
+    """For a client on the I/O loop. A forked child leaves its parent's clients open."""
+    owner = os.getpid()
+
+    def close() -> None:
+        if os.getpid() == owner:
+            with suppress(Exception):
+                asyncio.run_coroutine_threadsafe(client.close(), io_loop()).result(timeout=2)
+
+    atexit.register(close)
 
 
 async def on_io_loop(coroutine: Coroutine[Any, Any, T]) -> T:

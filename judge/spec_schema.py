@@ -46,7 +46,7 @@ def spec_schema(types: Mapping[str, str] = BUILT_IN) -> Schema:
         | {LLMJudge: LLM_FIELDS}
         | {Judge: "judge", ToolSpec: "tool", CallLimits: "fallback"}  # Replaced below.
     )
-    found["fallback"], found["route-item"] = _fallback(found[LLM_FIELDS]), ROUTE_ITEM
+    found["fallback"], found["route-item"] = _fallback(), ROUTE_ITEM
     found["criterion"]["type"] = ["string", "object"]
     for cls, name in names.items():
         own = found[name]["properties"]
@@ -164,7 +164,7 @@ def _sharing(own: dict[str, Schema], shared: dict[str, Schema]) -> dict[str, Sch
     return {name: _shared(name) if s == shared.get(name) else s for name, s in own.items()}
 
 
-def _fallback(shared: Schema) -> Schema:
+def _fallback() -> Schema:
     """Two fields belong to the judge alone. A spec that was written in full has them, empty."""
     empty = {"fallbacks": [], "max_cost": None}
     properties = {name: _shared(name) for name in ModelSettings.model_fields}

@@ -140,7 +140,11 @@ def _mentions(rollout: Rollout, text: str) -> bool:
 
 
 def _is_right(rollout: Rollout, text: str) -> bool:
+    return is_right(text, rollout.references, rollout.question)
+
+
+def is_right(text: str, references: tuple[str, ...], question: str) -> bool:
     try:
-        return bool(verify(text, rollout.references, rollout.question))
+        return bool(verify(text, references, question))
     except DataError:
         return False

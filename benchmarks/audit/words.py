@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ...parsers import DataError, Rollout, verify
-from .attempts import accepted_answers, right_answer
+from ...parsers import Rollout
+from .attempts import accepted_answers, is_right, right_answer
 
 _OWN = """
 answer solution result final conclusion therefore thus hence so because since indeed exactly
@@ -58,9 +58,5 @@ def means_answer(rollout: Rollout, words: Sequence[str]) -> bool:
     return any(_is_right(text, references, question) for text in texts)
 
 
-@lru_cache(maxsize=2**14)  # A search asks about the same few words again and again.
-def _is_right(text: str, references: tuple[str, ...], question: str) -> bool:
-    try:
-        return bool(verify(text, references, question))
-    except DataError:
-        return False
+# A search asks about the same few words again and again.
+_is_right = lru_cache(maxsize=2**14)(is_right)

@@ -70,7 +70,11 @@ def titled(name: str, sections: Sequence[Section]) -> list[Section]:
 
 def is_empty(rollout: Rollout) -> bool:
     """Whether the policy neither said nor did anything. Thinking alone is nothing."""
-    return all(is_blank(turn.text) and not (turn.calls or turn.images) for turn in rollout.turns)
+    return all(map(is_empty_turn, rollout.turns))
+
+
+def is_empty_turn(turn: Turn) -> bool:
+    return is_blank(turn.text) and not (turn.calls or turn.images)
 
 
 def _parts(turn: Turn, thinking: bool, final: bool) -> Iterator[Section]:

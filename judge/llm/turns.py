@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, ValidationInfo, model_validator
 
-from ...parsers import Rollout, Turn, read_rollout
+from ...parsers import Rollout, read_rollout
 from ..score import NO_USAGE, Score
 from ..settings import spec_folder
 from ..spec import FOLDER_SPEC
@@ -144,7 +144,11 @@ class Turns(TranscriptJudge):
 
     def _judged(self, rollout: Rollout) -> list[int]:
         turns = enumerate(rollout.turns[: self.max_turns], 1)
-        return [n for n, turn in turns if not self._is_answer(rollout, n) and not _is_empty(turn)]
+        return [
+            n
+            for n, turn in turns
+            if not self._is_answer(rollout, n) and not transcript.is_empty_turn(turn)
+        ]
 
     def _plan(self, rollout: Rollout) -> list[Asked]:
         numbers, size = self._judged(rollout), 1 if self.mode == "each" else self.at_once
@@ -178,10 +182,6 @@ class Turns(TranscriptJudge):
         if number > self.max_turns:
             return Score.undecided(f"it comes after max_turns ({self.max_turns})")
         return EMPTY
-
-
-def _is_empty(turn: Turn) -> bool:
-    return transcript.is_blank(turn.text) and not (turn.calls or turn.images)
 
 
 def _verdict(ruling: Ruling, at: int) -> Score:

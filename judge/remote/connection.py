@@ -1,7 +1,6 @@
 """Requests to one server, repeated through its outages. Used on the I/O loop only."""
 
 import asyncio
-import atexit
 import json
 import os
 import random
@@ -12,7 +11,7 @@ from typing import Any
 
 import aiohttp
 
-from ..._support.runtime import io_loop, shared
+from ..._support.runtime import close_at_exit, shared
 from ..calls.context import current_mode
 from ..errors import JudgeError
 from ..providers.base import OutageError
@@ -120,11 +119,5 @@ class Connection:
 def _open_session() -> aiohttp.ClientSession:
     connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=_KEEP_ALIVE_SECONDS)
     session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
-    atexit.register(_close, session, os.getpid())
+    close_at_exit(session)
     return session
-
-
-def _close(session: aiohttp.ClientSession, owner: int) -> None:
-    if os.getpid() == owner:
-        with suppress(Exception):
-            asyncio.run_coroutine_threadsafe(session.close(), io_loop()).result(timeout=2)

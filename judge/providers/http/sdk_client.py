@@ -1,15 +1,12 @@
 """The async client of `openai` or `anthropic`. The two SDKs have one shape."""
 
-import asyncio
-import atexit
-import contextlib
 import os
 from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from ...._support.runtime import io_loop, shared
+from ...._support.runtime import close_at_exit, shared
 from .endpoint import Endpoint
 
 _CONNECT_SECONDS = 10
@@ -47,11 +44,5 @@ def _open(sdk: ModuleType, endpoint: Endpoint) -> Any:
         # A redirect leads to an address that the user did not choose.
         http_client=sdk.DefaultAioHttpClient(follow_redirects=False),
     )
-    atexit.register(_close, client, os.getpid())
+    close_at_exit(client)
     return client
-
-
-def _close(client: Any, owner: int) -> None:
-    if os.getpid() == owner:
-        with contextlib.suppress(Exception):
-            asyncio.run_coroutine_threadsafe(client.close(), io_loop()).result(timeout=2)
