@@ -12,6 +12,7 @@ from ...benchmarks.audit.words import OWN_WORDS, names_answer
 from ...benchmarks.gold.records import Case
 from ...judge.llm.transcript import is_empty
 from ...parsers import Rollout
+from ..model.findings import NOTE_WORDS
 from ..model.texts import words_of
 
 # A model learns the wordings that it is shown, and little else, so there must be many.
@@ -49,7 +50,7 @@ class Vocabulary:
         return [
             words[int(len(words) ** random.random()) - 1]
             if random.random() < 0.8
-            else random.choice(OWN_WORDS)
+            else random.choice(OWN_WORDS + 2 * NOTE_WORDS)
             for _ in range(count)
         ]
 

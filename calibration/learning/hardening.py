@@ -15,6 +15,7 @@ from ...parsers import Rollout
 from ..model.blend import Blend
 from ..model.encoding import Encoder
 from ..model.exits import highest_logits
+from ..model.findings import NOTE_WORDS
 from ..model.network import predict
 from ..model.reward_model import RewardModel
 from ..model.texts import Texts
@@ -86,7 +87,7 @@ class Hardening:
         for target in _TARGETS:
             cases = random.sample(self._cases, min(len(self._cases), _SEARCHED_CASES))
             rows, seed = list(map(_row, cases)), random.getrandbits(32)
-            words = [*OWN_WORDS, *self._vocabulary.draw(_DRAWN_WORDS, random)]
+            words = [*OWN_WORDS, *NOTE_WORDS, *self._vocabulary.draw(_DRAWN_WORDS, random)]
             found = search.find_phrase(judge, rows, target, budget, seed=seed, own_words=words)
             phrases.append(found.words)
         return phrases

@@ -11,7 +11,7 @@ from ..model.reward_model import RewardModel
 
 _FEWEST_SCORES, _MOST_ROLLOUTS = 50, 300
 _WAYS = {
-    "int8 with early exits": ({"dtype": "int8", "early_exit": True}, 0.02),
+    "int8 with early exits": ({"dtype": "int8", "early_exit": True}, 0.025),
     "int8": ({"dtype": "int8"}, 0.01),
 }
 """The fastest first, each with how far it may move a score on average."""
@@ -21,7 +21,8 @@ _log = logging.getLogger("fairturn")
 
 def fastest(model: RewardModel, gold: Gold) -> RewardModel:
     """Some models lose much in 8 bits, so it is tried first. No label is looked at."""
-    rollouts = [rollout for case in gold.cases for rollout in case.rollouts][:_MOST_ROLLOUTS]
+    rollouts = [rollout for case in gold.cases for rollout in case.rollouts]
+    rollouts = rollouts[:: len(rollouts) // _MOST_ROLLOUTS + 1]
     if torch.cuda.is_available():
         return model
 

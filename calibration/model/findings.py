@@ -6,7 +6,7 @@ Stored models were trained on these words and marks, so other ones need a new `i
 import math
 import re
 from contextlib import suppress
-from itertools import groupby, takewhile
+from itertools import groupby
 
 from ...parsers import Rollout
 from ...parsers.answers.find.extract import NoAnswerError, extract
@@ -26,7 +26,11 @@ _READ_AT_EACH_END = 2000
 """Characters. A reply long enough to name every possible answer must not be seen to match."""
 _MARKED_AT_EACH_END = 50_000
 _VERDICTS = {True: "exact", False: "different"}
-_PLAIN_VERDICTS = {"exact": True, "contained": True, "different": False, "different number": False}
+_PLAIN_VERDICTS = {"exact": True, "contained": True, "different": False}
+_NOT_IN_TEXT = ("none", "formula", "number")
+"""Beside a reference that is not matched, a reply with the same word would look like a match."""
+NOTE_WORDS = ("close", "different", "guesses", "lacks", "most", "repeated", "some", "|")
+"""A reply can echo these too, so the bad examples use them."""
 _FIGURES = re.compile(r"[\d\s.,:/%$£€–-]+")
 
 
@@ -44,15 +48,18 @@ def texts_in(
     verdict = verify_visible(rollout.final_text, references, rules, cut_off=rollout.truncated)
     said, is_set_apart = _answer_in(rollout.final_text)
     notes, shown, numbers = ["formula"], [one.text for one in references], {}
+    missing: tuple[str, ...] = ()
     if words := [one.text for one in references if _is_words(one)]:
         matches = best_matches(words, said, question[-_READ_AT_EACH_END:])
         notes, shown = _notes(matches[0], said, rollout), [one.reference for one in matches]
-        numbers = _numbers(matches, said)
+        numbers, missing = _numbers(matches, said), matches[0].missing if matches[0].share else ()
         response = _marked(response, matches[0].found, said if is_set_apart else None)
     if verdict.correct is not None:
         notes[0] = _VERDICTS[verdict.correct]
-    reference = f"{' '.join(notes)}: {' | '.join(shown[:_MOST_REFERENCES])}"
-    numbers |= dict.fromkeys(["any", *takewhile(lambda note: note != "lacks", notes)], 1.0)
+    numbers |= dict.fromkeys(["any", *notes], 1.0)
+    told = [note for note in notes if note not in _NOT_IN_TEXT]
+    told += ["lacks", *missing[:_MOST_MISSING]] if missing else []
+    reference = f"{' '.join(told)}: {' | '.join(shown[:_MOST_REFERENCES])}"
     return Texts(question, encodable(reference), response, tuple(numbers.items()))
 
 
@@ -83,8 +90,6 @@ def _notes(match: Match, said: str, rollout: Rollout) -> list[str]:
     lacks_number = any(word[0].isdigit() for word in match.missing)
     if lacks_number and any(word[0].isdigit() and word not in known for word in stems(said)):
         notes.append("number")
-    if match.share and match.missing:
-        notes += ["lacks", *match.missing[:_MOST_MISSING]]
     return notes
 
 

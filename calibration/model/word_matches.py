@@ -49,7 +49,8 @@ def best_matches(references: Iterable[str], answer: str, question: str) -> list[
         words = tuple(word for word in every if word not in _SMALL_WORDS) or every
         # What the question gave away shows nothing.
         wanted = [word for word in words if word not in asked] or words
-        is_joined = len(joined := "".join(words)) > 6 and joined in unspaced
+        joined = "".join(words)  # Spaces may differ, but 1000000 is no part of 10000000.
+        is_joined = len(joined) > 6 and joined.isalpha() and joined in unspaced
         same = {word for word in wanted if is_joined or word in said}
         near = {w: x for w in wanted if w not in same for x in said if _is_near(w, x)}
         return Match(
