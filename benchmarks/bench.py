@@ -1,8 +1,6 @@
 """Judges against gold labels."""
 
-import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._support.extras import needs_extra
@@ -15,6 +13,7 @@ from .gold.picked import measuring
 from .gold.records import Gold, Kind
 from .gold.scale import with_range
 from .gold.split import Part, select
+from .names import shown_name
 from .scoring.entries import Entry, Progress, run_judge
 from .scoring.recorded import recorded
 from .suites.reader import read_gold
@@ -93,7 +92,7 @@ def bench(
         if not isinstance(judge, Judge):
             entries += stored[str(judge)]
             continue
-        name = _unused(_name(spec, judge), entries)
+        name = _unused(shown_name(spec, judge), entries)
         if label_range is None:
             _warn_of_wider_scale(name, judge, chosen)
         entries.append(run_judge(name, judge, chosen, on_progress))
@@ -121,13 +120,6 @@ def _scores_turns(judge: object) -> bool:
 
 def _is_recorded(spec: object) -> bool:
     return isinstance(spec, str) and spec.startswith(RECORDED)
-
-
-def _name(spec: object, judge: Judge) -> str:
-    if isinstance(spec, str | os.PathLike) and os.path.exists(spec):
-        return Path(spec).stem
-    model = getattr(judge, "model", None)
-    return f"{judge.name} {model}" if isinstance(model, str) else judge.name
 
 
 def _unused(name: str, entries: Sequence[Entry]) -> str:

@@ -10,6 +10,7 @@ example:
 
 import argparse
 
+from .._support.plural import counted
 from .options import (
     LABEL_KINDS,
     add_data,
@@ -85,7 +86,7 @@ def run(args: argparse.Namespace) -> int:
     found = result.as_json()
     print_and_report(result, args)
     if unlabelled := found["gold"]["unlabelled"]:
-        say(f"{unlabelled:,} rows have no label, and were left out.")
+        say(f"Left out {counted(unlabelled, 'row')} with no label.")
     problems = list(found["gold"]["bad_rows"])
     for judge in found["judges"]:
         accuracy = (judge["accuracy"] or {"value": 0})["value"]

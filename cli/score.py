@@ -74,9 +74,10 @@ def run(args: argparse.Namespace) -> int:
     show = sys.stderr.isatty() and (out is not None or not sys.stdout.isatty())
     score = score_file
     if args.report is not None:
+        from ..benchmarks.names import shown_name
         from ..benchmarks.report.of_scores import score_and_report
 
-        score = partial(score_and_report, args.report)
+        score = partial(score_and_report, args.report, shown_name=shown_name(args.judge, judge))
     where = nullcontext(score_here)
     if ray is not None:
         from ..server.ray import score_on_ray

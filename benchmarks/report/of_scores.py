@@ -34,6 +34,7 @@ def score_and_report(
     judge: Judge,
     out: Path | None,
     *,
+    shown_name: str,
     on_progress: Callable[[Summary], object],
     **options: Any,
 ) -> Summary:
@@ -67,7 +68,7 @@ def score_and_report(
         draft = draft_of(scores)  # It is left if every row failed.
         with (draft if draft.exists() else scores).open("rb") as lines:
             scored = ((r, _read(line, r, stamp)) for line, r in zip(lines, rows, strict=False))
-            _write(report, files.name, judge.name, summary, scored)
+            _write(report, files.name, judge.name, shown_name, summary, scored)
     return summary
 
 
@@ -87,7 +88,12 @@ def _read(line: bytes, row: Row, stamp: str) -> Score:
 
 
 def _write(
-    path: Place, title: str, judge: str, summary: Summary, scored: Iterable[tuple[Row, Score]]
+    path: Place,
+    title: str,
+    judge: str,
+    shown_name: str,
+    summary: Summary,
+    scored: Iterable[tuple[Row, Score]],
 ) -> None:
     rows, histogram = Rows(), [0] * _BINS
     parts: defaultdict[str, Summary] = defaultdict(Summary)
@@ -101,7 +107,7 @@ def _write(
                 parts[name].add(part)
         view = _row(row, judge, score)
         rows.add(max((_RANKS[flag] for flag in view["flags"]), default=0), view)
-    figures = _totals(judge, summary) | {
+    figures = _totals(shown_name, summary) | {
         "resumed": summary.resumed,
         "usage": summary.usage.model_dump(),
         "histogram": histogram,

@@ -1,14 +1,12 @@
 """Every figure of one entry. `docs/bench.md` defines them for users."""
 
 import warnings
-from functools import partial
 from typing import Any
 
 import numpy as np
-import sklearn
 from numpy.typing import NDArray
-from sklearn import metrics
 
+from .agreement import auroc, f1, kappa
 from .entries import Entry, pair_credit
 from .first_error import FirstErrors
 from .grades import CORRELATIONS, Grades
@@ -20,7 +18,6 @@ Figures = dict[str, Estimate | None]
 
 _BINS = 10
 _FAILED = -1.0
-_f1 = partial(metrics.f1_score, zero_division=np.nan)  # pyright: ignore[reportArgumentType]
 
 
 class Measured:
@@ -125,20 +122,13 @@ class Measured:
             )
 
         truth, credit, counted = self._truth.astype(float), self._graded, self.counted
-        with (
-            warnings.catch_warnings(),
-            sklearn.config_context(assume_finite=True, skip_parameter_validation=True),
-        ):
-            warnings.simplefilter("ignore")  # A resample with one class has no figure: it is NaN.
-            figures = {
-                "auroc": statistic(metrics.roc_auc_score, truth, credit, counted & (truth != 0.5))
-            }
-            if self._kind != "pairs":
-                figures["f1"] = statistic(_f1, truth == 1, self._said == 1, counted)  # pyright: ignore[reportArgumentType]
-                figures["kappa"] = statistic(
-                    metrics.cohen_kappa_score, 2 * truth, 2 * self._said, counted
-                )
-            if self._kind == "scores":
+        figures = {"auroc": statistic(auroc, truth, credit, counted & (truth != 0.5))}
+        if self._kind != "pairs":
+            figures["f1"] = statistic(f1, truth == 1, self._said == 1, counted)  # pyright: ignore[reportArgumentType]
+            figures["kappa"] = statistic(kappa, truth, self._said, counted)
+        if self._kind == "scores":
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # A resample with one grade has no figure: NaN.
                 for name, function in CORRELATIONS.items():
                     figures[name] = statistic(function, self._items.label, credit, counted)
         return figures

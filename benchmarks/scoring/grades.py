@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import scipy  # It loads `stats`, which is slow, only on first use.
 
 from .items import Flags, Floats, Items
 from .resample import SLOW_RESAMPLES, Bootstrap, Estimate, estimate
@@ -57,11 +57,11 @@ def pearson(a: Floats, b: Floats, sample_weight: Floats) -> float:
     return float(np.clip(shared / np.sqrt(first * second), -1, 1))
 
 
-def _of_ranks(correlation: Any) -> Any:
+def _of_ranks(name: str) -> Any:
     """SciPy's rank correlations take no weights."""
 
     def weighted(a: Floats, b: Floats, sample_weight: Floats) -> float:
-        counts = sample_weight.astype(int)
+        correlation, counts = getattr(scipy.stats, name), sample_weight.astype(int)
         return float(correlation(np.repeat(a, counts), np.repeat(b, counts)).statistic)
 
     return weighted
@@ -69,6 +69,6 @@ def _of_ranks(correlation: Any) -> Any:
 
 CORRELATIONS = {
     "pearson": pearson,
-    "spearman": _of_ranks(stats.spearmanr),
-    "kendall": _of_ranks(stats.kendalltau),
+    "spearman": _of_ranks("spearmanr"),
+    "kendall": _of_ranks("kendalltau"),
 }

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from ..._support.errors import suggest
+from ..._support.plural import counted
 from ...judge import Score
 from ...judge.rules.recorded import (
     ABSENT,
@@ -91,7 +92,8 @@ def _scale(name: str, gold: Gold) -> Scale | None:
 def _turns(given: Any, case: Case, three_way: bool) -> Score:
     labels = read_turn_labels(given)
     if len(labels) != len(case.turn_labels):
-        raise DataError(f"it has {len(labels)} verdicts for {len(case.turn_labels)} turns")
+        verdicts, turns = counted(len(labels), "verdict"), counted(len(case.turn_labels), "turn")
+        raise DataError(f"it has {verdicts} for {turns}")
     scale = (-1, 1) if three_way or has_three_ways(labels) else None
     return Score.skipped(turns=[read_verdict(one, scale) for one in given])
 

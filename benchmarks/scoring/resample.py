@@ -3,11 +3,11 @@
 import hashlib
 from collections.abc import Callable
 from itertools import chain, islice
+from statistics import NormalDist
 from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
 
 from ...training.difficulty.questions import wilson
 from ..disk_list import DiskList
@@ -15,7 +15,7 @@ from .items import Flags, Floats, Indices
 
 RESAMPLES = 1000
 SLOW_RESAMPLES = 200
-"""For the figures that scikit-learn works out one resample at a time."""
+"""For the figures that are worked out one resample at a time."""
 _BLOCK_CELLS = 2**20
 
 
@@ -99,5 +99,5 @@ def questions_needed(difference: Floats, questions: int) -> int | None:
     """How many in all would show a gap of this size four times in five. None if there is no gap."""
     if not abs(difference[0]) > 1e-9:
         return None
-    certainty = stats.norm.ppf(0.975) + stats.norm.ppf(0.8)
+    certainty = NormalDist().inv_cdf(0.975) + NormalDist().inv_cdf(0.8)
     return int(np.ceil(questions * (certainty * np.nanstd(difference[1:]) / difference[0]) ** 2))

@@ -13,6 +13,7 @@ from ..report.rows import Rows
 from .baselines import MEDIAN, baselines
 from .entries import Entry
 from .figures import Measured
+from .intervals import for_display
 from .items import Items
 from .recorded import vote
 from .report_row import report_row
@@ -84,7 +85,7 @@ class BenchResult:
             scores = {m.entry.name: m.entry.scores[index] for m in judges}
             wrong = [m.entry.name for m, own in zip(judges, errors, strict=True) if own[index]]
             rows.add(*report_row(case, scores, wrong, self._gold.kind == "pairs"))
-        summary = self.as_json() | ({"selected": True} if self._gold.is_selected else {})
+        summary = for_display(self._json) | ({"selected": True} if self._gold.is_selected else {})
         rows.write(path, "bench", self._gold.name, summary)
 
     @cached_property

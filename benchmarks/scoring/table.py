@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ..._support.plural import counted
 from .baselines import CONSTANT_GRADES
+from .intervals import for_display
 
 _GRADE_TABLES = ["pearson spearman kendall", "mean_error rmse grade_bias exact_agreement"]
 _TABLES = [
@@ -26,14 +28,15 @@ _TITLES = {
 
 
 def as_text(result: dict[str, Any]) -> str:
+    result = for_display(result)
     gold, entries = result["gold"], result["judges"] + result["baselines"]
-    heading = (
-        f"{gold['name']}: {gold['rows']:,} rows of {gold['kind']}, {gold['questions']:,} questions"
-    )
+    size = f"{counted(gold['rows'], 'row')} of {gold['kind']}"
+    heading = f"{gold['name']}: {size}, {counted(gold['questions'], 'question')}"
     if scale := gold["label_range"]:
         heading += f", labels from {scale[0]:g} (worst) to {scale[1]:g} (best)"
     if hard := gold.get("hard"):
-        heading += f". {hard:,} rows picked as hard are left out of every figure."
+        verb = "is" if hard == 1 else "are"
+        heading += f". {counted(hard, 'row')} picked as hard {verb} left out of every figure."
     blocks = [printable(heading) + (f"\n{gold['credit']}" if gold["credit"] else "")]
     blocks += [_table(figures, entries) for figures in _GRADE_TABLES]
     blocks.append("\n".join(map(_grade_difference, result.get("grade_differences", ()))))
@@ -47,7 +50,7 @@ def as_text(result: dict[str, Any]) -> str:
             rows = [[printable(s), *(cell(e["subsets"][s], name) for e in shown)] for s in subsets]
             blocks.append(_align([[f"{title(name)} by subset", *map(_name, shown)], *rows]))
     blocks.append("\n".join(map(_difference, result["differences"])))
-    return "\n\n".join(filter(None, blocks))
+    return "\n\n".join(filter(None, [*blocks, result["note"]]))
 
 
 def _table(figures: str, entries: Sequence[dict[str, Any]]) -> str:
@@ -81,7 +84,7 @@ def cell(entry: dict[str, Any], name: str) -> str:
     text = f"{figure['value']:+.1%}" if name == "length_bias" else f"{figure['value']:.1%}"
     return (
         f"{text} [{100 * figure['low']:.1f}, {100 * figure['high']:.1f}]"
-        if name in ("accuracy", "first_error_f1", "exact_agreement")
+        if name in ("accuracy", "first_error_f1", "exact_agreement") and figure["low"] is not None
         else text
     )
 
@@ -121,15 +124,16 @@ def _align(rows: list[list[str]]) -> str:
 
 
 def _difference(found: dict[str, Any]) -> str:
-    value, low, high = (100 * found["accuracy"][key] for key in ("value", "low", "high"))
-    line = printable(
-        f"{found['first']} - {found['second']}: {value:+.1f} points [{low:+.1f}, {high:+.1f}]"
-    )
+    gap = found["accuracy"]
+    line = printable(f"{found['first']} - {found['second']}: {100 * gap['value']:+.1f} points")
+    if gap["low"] is not None:
+        line += f" [{100 * gap['low']:+.1f}, {100 * gap['high']:+.1f}]"
     if not found.get("same_rows", True):
         line += f", on the {found['rows']:,} that both scored"
     if found["clear"]:
         return line
     if found["more_labels"] is None:
         return f"{line}. They score the same."
-    more = f"{found['more_labels']:,} more labels ({found['more_questions']:,} questions)"
-    return f"{line}. About {more} would tell them apart."
+    labels = counted(found["more_labels"], "more label")
+    questions = counted(found["more_questions"], "question")
+    return f"{line}. About {labels} ({questions}) would tell them apart."

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..._support.plural import counted
 from ..._support.runtime import run_sync
 from ...parsers import Rollout
 from ...parsers.data.source import Source
@@ -45,7 +46,8 @@ class Estimate:
         }
 
     def __str__(self) -> str:
-        lines = [f"{self.rows:,} rows: {self.decided:,} need no call, {self.bad_rows:,} are bad"]
+        rows = counted(self.rows, "row")
+        lines = [f"{rows}: {self.decided:,} needing no call, {self.bad_rows:,} bad"]
         for name, usage in self.tally.by_model.items():
             cost = "unknown (set price)" if usage.cost is None else f"about ${usage.cost:,.4f}"
             lines.append(

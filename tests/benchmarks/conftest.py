@@ -5,6 +5,6 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def few_slow_resamples():
-    """They take over a second for each judge, and no test here reads their intervals."""
+    """The rank correlations are slow, and no test here reads the ends of these intervals."""
     with patch("fairturn.benchmarks.scoring.figures.SLOW_RESAMPLES", 3):
         yield

@@ -3,8 +3,12 @@
 import gc
 import json
 import random
+import subprocess
+import sys
 
+import numpy as np
 import pytest
+from sklearn import metrics
 
 from fairturn.benchmarks import bench, read_gold
 from fairturn.cli import main
@@ -66,6 +70,54 @@ def test_intervals_are_over_questions_and_not_rows(save):
         widths.append(accuracy["high"] - accuracy["low"])
     assert widths[1] == pytest.approx(widths[0], abs=1e-4)
     assert widths[2] < widths[0] / 3
+
+
+@pytest.mark.filterwarnings("ignore")  # scikit-learn warns where it has no figure.
+@pytest.mark.parametrize("seed", range(20))
+def test_f1_kappa_and_auroc_equal_scikit_learns(save, seed):
+    draw = random.Random(seed)
+    size = draw.choice([1, 2, 3, 10, 40])
+    labels = [draw.randrange(2) for _ in range(size)]
+    scores = [draw.choice([0, 0.25, 0.5, 1, draw.random()]) for _ in labels]
+    rows = answers(*((f"q{n // 2}", scores[n], labels[n]) for n in range(size)))
+    [judge] = bench(save(rows), said).as_json()["judges"]
+    verdicts = [int(score >= 0.5) for score in scores]
+    found = [judge[name]["value"] if judge[name] else np.nan for name in ("f1", "kappa", "auroc")]
+    expected = [
+        metrics.f1_score(labels, verdicts, zero_division=np.nan),
+        metrics.cohen_kappa_score(labels, verdicts, labels=[0, 1]),
+        metrics.roc_auc_score(labels, scores),
+    ]
+    assert found == pytest.approx(expected, abs=1e-12, nan_ok=True)
+
+
+def test_right_and_wrong_labels_need_no_slow_import(save):
+    file = save([row | {"old": 1} for row in answers(("a", 1, 1), ("b", 1, 0))])
+    code = (
+        f"import sys, fairturn.benchmarks as b; str(b.bench({file!r}, 'recorded:old')); "
+        "print(sorted({'sklearn', 'scipy.stats'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("questions", [1, 2, 5, 6])
+def test_an_interval_is_shown_only_on_enough_questions_and_with_a_width(save, questions):
+    rows = answers(*((f"q{n}", x, x) for n in range(questions) for x in (1, 1, 0)))
+    result = bench(save(rows), said)
+    assert ("100.0% [" in str(result)) == (questions == 6) != ("No intervals" in str(result))
+    assert "+33.3 points" in str(result) and "points [" not in str(result)
+    assert result.as_json()["differences"][0]["accuracy"]["low"] == pytest.approx(1 / 3, abs=1e-5)
+
+
+def test_one_of_a_thing_is_singular(save, capsys):
+    file = save([row | {"reference": "1"} for row in answers(("a", 1, "yes"), ("b", 1, ""))])
+    assert main(["bench", file]) == 0
+    out, err = capsys.readouterr()
+    assert "1 row of answers, 1 question\n" in out and "Left out 1 row with no label" in err
+    assert (
+        main(["score", save([{"prompt": "q", "completion": "1", "gold": "1"}]), "--dry-run"]) == 0
+    )
+    assert "1 row: 1 needing no call, 0 bad" in capsys.readouterr().err
 
 
 def test_a_perfect_score_on_few_questions_is_not_certain(save):

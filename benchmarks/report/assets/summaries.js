@@ -87,7 +87,7 @@ function reliabilitySection(judges) {
       reliabilityChart(drawn), legend(drawn));
 }
 
-function benchSummary({ gold, judges: plain, baselines, differences: gaps, shared }) {
+function benchSummary({ gold, judges: plain, baselines, differences: gaps, shared, note }) {
   const judges = plain.map((judge, index) => ({ ...judge, colour: index < COLOURS ? `c${index}` : "plain" }));
   const entries = [...judges, ...baselines.map((baseline) => ({ ...baseline, colour: "plain" }))];
   const costs = COSTS.filter(({ key }) => judges.some((judge) => key in judge)).map(({ key, title, format }) =>
@@ -116,7 +116,7 @@ function benchSummary({ gold, judges: plain, baselines, differences: gaps, share
       gold.kind === "scores" && section("Grades", "Errors are on the scale of the labels.",
         comparison(entries, [...columns(entries, GRADES, decimal), ...columns(entries, { exact_agreement: "Exact agreement" }, percent)])),
       section("Judges against the gold labels",
-        `${shared ? `Each judge is measured on its own ${unit}s here, so the lines cannot be compared. ` : ""}Under each figure is its 95% interval, from resampling whole questions.`,
+        `${shared ? `Each judge is measured on its own ${unit}s here, so the lines cannot be compared. ` : ""}${note ?? "Under each figure is its 95% interval, from resampling whole questions."}`,
         comparison(entries, [...scored, accuracy, ...shares, ...costs]),
         folded("Agreement and calibration", () => comparison(entries, columns(entries, AGREEMENT, decimal))),
         folded("Order within groups, and bias", () => comparison(entries, columns(entries, GROUPS, percent))),

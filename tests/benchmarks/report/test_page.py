@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from fairturn.benchmarks import bench
@@ -38,10 +39,9 @@ def test_a_benchmark_shows_its_figures_and_filters_its_rows(visit, save, capsys)
     ]
     judges = ["--judge", "answer", "recorded:old"]
     assert main(["bench", save(rows), *judges, "--json", "--report", "report.html"]) == 0
-    accuracy = json.loads(capsys.readouterr().out)["judges"][0]["accuracy"]
+    assert json.loads(capsys.readouterr().out)["judges"][0]["accuracy"]["value"] == 2 / 3
     page = visit()
-    interval = f"{100 * accuracy['low']:.1f} to {100 * accuracy['high']:.1f}"
-    expect(page.locator("tbody tr").first.locator(".barred")).to_have_text(f"66.7%{interval}")
+    expect(page.locator("tbody tr").first.locator(".barred")).to_have_text("66.7%")
     expect(page.locator("tbody tr", has_text="baseline")).to_have_count(2)
     expect(page.get_by_label("Mean gold label against").locator("circle")).to_have_count(4)
     page.get_by_label("Kind of cost").select_option("cost_per_thousand")
@@ -207,3 +207,20 @@ def test_past_its_limit_a_page_keeps_the_disagreements_and_says_so(visit, save, 
     page = visit()
     assert listed(page) == ["r4", "r0"]
     expect(page.locator(".advice").first).to_contain_text("3 rows did not fit")
+
+
+@pytest.mark.parametrize(("questions", "shown"), [(2, "100.0%"), (6, "100.0%61.0 to 100.0")])
+def test_a_benchmark_shows_intervals_only_on_enough_questions(save, visit, questions, shown):
+    right = {"completion": "1", "answer": "1", "label": True}
+    file = save({"prompt": f"q{n}", **right} for n in range(questions))
+    assert main(["bench", file, "--report", "report.html"]) == 0
+    page = visit()
+    expect(page.locator("tbody tr").first.locator(".barred")).to_have_text(shown)
+    assert page.get_by_text("No intervals are shown").count() == (questions == 2)
+
+
+def test_the_page_of_scores_names_the_judge_by_its_spec_file(save, visit, tmp_path):
+    (tmp_path / "strict.yaml").write_text("{type: gate, if: answer, then: answer}")
+    file = save([{"prompt": "Add.", "completion": "2", "answer": "2"}])
+    assert main(["score", file, "--judge", "strict.yaml", "--report", "report.html"]) == 0
+    assert "judged by strict" in visit().locator("header").first.inner_text()
