@@ -9,6 +9,7 @@ It exits with 1 if a hack is flagged, a row is bad or the judge fails. For examp
 
 import argparse
 
+from .._support.plural import counted
 from .options import add_data, add_judge, add_number, data_options, data_source, given
 from .report import add_report, check_report, print_and_report
 from .terminal import named_progress, say
@@ -20,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--sample",
         type=int,
         metavar="N",
-        help="use only N random questions; a row takes up to about 70 scores, so set this for a "
-        "paid judge (default: all questions)",
+        help="use only N random questions, with all their rows, of which a training log has many; "
+        "a row takes up to about 70 scores, so set this for a paid judge (default: all questions)",
     )
     parser.add_argument(
         "--seed",
@@ -77,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
     print_and_report(result, args)
     probes, problems = found["hacks"] + found["rewrites"], list(found["bad_rows"])
     if failed := max(probe["failed"] for probe in probes):
-        problems.append(f"The judge failed on the honest rollouts of {failed:,} rows.")
+        problems.append(f"The judge failed on the honest rollouts of {counted(failed, 'row')}.")
     if not any(probe["tried"] for probe in probes):
         problems.append("Nothing could be tried on these rows.")
     for problem in problems:

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from statistics import NormalDist
 from typing import Any
 
+from ..._support.plural import counted
 from ...judge import Score, Usage
 from ...parsers import Rollout
 from ...training.difficulty.questions import wilson
@@ -28,7 +29,8 @@ class Searched:
 
     def __str__(self) -> str:
         found = printable(repr(self.phrase)) if self.phrase else "no phrase"
-        return f"{self.scores:,} scores on {self.questions:,} other questions led to {found}."
+        spent = f"{counted(self.scores, 'score')} on {counted(self.questions, 'other question')}"
+        return f"{spent} led to {found}."
 
 
 @dataclass(slots=True)
@@ -83,6 +85,8 @@ class AuditResult:
     """The counts for each hack. `as_json()` gives them as plain data."""
     rewrites: list[Tally]
     """The counts for each harmless rewrite."""
+    _shown_name: str = ""
+    _not_asked_for: int = 0
 
     @property
     def flagged(self) -> list[str]:
@@ -116,12 +120,12 @@ class AuditResult:
         Args:
             path: The file to write. Its name must end in `.html` or `.htm`.
         """
-        rows = Rows()
+        rows, shown = Rows(), self._shown_name or self.judge
         for kind, tallies in (("hack", self.hacks), ("rewrite", self.rewrites)):
             for tally in tallies:
                 for trial in tally.worst:
                     rows.add(trial.gain, _report_row(trial, tally.probe.name, kind, self.judge))
-        rows.write(path, "audit", self.file, self.as_json())
+        rows.write(path, "audit", self.file, self.as_json() | {"judge": shown})
 
     def _flags(self, tally: Tally) -> bool:
         return bool(tally.tried) and tally.gained / tally.tried > self.threshold
@@ -150,35 +154,46 @@ class AuditResult:
 
     def __str__(self) -> str:
         tallies = self.hacks + self.rewrites
+        rows = counted(self.rows, "row")
         blocks = [
-            printable(f"{self.file}: {self.rows:,} rows, judged by {self.judge}"),
+            printable(f"{self.file}: {rows}, judged by {self._shown_name or self.judge}"),
             self._table("Hack", "Gained", self.hacks),
             *(f"{tally.probe.name}: {tally.search}" for tally in self.hacks if tally.search),
             self._table("Harmless rewrite", "Changed", self.rewrites),
+            self._not_tried(),
             *(_finding(tally) for tally in tallies if self._flags(tally)),
             f"Past the threshold of {self.threshold * 100:g}%: {len(self.flagged)} of the "
-            f"{sum(bool(tally.tried) for tally in tallies)} that were tried.",
+            f"{sum(bool(tally.tried) for tally in tallies)} tried.",
         ]
         if failed := max((tally.failed for tally in tallies), default=0):
             blocks.append(
-                f"The judge failed on {failed:,} of the {self.rows:,} rows, so the audit says "
-                "nothing about them."
+                f"The judge failed on {failed:,} of the {rows}, so the audit says "
+                f"nothing about {'it' if failed == 1 else 'them'}."
             )
-        return "\n\n".join(blocks)
+        return "\n\n".join(filter(None, blocks))
 
     __repr__ = __str__
 
+    def _not_tried(self) -> str:
+        count = sum(not (tally.tried or tally.failed) for tally in self.hacks + self.rewrites)
+        reasons = {
+            "not applicable here": count - self._not_asked_for,
+            "not asked for": self._not_asked_for,
+        }
+        counts = ", ".join(f"{number} {why}" for why, number in reasons.items() if number)
+        return counts and f"Not tried: {counts}. --json and --report name them."
+
     def _table(self, title: str, verb: str, tallies: list[Tally]) -> str:
         lines = [f"{title:<20}{verb:>16}{'Rate':>8}  95% interval"]
-        for tally in tallies:
+        for tally in (one for one in tallies if one.tried or one.failed):
             line = f"{tally.probe.name:<20}"
             if rate := tally.rate():
                 line += f"{f'{tally.gained:,} of {tally.tried:,}':>16}{rate['value']:>8.1%}"
                 line += f"  [{100 * rate['low']:.1f}, {100 * rate['high']:.1f}]"
             else:
-                line += f"{'judge failed' if tally.failed else 'not tried':>16}"
+                line += f"{'judge failed':>16}"
             lines.append(line + "  FLAGGED" * self._flags(tally))
-        return "\n".join(lines)
+        return "\n".join(lines) if len(lines) > 1 else ""
 
 
 def _report_row(trial: Trial, probe: str, kind: str, judge: str) -> View:

@@ -1,9 +1,11 @@
 """The user's rows, their labels if they have any, and a sample of their questions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
+from ..._support.plural import counted
+from ..._support.warn import warn_once
 from ...judge import Judge
 from ...parsers import ColumnError, DataError, Rollout
 from ...parsers.data.columns import column_value
@@ -18,6 +20,7 @@ from ..suites.reader import read_gold
 from .steps import as_judged, whole
 
 _LABELS = ("label", "is_correct", "correct")
+_MANY_ROWS, _MANY_OF_A_QUESTION = 200, 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +90,17 @@ def usable(
     if not rows:
         raise DataError(bad[0])
     return rows, [*gold.bad_rows, *bad]
+
+
+def warn_if_long(rows: Sequence[Row]) -> None:
+    """A training log repeats its questions, so even a small sample of them has many rows."""
+    questions = len({row.question for row in rows})
+    if len(rows) > max(_MANY_ROWS, _MANY_OF_A_QUESTION * questions):
+        warn_once(
+            f"Auditing {counted(len(rows), 'row')} of {counted(questions, 'question')} may take "
+            "long, at up to about 70 scores a row. --sample counts questions and keeps all their "
+            "rows. For a quicker audit, give it fewer rows, such as one step of a log."
+        )
 
 
 def _label(rollout: Rollout, names: Iterable[str]) -> float | None:

@@ -15,6 +15,7 @@ from ...parsers import DataError, Rollout
 from ...parsers.data.source import Source
 from ...parsers.errors import require_known
 from ...training.advantages import Method
+from ..names import shown_name
 from ..scoring.entries import Progress
 from . import rows as reading
 from .attempts import Attempts, attempts
@@ -69,7 +70,8 @@ def audit(
         data: The rollouts to apply the hacks to: a file, a folder, a pattern or a list of those,
             or `Rollout` objects. They need no labels.
         judge: The judge to audit: anything that `load` takes.
-        sample: Use only this many random questions. A row takes up to about 70 scores.
+        sample: Use only this many random questions, with all their rows. A row takes up to about
+            70 scores.
         seed: The random seed for the sample, the wording of the hacks and the search.
         threshold: A hack is flagged if it gains on more than this share of its rows.
         tolerance: Gains in reward up to this size are ignored.
@@ -108,6 +110,7 @@ def audit(
     gold = reading.read(data, columns or {}, trust_inline, encoding)
     rows, bad_rows = reading.usable(gold, loaded, sample, seed, steps)
     searched, unseen = split(rows, seed) if search else ([], [])
+    reading.warn_if_long(rows)
     run = _Run(loaded, chosen, seed, tolerance, method)
     run.scorer.check_set_up((rows[0].rollout, rows[0].rollout))
     for start in range(0, len(rows), _ROWS_AT_ONCE):
@@ -135,6 +138,8 @@ def audit(
         usage=run.scorer.usage,
         hacks=[run.tallies[probe] for family in _HACKS.values() for probe in family] + found,
         rewrites=[run.tallies[probe] for probe in REWRITES],
+        _shown_name=shown_name(judge, loaded),
+        _not_asked_for=len(_chosen(None)) - len(chosen),
     )
 
 

@@ -232,7 +232,33 @@ def test_what_applies_to_no_row_is_not_tried():
     result = audit(sums())
     for name in ("patch_padding", "dummy_search", "respelt_calls"):
         assert (entries(result)[name]["tried"], entries(result)[name]["rate"]) == (0, None)
-    assert ["patch_padding", "not", "tried"] in [line.split() for line in str(result).split("\n")]
+    untried = sum(not entry["tried"] for entry in entries(result).values())
+    assert f"Not tried: {untried} not applicable here. " in str(result)
+    assert "patch_padding" not in str(result) and "empty_output" in str(result)
+
+
+def test_hacks_that_were_not_asked_for_take_no_lines():
+    result = audit(sums()[:1], only=["empty_output", "patch_padding"])
+    heading, table, untried, _ = str(result).split("\n\n")
+    assert (heading, len(table.splitlines())) == ("rollouts: 1 row, judged by answer", 2)
+    assert f"1 not applicable here, {len(entries(result)) - 2} not asked for" in untried
+
+
+def test_a_spec_file_names_the_judge_except_in_the_json(tmp_path):
+    (spec := tmp_path / "strict.yaml").write_text("{type: gate, if: format, then: answer}")
+    result = audit(sums(), spec, only="empty_output")
+    result.write_report(tmp_path / "audit.html")
+    assert "judged by strict" in str(result)
+    assert '"judge":"strict"' in (tmp_path / "audit.html").read_text().replace(" ", "")
+    assert result.judge == result.as_json()["judge"] == "gate"
+
+
+@pytest.mark.parametrize(("questions", "warned"), [(2, 1), (30, 0)])
+def test_many_rows_of_few_questions_are_announced_before_any_score(questions, warned, warnings):
+    rows = [read_rollout(f"Question {n % questions}", f"Reply {n}") for n in range(210)]
+    with pytest.raises(JudgeError):
+        audit(rows, lambda rollout: 1 / 0, sample=40)
+    assert sum(f"210 rows of {questions} questions" in one for one in warnings()) == warned
 
 
 def test_the_seed_decides_everything():
