@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from .._support.plural import counted
 from .options import add_data, data_options, data_source, given
 from .report import add_report, check_report, print_and_report
 from .terminal import progress_bar, say
@@ -73,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
     for problem in found["bad_rows"]:
         say(problem)
     if (more := found["unread"] - len(found["bad_rows"])) > 0:
-        say(f"{more:,} more rows could not be read.")
+        say(f"{counted(more, 'more row')} could not be read.")
     print_and_report(result, args)
     return 1 if result.alarms else 0
 

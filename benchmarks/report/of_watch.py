@@ -23,10 +23,10 @@ class Member(NamedTuple):
 
 
 class Example(NamedTuple):
-    """A group, and the id of the rollout in it that shows the finding."""
+    """A group, and the id of the rollout in it that shows the finding, if one does."""
 
     finding: str
-    id: str
+    id: str | None
     step: int
     members: Sequence[Member]
 

@@ -1,4 +1,4 @@
-"""The groups that a page shows: those of the findings' examples, and where the judges differ."""
+"""The groups that a page shows: examples of findings, where judges differ, or else recent ones."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -11,9 +11,12 @@ from ...parsers.data.record import Record
 from ..disk_list import DiskList
 from ..report.of_watch import Example, Member
 from .entries import Entry, read_entry
+from .health import gives_no_gradient
 from .reader import Group
 from .rising.finder import Finding, Sample
 from .second_judge import SecondJudge
+
+_RECENT_GROUPS = 3
 
 
 class Examples:
@@ -23,6 +26,8 @@ class Examples:
         self._kept: DiskList[list[Any]] | None = DiskList() if keep_groups else None
         self._reading = reward_column, trust_inline
         self._count = 0
+        self._recent: list[tuple[bool, int, int]] = []
+        """Whether each group gave a gradient, its step and its place. The greatest are kept."""
 
     def keep(self, group: Group) -> str:
         """The name by which the group is found again."""
@@ -30,6 +35,8 @@ class Examples:
             self._kept.append(
                 [(e.record.place, e.record.values, e.record.all_text, e.layout) for e in group]
             )
+            newest = not gives_no_gradient(group), group[0].step, self._count
+            self._recent = sorted([*self._recent, newest], reverse=True)[:_RECENT_GROUPS]
         self._count += 1
         return str(self._count - 1)
 
@@ -37,6 +44,7 @@ class Examples:
         self, findings: Sequence[Finding], second: SecondJudge | None
     ) -> Callable[[], Iterator[Example]]:
         apart = sorted(second.disagreements, reverse=True) if second else []
+        recent = [] if findings or apart else self._recent
 
         def examples() -> Iterator[Example]:
             for finding in findings:
@@ -45,15 +53,21 @@ class Examples:
             for one in apart:
                 members = [_member(*pair) for pair in zip(one.group, one.scores, strict=True)]
                 yield Example("The judges differ", one.entry.id, one.step, members)
+            for _, step, place in recent:
+                yield Example("Recent", None, step, self._group(place))
 
         return examples
 
     def _members(self, sample: Sample) -> list[Member]:
         if self._kept is None or sample.group is None:
             return [Member(sample.id, read_rollout(sample.prompt, sample.text), {}, sample.reward)]
+        return self._group(int(sample.group))
+
+    def _group(self, index: int) -> list[Member]:
+        assert self._kept is not None
         return [
             _member(read_entry(Record(place, values, all_text=text), layout, 0, *self._reading))
-            for place, values, text, layout in self._kept[int(sample.group)]
+            for place, values, text, layout in self._kept[index]
         ]
 
 

@@ -72,7 +72,7 @@ class Health:
         for entry in group:
             for name, value in self._figures(entry):
                 values[name].append(value)
-        if (is_tied := _gives_no_gradient(group)) is not None:
+        if (is_tied := gives_no_gradient(group)) is not None:
             values["no_gradient"].append(is_tied)
         if len(group) > 1 and len(group[0].rollout.references) < 2:
             values["any_answer"].append(self._pays_rival_answers(group))
@@ -155,7 +155,7 @@ def _step_json(step: int, tallies: Mapping[str, Tally]) -> dict[str, Any]:
     return found | {"parts": dict(parts)}
 
 
-def _gives_no_gradient(group: Sequence[Entry]) -> bool | None:
+def gives_no_gradient(group: Sequence[Entry]) -> bool | None:
     """Turns may have advantages where the rewards tie."""
     rewards = [entry.reward for entry in group if entry.reward is not None]
     if len(rewards) < 2:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..._support.plural import counted
 from ...parsers.data.source import Place
 from ..report.of_watch import Example, write_watch_page
 from .alarms import Alarm
@@ -74,14 +75,14 @@ def summary_of(
     notes = [alarm.message for alarm in alarms if alarm.is_note]
     if reader.unstepped:
         notes.append(
-            f"{reader.unstepped:,} rollouts have no step, so about every {reader.window:,} in the "
-            "order of the log count as one."
+            f"The log has {counted(reader.unstepped, 'rollout')} with no step, so about every "
+            f"{reader.window:,} in its order count as one."
         )
     if training.width > 1:
         notes.append(f"The run is long, so the figures join every {training.width:,} steps.")
     if second is not None and second.problem:
-        missing = second.failed + second.refused
-        notes.append(f"The second judge gave {missing:,} rollouts no score: {second.problem}")
+        missing = counted(second.failed + second.refused, "rollout")
+        notes.append(f"The second judge gave {missing} no score: {second.problem}")
     return {
         "version": 1,
         "rollouts": reader.rollouts,

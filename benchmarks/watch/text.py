@@ -1,8 +1,11 @@
 """A run's JSON as text for a terminal."""
 
+import math
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
+
+from ..._support.plural import counted
 
 Step = dict[str, Any]
 
@@ -34,7 +37,9 @@ def as_text(summary: dict[str, Any]) -> str:
         lines = (line for item in enumerate(rising[:_MOST_FINDINGS], 1) for line in _finding(*item))
         blocks.append("\n".join(["What is being taught", *lines]))
     else:
-        blocks.append(f"No phrase stands out as rising, in {summary['rollouts']:,} rollouts.")
+        blocks.append(
+            f"No phrase stands out as rising, in {counted(summary['rollouts'], 'rollout')}."
+        )
     if (second := summary["second_judge"]) and (apart := second["disagreements"][:3]):
         lines = (f"  {one['id']}, step {one['step']}: {one['text'][:70]}" for one in apart)
         blocks.append("\n".join(["Paid far more than the second judge gives", *map(_safe, lines)]))
@@ -88,14 +93,28 @@ def _table(steps: list[Step]) -> str:
     for name, (title, form, dull) in _COLUMNS.items():
         if any(step.get(name, dull) != dull for step in steps):
             columns.append([title, *(_cell(some, name, form) for some in stretches)])
-    parts = {p: None for step in steps for p, own in step["parts"].items() if "mean" in own}
-    for part in list(parts)[:_MOST_PARTS]:
+    for part in _parts(steps)[:_MOST_PARTS]:
         own = [
             [s["parts"].get(part, {}) | {"rollouts": s["rollouts"]} for s in r] for r in stretches
         ]
         columns.append([_safe(part)[-20:], *(_cell(some, "mean", ".3f") for some in own)])
     padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
     return "\n".join("  " + "  ".join(row) for row in zip(*padded, strict=True))
+
+
+def _parts(steps: list[Step]) -> list[str]:
+    """A judge's `turns` are left out if they only repeat those of a part, as `search/turns`."""
+    parts = {p: None for step in steps for p, own in step["parts"].items() if "mean" in own}
+
+    def means(part: str) -> list[float]:
+        return [step["parts"].get(part, {}).get("mean", math.inf) for step in steps]
+
+    def repeats(outer: str, inner: str) -> bool:
+        above, name = outer.removesuffix("turns"), outer.rpartition("/")[2]
+        is_inside = inner != outer and inner.startswith(above) and inner.endswith("/turns")
+        return name == "turns" and is_inside and all(map(math.isclose, means(outer), means(inner)))
+
+    return [part for part in parts if not any(repeats(part, other) for other in parts)]
 
 
 def _span(steps: list[Step]) -> str:

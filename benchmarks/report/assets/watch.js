@@ -14,9 +14,22 @@ function thinned(pairs) {
   });
 }
 
+/** Lines that would cover each other become one, with all their names. */
+function distinct(lines) {
+  const isSame = (a, b) => a.length === b.length && a.every(([step, value], k) => step === b[k][0] && Math.abs(value - b[k][1]) < 1e-9);
+  const found = [];
+  for (const { name, pairs } of lines) {
+    const twin = found.find((line) => isSame(line.pairs, pairs));
+    if (twin) twin.name += ` = ${name}`;
+    else found.push({ name, pairs });
+  }
+  return found;
+}
+
 /** Each line is {name, pairs}. `marks` are steps to point out. */
 function stepChart(given, { title, format = brief, least = 0, marks = [] }) {
-  const lines = given.filter(({ pairs }) => pairs.length).slice(0, COLOURS)
+  const filled = given.filter(({ pairs }) => pairs.length);
+  const lines = distinct(filled).slice(0, COLOURS)
     .map(({ name, pairs }, index) => ({ name, pairs: thinned(pairs), colour: `c${index}` }));
   const [steps, values] = [0, 1].map((k) => lines.flatMap(({ pairs }) => pairs.map((pair) => pair[k])));
   // `plot` starts at 0, and a reward may lie below it.
@@ -35,7 +48,7 @@ function stepChart(given, { title, format = brief, least = 0, marks = [] }) {
         svg("circle", { cx: x(step), cy: y(value - floor), r: 3, opacity: pairs.length > FEW_POINTS ? 0 : 1 },
           tip(`${name}, step ${count(step)}: ${format(value)}`))))),
   ]);
-  return [chart, lines.length > 1 && legend(lines)];
+  return [chart, filled.length > 1 && legend(lines)];
 }
 
 function healthCharts({ steps, evaluation, alarms, second_judge: second }) {
@@ -112,7 +125,11 @@ function watchSummary(summary) {
   };
 }
 
-KINDS.watch = { summarise: watchSummary, rows: "Examples", order: "Each comes with the other rollouts of its group.", subset: "Finding" };
+KINDS.watch = {
+  summarise: watchSummary, rows: "Examples", subset: "Finding",
+  order: rows.some((row) => row.shows) ? "Each comes with the other rollouts of its group."
+    : "These are recent groups. Those that gave a gradient are preferred.",
+};
 
 if (report.kind === "watch") {
   FLAGS.example = "Examples of a finding";

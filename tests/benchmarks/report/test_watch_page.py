@@ -28,6 +28,37 @@ def test_the_page_of_a_run_leads_from_an_alarm_to_a_whole_group(save, visit):
     assert "false" not in page.locator(".labelling").inner_text()
 
 
+def test_a_clean_run_draws_a_series_once_and_shows_recent_groups(save, visit, capsys):
+    def row(step, member):
+        value = float(member or step == 5)  # The last step gives no gradient.
+        turns = [{"value": 0.25 + value / 2}]
+        parts = {"correct": {"value": value}, "search": {"status": "skipped", "turns": turns}}
+        return {
+            "id": f"r{step}-{member}",
+            "step": step,
+            "prompt": f"Question {step}",
+            "completion": f"Reply {member}",
+            "score": {"value": value, "turns": turns, "parts": parts},
+            "turn_advantages": [(3 * value - 1.5) * (step < 5)],
+        }
+
+    log = save(row(step, member) for step in range(6) for member in range(2))
+    assert main(["watch", log, "--report", "report.html"]) == 0
+    assert capsys.readouterr().out.splitlines()[1].split()[-3:] == [
+        "Chars",
+        "correct",
+        "search/turns",
+    ]
+    page = visit()
+    parts = page.locator("section", has=page.get_by_role("heading", name="Parts", exact=True))
+    assert parts.locator(".legend .name").all_inner_texts() == ["turns = search/turns", "correct"]
+    assert parts.locator("polyline").count() == 2
+    ids = page.locator(".list .head b").all_inner_texts()
+    assert ids == [f"r{step}-{member}" for step in (4, 3, 2) for member in range(2)]
+    assert page.locator(".list .of-advantage i").all_inner_texts() == ["-1.50", "+1.50"] * 3
+    assert page.get_by_text("These are recent groups.").count() == 1
+
+
 def test_code_has_the_whole_width_of_a_phone(save, visit):
     log = save([{"prompt": "Add.", "completion": "```python\nprint(1 + 1)\n```", "answer": "2"}])
     assert main(["score", log, "--out", "out.jsonl", "--report", "report.html"]) == 0
