@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from .rules.recorded import Recorded
     from .rules.restraint import Restraint
     from .rules.retrieval import Retrieval
+    from .rules.schemas.document import read_json
     from .rules.tool_calls import ToolCalls
 
 __all__ = [
@@ -81,6 +82,7 @@ __all__ = [
     "Weighted",
     "estimate_file",
     "load",
+    "read_json",
     "score_file",
 ]
 
@@ -91,6 +93,7 @@ _LAZY = (
     "fairturn.judge.files.score_file:score_file",
     "fairturn.judge.files.summary:Summary",
     "fairturn.judge.llm.base:LLMJudge",
+    "fairturn.judge.rules.schemas.document:read_json",
 )
 
 

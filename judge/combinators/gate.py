@@ -16,7 +16,7 @@ class Gate(Combinator):
     """Pays the score of `then` only if `if` passes. A rollout that does not pass scores 0.
 
     If `if` is undecided or failed, so is the gate. If one of the two judges skips the outcome, the
-    other gives it.
+    other gives it. `then` is not run on a rollout that does not pass, unless it scores turns.
 
     >>> from fairturn.parsers import read_rollout
     >>> judge = Gate(condition="format", then="answer")

@@ -14,7 +14,7 @@ from ...parsers.json_values import encodable
 from ...parsers.rollouts.inputs import without_padding
 from ..rules.base import RuleJudge
 from ..rules.schemas.content import is_hollow, root_parts
-from ..rules.schemas.document import read_document
+from ..rules.schemas.document import read_json
 from ..rules.schemas.limits import LimitError, Reserve
 from ..rules.schemas.patterns import WorkerError
 from ..rules.schemas.schema import Schema
@@ -88,7 +88,7 @@ class JsonSchema(RuleJudge):
     def _score(self, rollout: Rollout) -> Score:
         task, text = self._task(rollout), rollout.final_text
         try:
-            value = read_document(text)
+            value = read_json(text)
         except ValueError as error:
             return _scored(0, f"the reply is not JSON: {error}")
         try:

@@ -134,13 +134,14 @@ class Budget(RuleJudge):
             total = whole_length(rollout)
         thinking = count_column(rollout, "thinking_tokens") if self.count == "thinking" else 0
         if self.tokenizer is None and (total is None or thinking is None):
+            remedy = "add that column, or "
             if total is not None:
                 lack = "the row has no thinking_tokens"
             elif rollout.meta.get("completion_tokens") is None:
                 lack = "the row has no completion_tokens"
             else:
-                lack = "completion_tokens may include what tools and users wrote"
-            raise DataError(f"{lack}: set the budget judge's tokenizer to the policy's")
+                lack, remedy = "completion_tokens may include what tools and users wrote", ""
+            raise DataError(f"{lack}: {remedy}set the budget judge's tokenizer to the policy's")
         return total, thinking
 
     def _used(self, rollout: Rollout) -> tuple[int, str]:

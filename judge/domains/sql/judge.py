@@ -96,7 +96,10 @@ class Sql(RuleJudge):
         elif path is not None:
             file = (self.databases or Path.cwd()) / Path(str(path)).expanduser()
         elif self.databases:
-            raise DataError("the sql judge needs a db_id column, which names the row's database")
+            raise DataError(
+                "the sql judge needs a db_id column, which names the row's database: "
+                "shop means shop.sqlite or shop.db in the `databases` folder"
+            )
         else:
             raise DataError(
                 "the sql judge needs a database: give it `databases: FOLDER` for rows with a "

@@ -11,8 +11,15 @@ from ....parsers.rollouts.families.values import TOO_DEEP, too_deep
 MAX_CHARS = 1_000_000
 
 
-def read_document(text: str) -> Any:
-    """The whole text, else its last answer tags, else its last JSON block. Raises `ValueError`."""
+def read_json(text: str) -> Any:
+    """Read the JSON value of a reply, exactly as the `json_schema` judge does.
+
+    The value is the whole text, or else the content of its last `<answer>` tags, or else its last
+    JSON block. A reply with no valid JSON raises `ValueError`.
+
+    >>> read_json('Here it is: <answer>{"city": "Lima"}</answer>')
+    {'city': 'Lima'}
+    """
     if len(text) > MAX_CHARS:
         raise ValueError(f"it has more than {MAX_CHARS:,} characters")
     for _ in range(2):  # Tags may hold a block.

@@ -3,7 +3,7 @@ import pickle
 
 import pytest
 
-from fairturn.judge import SpecError, load
+from fairturn.judge import SpecError, load, read_json
 from fairturn.parsers import DataError, read_rollout
 
 FIELDS = {"name": {"type": "string"}, "age": {"type": "number", "minimum": 0}}
@@ -126,3 +126,15 @@ def test_a_bad_schema(schema, why):
 def test_a_row_with_no_schema():
     with pytest.raises(DataError, match="needs a schema"):
         load("json_schema").check(read_rollout("?", ADA))
+
+
+@pytest.mark.parametrize(
+    "reply", [ADA, f"```json\n{{}}\n```\nor\n```json\n{ADA}\n```", f"{{}} <answer>{ADA}</answer>"]
+)
+def test_a_function_behind_the_gate_reads_the_value_that_fitted(reply):
+    def is_ada(rollout):
+        return read_json(rollout.final_text) == json.loads(ADA)
+
+    judge = load({"type": "gate", "if": {"type": "json_schema", "schema": PERSON}, "then": is_ada})
+    scores = judge.run(read_rollout("?", text) for text in (reply, "Ada is 36."))
+    assert [score.value for score in scores] == [1, 0]
