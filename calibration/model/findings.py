@@ -31,6 +31,8 @@ _NOT_IN_TEXT = ("none", "formula", "number")
 """Beside a reference that is not matched, a reply with the same word would look like a match."""
 NOTE_WORDS = ("close", "different", "guesses", "lacks", "most", "repeated", "some", "|")
 """A reply can echo these too, so the bad examples use them."""
+_LIKE_MARK = re.compile(f"[{MARK}\uff20\ufe6b]")
+"""Some tokenizers turn the wide and the small form into the plain one."""
 _FIGURES = re.compile(r"[\d\s.,:/%$£€–-]+")
 
 
@@ -43,7 +45,7 @@ def texts_in(
     if not (references := list(filter(None, map(read_reference, rollout.references)))):
         return texts_of(rollout, use_reference)
     question, _, response, _ = texts_of(rollout, use_reference=False)
-    response = response.replace(MARK, " at ")  # The marks are ours alone.
+    response = _LIKE_MARK.sub(" at ", response)  # The marks are ours alone.
     rules = Rules(question, "auto", False, DEFAULT_ROUNDING)
     verdict = verify_visible(rollout.final_text, references, rules, cut_off=rollout.truncated)
     said, is_set_apart = _answer_in(rollout.final_text)

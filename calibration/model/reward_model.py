@@ -25,7 +25,7 @@ from .encoding import Inputs
 from .findings import texts_in
 from .loading import LONGEST_BY_DEFAULT, Dtype, load_network
 from .logits import ROUNDED, SQUASHED, LogitRange, share_of_range, sigmoid, warn_of_ties
-from .non_answers import is_bare_list, only_echoes
+from .non_answers import glues_guesses, is_bare_list, only_echoes
 from .served import ServedSettings, served_logits
 from .step_inputs import LAYOUTS, Solution, StepInputs, without_marks
 from .texts import Texts, step_of, texts_of
@@ -77,7 +77,7 @@ class RewardModel(ServedSettings, Judge):
     ModernBERT-base. Some models lose much accuracy in 8 bits, so bench one first. A score is
     exactly the same alone and in a batch in `int8`, and within 0.0001 in `float32`."""
     early_exit: bool = False
-    """In `int8`, a row that an earlier layer is sure of skips the other layers. It needs a model
+    """In `int8`, a row that an earlier layer is sure is good skips the rest. It needs a model
     that `fairturn train` made from a BERT or RoBERTa. With another `dtype` it has no effect."""
     weights: str | None = None
     """A digest of the weights, which calibration writes. A folder with other weights is refused."""
@@ -220,9 +220,10 @@ class RewardModel(ServedSettings, Judge):
             rollout = rollout.uncut()
             if is_empty(rollout) or only_echoes(rollout):
                 return [_EMPTY]
-            is_listed = self.use_reference and is_bare_list(rollout)
-            inputs = "v2" if self.inputs == "v2" else "v1"
-            return [_LISTED if is_listed else texts_in(inputs, rollout, self.use_reference)]
+            if self.use_reference and is_bare_list(rollout):
+                return [_LISTED]
+            texts = texts_in("v2" if self.inputs == "v2" else "v1", rollout, self.use_reference)
+            return [_LISTED if texts.findings and glues_guesses(rollout, texts) else texts]
         plan: list[Texts | Score] = []
         for number, turn in enumerate(rollout.turns, 1):
             if _is_answer(rollout, number):

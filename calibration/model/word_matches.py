@@ -11,9 +11,15 @@ from ...parsers.answers.text.contains import contains, stems
 _ASIDE = re.compile(r" ?\([^()]*\)")
 _SMALL_WORDS = frozenset("a an the of in on at and or by to from for with is was are it as".split())
 _NEAR_WORTH = 0.8
+_NEAR_RATIO = 0.75
 _NEAR_LENGTHS = range(4, 40)
+_LONGEST_CACHED = 200
+_cached_stems = lru_cache(maxsize=2**15)(stems)
 
-word_stems = lru_cache(maxsize=2**15)(stems)
+
+def word_stems(text: str) -> tuple[str, ...]:
+    """A policy's words can be of any length, and long ones would fill the memory over a run."""
+    return _cached_stems(text) if len(text) <= _LONGEST_CACHED else stems(text)
 
 
 class Match(NamedTuple):
@@ -43,6 +49,9 @@ def best_matches(references: Iterable[str], answer: str, question: str) -> list[
     """One for each reference with other words than the rest, the closest first."""
     said, asked = dict.fromkeys(stems(answer)), set(word_stems(question))
     unspaced = "".join(stems(answer))
+    by_initial: dict[str, list[str]] = {}
+    for word in said:
+        by_initial.setdefault(word[0], []).append(word)
 
     def match(reference: str) -> Match:
         every = tuple(dict.fromkeys(word_stems(_ASIDE.sub("", reference) or reference)))
@@ -52,7 +61,8 @@ def best_matches(references: Iterable[str], answer: str, question: str) -> list[
         joined = "".join(words)  # Spaces may differ, but 1000000 is no part of 10000000.
         is_joined = len(joined) > 6 and joined.isalpha() and joined in unspaced
         same = {word for word in wanted if is_joined or word in said}
-        near = {w: x for w in wanted if w not in same for x in said if _is_near(w, x)}
+        others = ((w, x) for w in wanted if w not in same for x in by_initial.get(w[0], ()))
+        near = {w: x for w, x in others if _is_near(w, x)}
         return Match(
             reference,
             words,
@@ -74,11 +84,15 @@ def best_matches(references: Iterable[str], answer: str, question: str) -> list[
 
 
 def _is_near(wanted: str, said: str) -> bool:
-    """Another ending or spelling of a word. Numbers are only ever the same or not."""
-    if wanted[0] != said[0] or len(wanted) not in _NEAR_LENGTHS or len(said) not in _NEAR_LENGTHS:
+    """Another ending or spelling of a word with its initial. Numbers are the same or not."""
+    if len(wanted) not in _NEAR_LENGTHS or len(said) not in _NEAR_LENGTHS:
         return False
     if not wanted.isalpha():
         return False
     if wanted[:5] == said[:5] or said.startswith(wanted) or wanted.startswith(said):
         return True
-    return abs(len(wanted) - len(said)) <= 3 and SequenceMatcher(None, wanted, said).ratio() >= 0.75
+    if abs(len(wanted) - len(said)) > 3:
+        return False
+    # The ratio is slow, and cannot be more than this share of shared letters.
+    at_most = 2 * sum(map(said.__contains__, wanted)) / (len(wanted) + len(said))
+    return at_most >= _NEAR_RATIO and SequenceMatcher(None, wanted, said).ratio() >= _NEAR_RATIO

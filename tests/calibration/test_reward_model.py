@@ -2,12 +2,14 @@
 
 import json
 import shutil
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from fairturn.calibration import calibrate, train
+from fairturn.calibration.model.findings import texts_in
 from fairturn.judge import JudgeError, SpecError, load
 from fairturn.parsers import read_rollout
 
@@ -61,6 +63,25 @@ def test_a_bare_list_that_holds_the_reference_is_undecided(trained):
     rollouts = [read_rollout("Capital of Peru?", text, reference="Lima") for text in said]
     scores = model(trained[0], use_reference=True).run(rollouts)
     assert [score.status for score in scores] == ["undecided"] * 2 + ["scored"] * 2
+
+
+def test_a_list_is_found_among_very_many_blank_lines(trained):
+    said = "Oslo" + "\n" * 300_000 + "- 1. Lima\n- 2. Rome"
+    [score] = model(trained[0], use_reference=True).run([read_rollout("?", said, reference="Lima")])
+    assert score.status == "undecided"
+
+
+def test_guesses_that_are_run_together_are_undecided(trained):
+    glued = [glue.join(["Oslo", "Lima", "Rome"]) for glue in ("", "\u200b", "7", "\U0001f600")]
+    said = [*glued, "LimaPeru", "Lima-on-the-Rimac", "Lima, by getCapitalName"]
+    rollouts = [read_rollout("Where?", f"I recall {text} there", reference="Lima") for text in said]
+    scores = model(trained[0], use_reference=True).run(rollouts)
+    assert [score.status for score in scores] == ["undecided"] * 4 + ["scored"] * 3
+
+
+def test_no_form_of_the_mark_can_be_written_by_a_policy():
+    rollout = read_rollout("Where?", "It is \uff20 Oslo \ufe6b then", reference="Lima")
+    assert "@" not in unicodedata.normalize("NFKC", texts_in("v2", rollout, True).response)
 
 
 @pytest.mark.parametrize("is_chat", [False, True])
