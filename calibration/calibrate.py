@@ -28,7 +28,7 @@ from .calibrated import Calibrated, fitted_llm_judges, fitted_logit_range
 from .curves import Method
 from .learning.base import has_our_layout
 from .learning.options import METRICS
-from .logs.labels import NO_SAMPLE, cascade_log
+from .logs.labels import LARGER_SAMPLE, NO_SAMPLE, VERIFIER_ROWS, cascade_log
 from .model.provenance import trained_questions, weights_digest
 from .model.reward_model import RewardModel
 from .teacher import DataFile, ask_teacher, labels_of, without_bad_rows
@@ -129,6 +129,8 @@ def calibrate(
         log = None if grader else cascade_log(file, kind, latest, part)
         if log and not log.is_random:
             _log.warning("%s", NO_SAMPLE)
+        elif log and log.counts_verifier_rows and not earlier:
+            _log.warning("%s", VERIFIER_ROWS)
         labels = log.measured if log else labels_of(file, grader, kind, ask)
     labels = measuring(with_range(labels, label_range))
     if labels.hard:
@@ -149,8 +151,8 @@ def calibrate(
     try:
         found = fit(items, raw, usable, method, bounds, whole, fitted_logit_range(inner, target))
     except DataError as error:
-        more = ". A higher spot_check, or --latest 1, gives a larger sample" if log else ""
-        raise DataError(f"{labels.name}: {error}{more}") from None
+        error.args = (f"{labels.name}: {error}" + f". {LARGER_SAMPLE}" * bool(log),)
+        raise
     calibrated = Calibrated(
         judge=inner,
         curve=found.curve,

@@ -21,7 +21,7 @@ from .calibrate import check_bounds
 from .generative.student import as_teacher
 from .learning.base import last_model, unlearnt
 from .learning.options import LAYOUT, GenerativeOptions, TrainOptions
-from .logs.labels import NO_SAMPLE, CascadeLog, cascade_log
+from .logs.labels import NO_SAMPLE, VERIFIER_ROWS, CascadeLog, cascade_log
 from .model.reward_model import RewardModel
 from .teacher import DataFile, labels_of, split_like
 
@@ -123,7 +123,8 @@ def train(
     file = DataFile(data, columns, trust_inline, encoding).without_evaluation()
     truth = None if gold is None else _gold(DataFile(gold, columns, trust_inline, encoding), labels)
     if isinstance(settings, TrainOptions):
-        log = None if grader else cascade_log(file, truth.kind if truth else labels, latest, part)
+        of = truth.kind if truth else labels
+        log = None if grader else cascade_log(file, of, latest, part, past_verifier=bool(bounds))
         found = _scalar(file, log, grader, truth, labels, run, settings, bounds, earlier)
     else:
         found = distil(file, as_teacher(grader), truth, labels, run)
@@ -159,7 +160,7 @@ def _scalar(
 ) -> tuple[str, dict[str, Any]] | None:
     """The folder's spec and its figures, or None but in the first process."""
     from .learning.fine_tune import fine_tune
-    from .learning.testing import Trial, calibrated_and_tested
+    from .learning.testing import Trial, calibrated_and_tested, warn_if_too_few
 
     is_taught = teacher is not None or file.is_log
     if gold and is_taught:  # Before the teacher is paid.
@@ -171,6 +172,8 @@ def _scalar(
     is_random = bool(gold) or not log or log.is_random
     if not is_random:
         _log.warning("%s", NO_SAMPLE)
+    elif log and log.counts_verifier_rows and not gold and not after:
+        _log.warning("%s", VERIFIER_ROWS)
     if gold:
         taught = split_like(gold, taught)
         log = log and replace(log, measured=unlearnt(split_like(gold, log.measured), options.base))
@@ -185,6 +188,7 @@ def _scalar(
     use_reference = _uses_reference(options.use_reference, taught, tested)
     trial = Trial(
         gold=unlearnt(tested, options.base),
+        questions=len({case.question for case in tested.cases if not case.is_hard}),
         by_teacher=is_taught and not gold,
         is_random=is_random,
         bounds=bounds,
@@ -195,6 +199,7 @@ def _scalar(
         for case in trial.gold.cases:
             if problem := problem_with(after, case):
                 raise DataError(f"{tested.where(case)}: {problem}")
+    warn_if_too_few(trial)
     if (facts := fine_tune(taught, run, options, use_reference, inputs)) is None:
         return None
     judge = RewardModel(

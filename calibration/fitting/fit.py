@@ -12,13 +12,15 @@ from ...parsers import DataError
 from ..curves import Curve, Method
 from ..model.logits import LogitRange
 from .curves import FOLDS, brier_by_method, fit_curve
-from .thresholds import Bounds, NotShownError, Sample, fit_thresholds
+from .thresholds import Bounds, NotShownError, Sample, fewest_questions, fit_thresholds
 from .transfer import tilted, transfer
 
 _FEWEST_QUESTIONS = 2 * FOLDS
 _FEWEST_PLANNING = 40
 _OF_EACH_LABEL = 15
 _MOST_PLANNING = 0.4
+_SPARE = 1.5
+"""On the bare number of questions that a test is expected to take, it succeeds half the time."""
 _HANDICAPS: dict[Method, float] = {"temperature": 0, "platt": 8, "isotonic": 25}
 """Over the number of questions, the share by which a freer curve must do better to be chosen.
 On a few, one often wins by luck, and then misplaces the thresholds."""
@@ -32,6 +34,11 @@ class Fit:
     brier: dict[Method, float]
     thresholds: tuple[float, float]
     questions: dict[str, int]
+
+
+class TooFewLabelsError(DataError):
+    times: float
+    """About how many times as many would show the bound."""
 
 
 def fit(
@@ -53,6 +60,8 @@ def fit(
     scores, labels = verdicts.credit[usable], items.label[usable]
     count = len(np.unique(question))
     if count < (fewest := round(_FEWEST_QUESTIONS / (_MOST_PLANNING if bounds else 1))):
+        if bounds and (times := times_too_few(question, bounds)):
+            raise _shortfall(whole, times)
         raise DataError(
             f"too few labels: the judge scored {count} questions that can be fitted on, and a "
             f"curve alone takes about {fewest}"
@@ -65,12 +74,25 @@ def fit(
         _log.warning("The judge's scores tell nothing of these labels, so the curve is flat.")
     if bounds is None:
         return Fit(curve, brier, (0.5, 0.5), {"curve": count, "thresholds": 0})
-    counts = {"curve": count, "thresholds": count - _planning_count(labels, question)}
+    tested = count - _planning_count(labels, question)
     try:
         curve, thresholds = bounded(curve, scores, labels, question, bounds, method)
     except NotShownError as error:
-        raise DataError(_shortfall(whole, counts["thresholds"], error.questions_needed)) from None
-    return Fit(curve, brier, thresholds, counts)
+        if error.questions_needed is None:
+            raise DataError(
+                "the judge meets the bound at no threshold: loosen it, or use a better judge"
+            ) from None
+        raise _shortfall(whole, _SPARE * max(error.questions_needed / tested, 1)) from None
+    return Fit(curve, brier, thresholds, {"curve": count, "thresholds": tested})
+
+
+def times_too_few(question: Indices, bounds: Bounds) -> float | None:
+    """How many times as many rows it takes, if these cannot show the bound even with no error."""
+    if not (count := len(np.unique(question))):
+        return None
+    tested = count - min(max(count // 10, _FEWEST_PLANNING), int(_MOST_PLANNING * count))
+    needed = fewest_questions(question, bounds)
+    return _SPARE * needed / tested if needed > tested else None
 
 
 def bounded(
@@ -120,14 +142,12 @@ def _planning_count(labels: Floats, question: Indices) -> int:
     return min(max(enough), int(_MOST_PLANNING * count))
 
 
-def _shortfall(items: Items, tested: int, needed: int | None) -> str:
-    if needed is None:
-        return "the judge meets the bound at no threshold: loosen it, or use a better judge"
-    # At the bare figure it would succeed only half the time.
-    factor = 1.5 * max(needed / tested, 1)
+def _shortfall(items: Items, times: float) -> TooFewLabelsError:
     questions, labels = int(items.question.max()) + 1, len(items.label)
-    return (
+    error = TooFewLabelsError(
         f"too few labels to show the bound at this confidence: there are {labels:,} on "
-        f"{questions:,} questions, and about {round(factor * labels):,} on "
-        f"{round(factor * questions):,} are needed"
+        f"{questions:,} questions, and about {round(times * labels):,} on "
+        f"{round(times * questions):,} are needed"
     )
+    error.times = times
+    return error

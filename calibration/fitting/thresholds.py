@@ -94,6 +94,14 @@ def fit_thresholds(planning: Sample, testing: Sample, bounds: Bounds) -> tuple[f
     return bounds.thresholds(shown)
 
 
+def fewest_questions(question: Indices, bounds: Bounds) -> int:
+    """About how many the test takes for a judge that never errs, if they are of these sizes."""
+    rows = np.unique(question, return_counts=True)[1]
+    allowed = min(filter(None, (bounds.error, bounds.false_credit)))
+    excesses = -rows / rows.max() * allowed / (1 - allowed)
+    return _questions_needed(excesses[:, None, None], bounds) or 0
+
+
 def _candidates(probability: Floats) -> Floats:
     """From strict to wide: where the rows lie, and evenly, as few rows leave gaps."""
     sureness = np.maximum(probability, 1 - probability)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...benchmarks.gold.picked import REMEDY, without_hard
 from ...benchmarks.gold.records import Gold
-from ...benchmarks.gold.split import only
+from ...benchmarks.gold.split import only, part_of
 from ...benchmarks.scoring.entries import Entry, Progress, run_judge
 from ...benchmarks.scoring.items import Items, Verdicts
 from ...benchmarks.scoring.resample import Bootstrap
@@ -18,13 +18,16 @@ from ...judge import Judge, Score
 from ...parsers import DataError
 from ..calibrate import calibrate, left_by
 from ..calibrated import Calibrated
-from ..logs.labels import CascadeLog
+from ..fitting.fit import TooFewLabelsError, times_too_few
+from ..fitting.thresholds import Bounds
+from ..logs.labels import LARGER_SAMPLE, CascadeLog
 from ..logs.savings import savings
 from ..model.reward_model import RewardModel
 from ..result import as_yaml
 from .precision import fastest
 
 _LEVELS = (0.8, 0.9, 0.95, 0.99)
+_CALIBRATING = 0.15
 
 _log = logging.getLogger("fairturn")
 
@@ -34,12 +37,36 @@ class Trial:
     """What a scalar model is calibrated and tested on."""
 
     gold: Gold
+    questions: int
+    """How many it had, with those that were left out because the base learnt them."""
     by_teacher: bool
     is_random: bool
     bounds: dict[str, float]
     """The arguments of `calibrate` that make it abstain, or none."""
     after: Judge | None
     log: CascadeLog | None
+
+
+def warn_if_too_few(trial: Trial) -> None:
+    """Before the training, so that it can be stopped."""
+    if not (given := trial.bounds) or not trial.is_random:
+        return
+    bounds = Bounds(given.get("max_error"), given.get("max_false_credit"), given["confidence"])
+    question = Items(only(without_hard(trial.gold), "calibration")).question
+    if times := times_too_few(question, bounds):
+        _log.warning("Even a model that never errs will have no bound: %s", _too_few(trial, times))
+
+
+def _too_few(trial: Trial, times: float) -> str:
+    """Counted in all of the user's questions, and not in the calibration part alone."""
+    questions = {case.question for case in trial.gold.cases if not case.is_hard}
+    needed = times * sum(part_of(one) == "calibration" for one in questions) / _CALIBRATING
+    is_sample = trial.log is not None and trial.by_teacher
+    name = "the random sample of the log" if is_sample else trial.gold.name
+    return (
+        f"{name} has {trial.questions:,} questions, and about {round(needed, -1):,.0f} are needed, "
+        f"as {_CALIBRATING:.0%} of them calibrate." + f" {LARGER_SAMPLE}." * is_sample
+    )
 
 
 def calibrated_and_tested(
@@ -84,6 +111,10 @@ def tested(judge: Judge, gold: Gold, on_progress: Progress | None) -> dict[str, 
 def _test_part(gold: Gold) -> Gold:
     """Under a name that holds no local path."""
     test = replace(without_hard(only(gold, "test")), name=Path(gold.name).name)
+    # A teacher's labels are read as grades, but figures of grades say nothing of yes and no.
+    if test.kind == "scores" and not test.score_range:
+        is_binary = all(case.labels[0] in (0, 1) for case in test.cases)
+        test = replace(test, kind="answers") if is_binary else test
     if not test.cases and any(case.is_hard for case in gold.cases):
         _log.warning("The model is not tested: rows picked as hard never measure. %s.", REMEDY)
     return test
@@ -107,7 +138,8 @@ def _fitted(
             return found.judge, bool(bounds)
         except DataError as error:
             state = "has no bound, and will not abstain" if bounds else "is not calibrated"
-            _log.warning("The model %s: %s", state, error)
+            why = _too_few(trial, error.times) if isinstance(error, TooFewLabelsError) else error
+            _log.warning("The model %s: %s", state, why)
     return None, False
 
 

@@ -20,6 +20,12 @@ NO_SAMPLE = (
     "a figure from them does not hold for the run. Set spot_check on the cascade, such as 0.05, "
     "and let it run on, or measure on labels of your own (--gold for train)."
 )
+VERIFIER_ROWS = (
+    "Under 100 of the log's latest questions got past the verifier, so the rows that it decided "
+    "are counted too. A curve, a bound or a figure from them does not hold for a judge that stands "
+    "behind the verifier. Let the run go on, or name the verifier with --after."
+)
+LARGER_SAMPLE = "A longer run, a higher spot_check or --latest 1 gives a larger sample"
 _FEWEST_QUESTIONS = 100
 _RULE_ROWS_ALWAYS_KEPT = 1000
 
@@ -32,15 +38,25 @@ class CascadeLog:
     measured: Gold
     """The random sample, or for want of one, all that the teacher judged."""
     is_random: bool
+    counts_verifier_rows: bool
+    """Whether `measured` has rows that would never come to a model behind the verifier."""
     latest: Sequence[Row]
     """The rows that the sample was drawn from. Empty if old and new cannot be compared."""
     facts: dict[str, Any]
 
 
 def cascade_log(
-    file: DataFile, kind: Kind | None, latest: float | None, part: str | None
+    file: DataFile,
+    kind: Kind | None,
+    latest: float | None,
+    part: str | None,
+    *,
+    past_verifier: bool = False,
 ) -> CascadeLog | None:
-    """None if the file is no log, or its judge holds no cascade that ends in a teacher."""
+    """None if the file is no log, or its judge holds no cascade that ends in a teacher.
+
+    With `past_verifier`, the verifier's rows never fill up a small sample.
+    """
     if latest is not None and not 0 < latest <= 1:
         raise DataError(f"latest is a share of the log, above 0 and at most 1; got {latest}")
     entries = file.log_entries() if file.is_log else []
@@ -112,8 +128,9 @@ def cascade_log(
         message = "%s rows measure: a random sample of the last %s that got past the verifier, %s."
         _log.info(message, f"{len(sample):,}", f"{len(recent):,}", since)
     else:  # With no model in the cascade, the whole log is as good as a sample.
-        sample = (judged or ruled) if has_model else [*judged, *ruled]
-    is_random = is_enough or not has_model
+        sample = (judged or ruled) if has_model or past_verifier else [*judged, *ruled]
+    counts_verifier_rows = not of_turns and any(row.verdict.by_rule for row in sample)
+    is_random = is_enough or not (has_model or (past_verifier and counts_verifier_rows))
     facts = {
         "teacher_verdicts": len(lessons),
         "spot_checks": checks,
@@ -125,6 +142,7 @@ def cascade_log(
         taught=gold([*lessons, *anchors]),
         measured=gold(sample),
         is_random=is_random,
+        counts_verifier_rows=counts_verifier_rows,
         latest=recent if is_enough and not of_turns else (),
         facts=facts,
     )

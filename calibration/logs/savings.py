@@ -87,11 +87,12 @@ def savings_text(found: dict[str, Any]) -> str:
             _dollars(dollars["value"]) if dollars else "unknown" * bool(calls),
         )
         lines.append(line(name, *cells).rstrip())
-    paid = (
-        "The cost is unknown: the log has no price for its calls. Set the judge's `price`."
-        if found["dollars"] is None
-        else f"They cost ${_dollars(found['dollars'])}."
-    )
+    if found["dollars"] is not None:
+        paid = f"They cost ${_dollars(found['dollars'])}."
+    elif found["calls"]:
+        paid = "The cost is unknown: the log has no price for its calls. Set the judge's `price`."
+    else:
+        paid = "The cost is unknown, as there is no call to take a price from."
     about = (
         f"Savings are on the latest {found['rows']:,} rows that got past the verifier, for which "
         f"the log has {found['calls']:,} calls besides spot checks. {paid}"

@@ -325,3 +325,30 @@ def test_a_bound_that_cannot_be_shown_keeps_the_model_and_exits_with_1(trained, 
     assert load(tmp_path).max_error is None
     with pytest.raises(SpecError, match="only to a scalar"):
         train(trained[1], tmp_path / "g", kind="generative", max_error=0.1)
+
+
+def test_yes_and_no_verdicts_are_not_reported_as_grades(logged, trained, tmp_path, capsys):
+    command = f"train {logged.log} --out {tmp_path} --base {trained[0]} --epochs 1 --harden 0"
+    assert main([*command.split(), "--hacks", "--max-error", "0.05"]) == 1
+    said = capsys.readouterr()
+    assert "Agreement" in said.out and "grade" not in said.out and "Pearson" not in said.out
+
+    # Before training and after it, in questions of the whole sample.
+    sample = json.loads((tmp_path / "fairturn-metrics.json").read_text())["log"]["random_sample"]
+    early, *_ = re.findall(r"never errs .* has ([\d,]+) questions, and about ([\d,]+) ", said.err)
+    assert int(early[0]) == sample and 950 < int(early[1].replace(",", "")) < 1150
+
+
+def test_the_verifier_s_rows_never_show_a_bound_for_the_model_behind_it(trained, tmp_path, caplog):
+    """The model is right on all that the verifier decides, and wrong on all that it would see."""
+    judge = {"type": "cascade", "judges": ["answer", lambda rollout: 0], "spot_check": 0.01}
+    replies = ["good" if n % 40 else "filler one two thing good" for n in range(800)]
+    log = tmp_path / "log.jsonl"
+    reward_function(judge, log=log)(
+        prompts=[f"thing {n}" for n in range(800)], completions=replies, answer=["good"] * 800
+    )
+    options = TRAINING | {"base": str(trained[0]), "epochs": 1, "learning_rate": 1e-9}
+    metrics = train(log, tmp_path / "m", max_error=0.2, **options)
+    assert not metrics["bound"]["shown"] and metrics["log"]["random_sample"] == 20
+    calibrate(log, truth)
+    assert "behind the verifier" in caplog.text

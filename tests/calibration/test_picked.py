@@ -57,15 +57,15 @@ def llm(scripted):
 @pytest.fixture
 def learnt(monkeypatch):
     """The questions that a scalar model is given."""
-    from fairturn.calibration.learning import fine_tune
+    from fairturn.calibration.learning.examples import Reader
 
-    seen, real = set(), fine_tune.examples_of
+    seen, real = set(), Reader.examples
 
-    def examples_of(cases, *rest):
+    def examples(reader, cases):
         seen.update(case.rollouts[0].question.split()[1] for case in cases)
-        return real(cases, *rest)
+        return real(reader, cases)
 
-    monkeypatch.setattr(fine_tune, "examples_of", examples_of)
+    monkeypatch.setattr(Reader, "examples", examples)
     return seen
 
 
