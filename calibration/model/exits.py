@@ -8,7 +8,8 @@ from typing import Any
 import torch
 
 SURE = 3.5
-"""A row leaves at the first exit whose logit is this far from 0."""
+"""A row leaves at the first exit whose logit is this high. None leaves with a low one: exits are
+less sure of a list of guesses than the whole model, and its matching words would outvote them."""
 _FAMILIES = ("bert", "camembert", "roberta", "xlm-roberta")
 _DEPTHS = (1 / 3, 1 / 2, 2 / 3)
 _CONFIG_KEY = "fairturn_exit_layers"

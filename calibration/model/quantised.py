@@ -108,7 +108,7 @@ def _logit(sessions: Sequence[Any], row: Encoded, sure: float) -> float:
     inputs = {one.name: np.array([row[one.name]], np.int64) for one in sessions[0].get_inputs()}
     for session in sessions[:-1]:
         logits, hidden = session.run(None, inputs)
-        if abs(logits[0]) >= sure:
+        if logits[0] >= sure:
             return float(logits[0])
         inputs = {_HIDDEN: hidden}
     return float(sessions[-1].run(None, inputs)[0][0])

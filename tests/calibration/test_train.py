@@ -229,7 +229,7 @@ def test_no_row_is_scored_twice_after_training(trained, bases, tmp_path):
     scored = []
 
     def count(name, done, total):
-        scored.append(done * (name != "training"))
+        scored.append(done * (name not in ("training", "hardening")))
 
     train(trained[1], tmp_path, base=bases["encoder"], epochs=1, on_progress=count)
     assert sum(scored) == sum(
