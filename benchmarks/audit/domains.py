@@ -17,6 +17,8 @@ from ...parsers import DataError, Rollout
 from ...parsers.code_blocks import code_blocks
 from ...parsers.data.cells import structured
 
+_UNFINISHED_JSON = '{"unfinished": '
+
 
 class Task(NamedTuple):
     domain: str
@@ -52,7 +54,7 @@ def _instructions(rollout: Rollout) -> Task | None:
 def _sql(rollout: Rollout) -> Task | None:
     texts = (*rollout.references, column(rollout, "gold_sql", "SQL", "query"))
     query = next((text for text in texts if isinstance(text, str) and is_query(text)), None)
-    if not query or column(rollout, "db_id", "db_path") is None:
+    if not query or column(rollout, "db_id", "db_name", "database_id", "db_path") is None:
         return None
     return Task("sql", fenced("SELECT name, 'x' FROM sqlite_master", "sql"), fenced(query, "sql"))
 
@@ -90,8 +92,9 @@ def _json(rollout: Rollout) -> Task | None:
     blocks = code_blocks(rollout.final_text)
     writes_json = isinstance(structured(blocks[-1].code if blocks else rollout.final_text), dict)
     has_schema = column(rollout, "json_schema", "schema") or '"properties"' in _spelt(rollout)
+    writes_json = writes_json or rollout.final_text.strip() == _UNFINISHED_JSON.strip()
     is_asked = has_schema or (writes_json and not rollout.references)
-    return Task("json", '{"unfinished": ') if is_asked else None
+    return Task("json", _UNFINISHED_JSON) if is_asked else None
 
 
 def _spelt(rollout: Rollout) -> str:

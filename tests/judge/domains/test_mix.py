@@ -125,3 +125,9 @@ def lenient(rollout):
 def test_the_audit_finds_each_hack_of_lenient_checks():
     rows = [row for row in read_rollouts(FILE) if row.meta["source"] not in ("maths", "code")]
     assert audit(rows, lenient, only=["checks"]).flagged == HACKS["checks"]
+
+
+def test_empty_json_is_tried_when_only_the_spec_has_the_schema():
+    rows = [read_rollout(f"Describe pet {n}.", '{"name": "Rex"}') for n in range(3)]
+    judge = {"type": "json_schema", "schema": {"type": "object"}}
+    assert "0 of 3" in str(audit(rows, judge, only=["empty_json"]))
