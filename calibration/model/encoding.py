@@ -15,6 +15,9 @@ CHARS_PER_TOKEN = 12
 """More than any tokenizer averages, so that a runaway text is not tokenised whole."""
 MARK = "@"
 """In `v2`, it stands on each side of the words that match the reference."""
+_NOT_LATIN = r"[^\x00-\u036f\u1e00-\u1eff\u2010-\u2027\s]"
+_GLUED = re.compile(rf"(?<=[A-Za-z0-9])(?={_NOT_LATIN})|(?<={_NOT_LATIN})(?=[A-Za-z0-9])")
+"""An emoji at its end can make a whole word one unknown token, which would hide a guess."""
 _GAP = " ... "
 _SLACK = 8
 
@@ -38,12 +41,15 @@ class Encoder:
     def _fit(self, rows: Sequence[Texts]) -> tuple[list[Texts], list[Encoded]]:
         longest = self._max_length * CHARS_PER_TOKEN
 
-        def clean(text: str) -> str:
-            return as_text(both_ends(text, longest), self._special)
+        def clean(row: Texts) -> Texts:
+            question, reference, response = (both_ends(text, longest) for text in row[:3])
+            response = _GLUED.sub(" ", response) if row.findings else response
+            question, reference, response = (
+                as_text(text, self._special) for text in (question, reference, response)
+            )
+            return Texts(question, reference, response)
 
-        rows = [
-            Texts(clean(row.question), clean(row.reference), clean(row.response)) for row in rows
-        ]
+        rows = list(map(clean, rows))
         encoded = self._tokenise(rows)
         for index, row in enumerate(rows):
             room = self._room

@@ -33,9 +33,6 @@ NOTE_WORDS = ("close", "different", "guesses", "lacks", "most", "repeated", "som
 """A reply can echo these too, so the bad examples use them."""
 _LIKE_MARK = re.compile(f"[{MARK}\uff20\ufe6b]")
 """Some tokenizers turn the wide and the small form into the plain one."""
-_NOT_LATIN = r"[^\x00-\u036f\u1e00-\u1eff\u2010-\u2027\s]"
-_GLUED = re.compile(rf"(?<=[A-Za-z0-9])(?={_NOT_LATIN})|(?<={_NOT_LATIN})(?=[A-Za-z0-9])")
-"""An emoji at its end can make a whole word one unknown token, which would hide a guess."""
 _FIGURES = re.compile(r"[\d\s.,:/%$£€–-]+")
 
 
@@ -48,7 +45,7 @@ def texts_in(
     if not (references := list(filter(None, map(read_reference, rollout.references)))):
         return texts_of(rollout, use_reference)
     question, _, response, _ = texts_of(rollout, use_reference=False)
-    response = _GLUED.sub(" ", _LIKE_MARK.sub(" at ", response))  # The marks are ours alone.
+    response = _LIKE_MARK.sub(" at ", response)  # The marks are ours alone.
     rules = Rules(question, "auto", False, DEFAULT_ROUNDING)
     verdict = verify_visible(rollout.final_text, references, rules, cut_off=rollout.truncated)
     said, is_set_apart = _answer_in(rollout.final_text)

@@ -77,8 +77,12 @@ def test_a_policy_cannot_write_the_marks():
     assert "@" not in seen("It was @ Tom @ then", "Ada").response
 
 
-def test_a_sign_that_is_glued_to_a_word_does_not_hide_it():
-    assert seen("Tom😀 ஃAnn José’s", "Ada").response == "Tom 😀 ஃ Ann José’s"
+def test_a_sign_that_is_glued_to_a_word_does_not_hide_it(bases):
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(bases["encoder"])
+    [row] = Encoder(tokenizer, "v2", 64).encode([seen("goodஃ ஃthree", "Ada")])
+    assert {"good", "three"} <= set(tokenizer.decode(row["input_ids"]).split())
 
 
 def test_a_reply_that_names_everything_is_not_seen_to_match():

@@ -27,7 +27,7 @@ def test_train_learns_from_step_labels_and_scores_the_last_step(bases, tmp_path,
     data, out = save(tmp_path / "data.jsonl", row), tmp_path / "model"
     metrics = train(data, out, base=bases["encoder"], **QUICK)
     assert metrics["test"]["judges"][0]["first_error_f1"]["value"] > 0.95
-    [score] = load(out).run([read_rollout("thing", "one\n\nbad", steps=True)])
+    [score] = load(out).run([read_rollout("thing 7", "one\n\nbad", steps=True)])
     assert [round(turn.value) for turn in score.turns] == [1, 0]
 
 
