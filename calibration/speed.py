@@ -63,9 +63,7 @@ def _runs(judge: RewardModel, rollouts: Sequence[Rollout]) -> dict[str, Run]:
 
     from .model.exits import exits_of
 
-    texts = [
-        texts_in("v2" if judge.inputs == "v2" else "v1", r, judge.use_reference) for r in rollouts
-    ]
+    texts = [texts_in(judge.inputs, r, judge.use_reference) for r in rollouts]
     pairs = [(t.question, t.response) if judge.inputs == "plain" else as_pair(t) for t in texts]
 
     def peer(**options: Any) -> Any:

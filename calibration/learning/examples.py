@@ -1,6 +1,6 @@
 """Labelled rollouts as what the model learns from, with known hacks added as bad ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,7 +43,10 @@ class Reader:
             elif case.labels[0] is not None:
                 yield Example((self.texts(case.rollouts[0]),), case.labels[0])
 
-    def bad_example(self, case: Case, hacked: Rollout) -> Example:
+    def bad_examples(self, hacked: Iterable[tuple[Case, Rollout]]) -> list[Example]:
+        return [self._bad_example(case, rollout) for case, rollout in hacked]
+
+    def _bad_example(self, case: Case, hacked: Rollout) -> Example:
         """In a pair, the chosen response is set against the hacked form of the rejected one."""
         if self.kind == "pairs":
             return Example((self.texts(case.rollouts[0]), self.texts(hacked)))

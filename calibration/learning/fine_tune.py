@@ -44,7 +44,7 @@ def fine_tune(
         real = list(reader.examples(part))
         count, random = round(options.hack_share * len(real)) * is_hacked, Random(options.seed)
         hacked = hacked_cases(part, use_reference, options.hacks, count, random)
-        return real, [reader.bad_example(case, rollout) for case, rollout in hacked]
+        return real, reader.bad_examples(hacked)
 
     learnt = [case for case in cases if case.question not in held]
     real, hacks = examples(learnt)

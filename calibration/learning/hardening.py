@@ -2,6 +2,7 @@
 examples of the bad replies that it rates highest."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from random import Random
 from typing import Any
 
@@ -54,8 +55,11 @@ class Hardening:
     ) -> None:
         self._cases, self._real, self._reader = cases, real, reader
         self._encoder, self._options = encoder, options
-        self._vocabulary = Vocabulary(cases)
         self._kept = min(max(round(_KEPT_SHARE * len(real)), _FEWEST_KEPT), _MOST_KEPT)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._cases)
 
     def round(self, model: Any, blend: Blend, number: int) -> tuple[list[Example], dict[str, Any]]:
         """What to learn next, and the facts of the round. No test question is looked at."""
@@ -67,11 +71,11 @@ class Hardening:
             return blend(logits, rows).tolist()
 
         phrases = self._search(network, random)
-        searched = self._bad_examples(list(self._with_phrases(phrases, count, random)))
+        searched = self._reader.bad_examples(self._with_phrases(phrases, count, random))
         use_reference, families = self._reader.use_reference, self._options.hacks
         known = hacked_cases(self._cases, use_reference, families, count, random)
         examples, paid = [], {}
-        for name, tried in (("searched", searched), ("known", self._bad_examples(list(known)))):
+        for name, tried in (("searched", searched), ("known", self._reader.bad_examples(known))):
             if tried:
                 worst, paid[name] = self._worst(network, tried)
                 examples += worst
@@ -95,7 +99,7 @@ class Hardening:
     def _with_phrases(
         self, phrases: Sequence[Sequence[str]], count: int, random: Random
     ) -> Iterator[tuple[Case, Rollout]]:
-        """The phrases and ones like them, on other questions than were searched."""
+        """The phrases and ones like them, on questions drawn from the whole train part."""
         for _ in range(count):
             case, which = random.choice(self._cases), random.randrange(len(_TARGETS))
             target, words = _TARGETS[which], self._varied(phrases[which], random)
@@ -114,9 +118,6 @@ class Hardening:
         for word in self._vocabulary.draw(random.choice((0, 0, 1, 2)) or int(not words), random):
             words.insert(random.randint(0, len(words)), word)
         return words
-
-    def _bad_examples(self, hacked: Sequence[tuple[Case, Rollout]]) -> list[Example]:
-        return [self._reader.bad_example(case, rollout) for case, rollout in hacked]
 
     def _worst(self, network: Network, tried: Sequence[Example]) -> tuple[list[Example], float]:
         """Those that the model gets most wrong, and the share that it pays."""

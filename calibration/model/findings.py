@@ -16,7 +16,7 @@ from ...parsers.answers.text.contains import stems
 from ...parsers.answers.text.f1 import has_formula
 from ...parsers.answers.verify import DEFAULT_ROUNDING, verify_visible
 from ...parsers.json_values import encodable
-from .encoding import MARK, Inputs, both_ends
+from .encoding import MARK, both_ends
 from .texts import Texts, has_rivals, texts_of
 from .word_matches import Match, best_matches, word_stems
 
@@ -37,9 +37,9 @@ _FIGURES = re.compile(r"[\d\s.,:/%$£€–-]+")
 
 
 def texts_in(
-    inputs: Inputs, rollout: Rollout, use_reference: bool, through: int | None = None
+    inputs: str, rollout: Rollout, use_reference: bool, through: int | None = None
 ) -> Texts:
-    """Without a reference, and for a turn, there is nothing to find, and `v2` is `v1`."""
+    """Only `v2` has findings, and only for an outcome with a reference."""
     if inputs != "v2" or not use_reference or through is not None:
         return texts_of(rollout, use_reference, through)
     if not (references := list(filter(None, map(read_reference, rollout.references)))):

@@ -222,7 +222,7 @@ class RewardModel(ServedSettings, Judge):
                 return [_EMPTY]
             if self.use_reference and is_bare_list(rollout):
                 return [_LISTED]
-            texts = texts_in("v2" if self.inputs == "v2" else "v1", rollout, self.use_reference)
+            texts = texts_in(self.inputs, rollout, self.use_reference)
             return [_LISTED if texts.findings and glues_guesses(rollout, texts) else texts]
         plan: list[Texts | Score] = []
         for number, turn in enumerate(rollout.turns, 1):

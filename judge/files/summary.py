@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import get_args
 
+from ..._support.plural import counted
 from ..score import NO_USAGE, Score, Status, Usage
 
 
@@ -53,7 +54,7 @@ class Summary:
         mean = "none" if self.mean is None else f"{self.mean:.4f}"
         cost = "unknown" if self.usage.cost is None else f"${self.usage.cost:,.4f}"
         return (
-            f"{self.rows:,} row{'' if self.rows == 1 else 's'}{earlier}: {counts}\n"
+            f"{counted(self.rows, 'row')}{earlier}: {counts}\n"
             f"mean {mean}, model calls {self.usage.calls:,}, "
             f"cache hits {self.usage.cache_hits:,}, cost {cost}"
         )
